@@ -1,0 +1,63 @@
+/* What formats and operations hand each other: a volume as stored, and a result as computed. */
+#pragma once
+
+#include "base/geometry.h"
+#include "base/size.h"
+#include "kernels/sample_type.h"
+
+#define MAX_AXIS_LENGTH ((size_t)1 << 24)
+#define MAX_FRAMES ((size_t)1 << 20)
+enum { MAX_CHANNELS = 40 };
+
+/* A view of voxels in their stored type and order. Nothing about it need be aligned. */
+struct volume {
+    size_t n[3]; /* x, y, z */
+    size_t frames;
+    struct geometry geometry;
+
+    enum sample_type type;
+    bool swapped;            /* big-endian */
+    double slope, intercept; /* value = slope * stored + intercept; finite, and slope is not 0 */
+
+    const unsigned char *data;
+    size_t stride_bytes[3];
+    size_t frame_stride_bytes;
+    /* If not NULL, slice z of frame t starts at data + slice_offsets[t * n[2] + z], and neither the z stride
+     * nor the frame stride counts. */
+    const size_t *slice_offsets;
+};
+
+enum result_type { RESULT_FLOAT32, RESULT_FLOAT16, RESULT_COMPLEX64 };
+
+/* What a channel's values are, for whoever draws them. */
+enum channel_kind {
+    CHANNEL_INTENSITY, /* an image with any offset */
+    CHANNEL_SIGNED,    /* centred on 0 */
+    CHANNEL_MAGNITUDE, /* 0 and up */
+    CHANNEL_FRACTION,  /* 0 to 1 */
+    CHANNEL_PHASE,     /* 0 to pi */
+    CHANNEL_SPECTRUM,  /* complex, over many decades */
+};
+
+struct result {
+    size_t n[3];
+    size_t frames;
+    size_t channels;
+    const char *channel_names[MAX_CHANNELS];
+    enum channel_kind channel_kinds[MAX_CHANNELS];
+    enum result_type type;
+    /* For a result in frequency space, the geometry of its bins: the steps are in cycles per `unit`. */
+    struct geometry geometry;
+    bool in_frequency_space;
+    const void *data; /* [channel][frame][z][y][x], dense, little-endian, aligned to 64 bytes */
+};
+
+/* NumPy's names, in the order of enum sample_type, then NULL. */
+extern const char *const sample_type_names[];
+
+size_t sample_bytes(enum sample_type type);
+size_t result_element_bytes(enum result_type type);
+
+/* Both saturate at SIZE_MAX. */
+size_t voxel_count(const size_t n[3]);
+size_t result_bytes(const struct result *result);

@@ -1,0 +1,85 @@
+/* Files in and out. Each step first says how much memory the next needs, so a job is admitted before
+ * anything is allocated for it. Memory that is lent here is aligned to 64 bytes and holds old data. */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/error.h"
+#include "base/volume.h"
+
+enum format {
+    FORMAT_NII,
+    FORMAT_NII_GZ,
+    FORMAT_MRC,
+    FORMAT_MRC_GZ,
+    FORMAT_NRRD,
+    FORMAT_TIFF,
+    FORMAT_NPY,
+    FORMAT_RAW,
+    FORMAT_PNG,
+    FORMAT_JSON,
+    FORMAT_CSV,
+    FORMAT_NRRD_GZ,
+    FORMAT_TIFF_GZ,
+    FORMAT_NPY_GZ,
+    FORMAT_COUNT
+};
+
+/* The values of `format=`, which are also the file name extensions, in that order; then NULL. */
+extern const char *const format_names[];
+
+const char *format_media_type(enum format format);
+
+/* By the extension, in any letter case and with the usual other spellings (.tif, .map, .ccp4). */
+bool format_of_file_name(const char *name, enum format *format);
+
+enum frame_axis { FRAMES_UNSAID = -1, FRAMES_FIRST, FRAMES_LAST };
+
+struct read_options {
+    size_t raw_n[3]; /* all 0 unless the body is raw */
+    enum sample_type raw_type;
+    bool raw_swapped;
+    enum frame_axis frame_axis;
+};
+
+/* A file on its way in. Start with one that is zeroed. */
+struct reading {
+    struct volume volume; /* whole after reading_decode(); before it, `data` and `slice_offsets` are not */
+    enum format format;   /* the one that gives a result "as the input came" */
+    size_t unwrap_bytes, decode_bytes;
+};
+
+/* Tells the format and reads the header, without changing `body`. Only a file whose header cannot be read
+ * without unpacking all of it (gzipped TIFF) sets `unwrap_bytes`; then reading_unwrap() finishes the probe.
+ */
+bool reading_probe(struct reading *reading, struct bytes body, const struct read_options *options,
+                   struct error *err);
+bool reading_unwrap(struct reading *reading, void *memory, struct error *err);
+
+/* `memory` has `decode_bytes`: next to none where the voxels can be used where they are, in the body. */
+bool reading_decode(struct reading *reading, void *memory, struct error *err);
+
+/* Safe after any step, failed or not, and on a zeroed reading. */
+void reading_free(struct reading *reading);
+
+/* A file on its way out: pieces that lie in the result, in the lent memory, or in `owned`. */
+struct writing {
+    struct bytes *pieces;
+    size_t piece_count;
+    size_t size;
+    void *owned;
+    bool needs_result; /* false if no piece lies in the result, which can then be released */
+};
+
+/* Checks that the format can hold the result, whose `data` is not yet set, and gives the memory to lend. */
+bool writing_measure(enum format format, const struct result *result, size_t *memory_bytes,
+                     struct error *err);
+bool writing_encode(struct writing *writing, enum format format, const struct result *result, void *memory,
+                    struct error *err);
+
+/* A table, as the JSON reply has it, in FORMAT_JSON, FORMAT_CSV or FORMAT_PNG. */
+bool writing_encode_table(struct writing *writing, enum format format, const json_t *table,
+                          struct error *err);
+
+/* Safe on a zeroed writing and after a failure. */
+void writing_free(struct writing *writing);

@@ -1,0 +1,74 @@
+/* One job from parameters and files to a file, the same for the server and for `freqnormd run`. */
+#pragma once
+
+#include <jansson.h>
+
+#include "formats/format.h"
+#include "ops/operation.h"
+
+enum job_stage {
+    STAGE_RECEIVE,
+    STAGE_DECODE,
+    STAGE_QUEUE,
+    STAGE_PLAN,
+    STAGE_COMPUTE,
+    STAGE_ENCODE,
+    STAGE_COUNT
+};
+
+extern const char *const job_stage_names[STAGE_COUNT];
+
+/* A block of host memory that a job asks for. One of 0 bytes stays NULL. */
+struct job_block {
+    size_t bytes;
+    bool for_device; /* the GPU copies to or from it, so pinning pays */
+    void *memory;    /* aligned to 64 bytes or more */
+};
+
+/* What the caller does for a running job. */
+struct job_host {
+    void *context;
+    /* Lends all the blocks or none, waiting for room if need be. A job calls it with `last` false at most
+     * once for each part, and then once with `last` true. It may start over, but only after giving all back.
+     */
+    bool (*take)(void *context, struct job_block *blocks, size_t count, bool last, struct error *err);
+    void (*give)(void *context, void *memory);
+    /* Polled while the job waits and between its steps. May be NULL. */
+    bool (*abandoned)(void *context);
+    /* Told when the job enters a stage. May be NULL. */
+    void (*entered)(void *context, enum job_stage stage);
+};
+
+/* Lends from the heap, with no budget. */
+extern const struct job_host job_heap_host;
+
+struct job;
+
+/* NULL if memory is short. */
+struct job *job_create(const struct operation *operation);
+
+/* Copies the text. Fails on an unknown or repeated name and on a bad value. */
+bool job_set(struct job *job, const char *name, const char *value, struct error *err);
+
+/* Optional and cheap: given the start of the volume while the rest arrives, plans its transforms in the
+ * background. */
+void job_look_ahead(struct job *job, struct bytes start);
+
+/* Runs on the calling thread. A part that was not sent has NULL data. The parts are only read, and can be
+ * released on return. `host` must outlive the job. */
+bool job_run(struct job *job, const struct bytes parts[PART_COUNT], const struct job_host *host,
+             struct error *err);
+
+/* After a job_run() that succeeded. */
+const struct writing *job_file(const struct job *job);
+enum format job_format(const struct job *job);
+
+/* A new object with all that is known so far, for Freqnorm-Info; the caller adds `job`. It holds no text from
+ * the input. */
+json_t *job_info(const struct job *job);
+
+/* STAGE_RECEIVE is the caller's to time, and is 0 here. */
+double job_stage_seconds(const struct job *job, enum job_stage stage);
+
+/* Gives back every block that the job still holds. */
+void job_free(struct job *job);
