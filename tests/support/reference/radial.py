@@ -1,0 +1,86 @@
+"""The operations that sum over shells of equal frequency."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from support.reference.frequencies import Transform, as_volume
+
+
+class Shells:
+    """The shells of a lattice that are not empty."""
+
+    def __init__(self, lattice):
+        width = (1 / (lattice.n * lattice.d))[lattice.live].max() if lattice.live.any() else 1
+        number = np.where(lattice.r > 0, np.maximum(1, np.floor(lattice.r / width + 0.5 + 1e-6)), 0)
+        _, self.index, self.count = np.unique(number.ravel(), return_inverse=True, return_counts=True)
+        self.frequency = self.mean(lattice.r)
+
+    def mean(self, values):
+        return np.bincount(self.index, values.ravel()) / self.count
+
+
+def power_table(transform):
+    shells = Shells(transform)
+    power = shells.mean(np.abs(transform.F) ** 2) / transform.F.size
+    return {"frequency": shells.frequency, "power": power, "count": shells.count}
+
+
+def spectrum(volume, **geometry):
+    return power_table(Transform(volume, **geometry))
+
+
+def smoothed_power(transform, r):
+    """The transform's power at the frequencies r, or None if it has none off DC."""
+    table = power_table(transform)
+    frequency, power = table["frequency"][1:], table["power"][1:]
+    if not power.any():
+        return None
+    return np.exp(np.interp(r, frequency, np.log(np.maximum(power, 1e-9 * power.max()))))
+
+
+def whiten(volume, strength=1, **space):
+    t = Transform(volume, **space)
+    power = smoothed_power(t, t.r)
+    return t.filtered(0 if power is None else power ** (-strength / 2) * (t.r > 0))[None]
+
+
+def match(volume, reference, reference_geometry=None, strength=1, boundary="periodic", pad=32, **geometry):
+    """The reference has the volume's geometry unless `reference_geometry` holds its own keywords."""
+    t = Transform(volume, boundary, pad, **geometry)
+    model = Transform(reference, boundary, pad, **(reference_geometry or geometry))
+    power, wanted = smoothed_power(t, t.r), smoothed_power(model, t.r)
+    gain = 0
+    if power is not None and wanted is not None:
+        gain = (wanted * model.voxel_volume / (power * t.voxel_volume)) ** (strength / 2)
+    return t.filtered(np.where(t.r > 0, gain, 1))[None]
+
+
+def downward_crossings(frequency, correlation, level):
+    return [
+        f0 + (f1 - f0) * (c0 - level) / (c0 - c1)
+        for (f0, c0), (f1, c1) in pairwise(zip(frequency, correlation, strict=True))
+        if c0 >= level > c1
+    ]
+
+
+def fsc(volume, reference, mask=None, **geometry):
+    """A correlation that the daemon gives as null is NaN here."""
+    weight = 1 if mask is None else as_volume(mask)
+    one, two = (Transform(as_volume(half) * weight, **geometry) for half in (volume, reference))
+    shells = Shells(one)
+    divisor = np.sqrt(shells.mean(np.abs(one.F) ** 2) * shells.mean(np.abs(two.F) ** 2))
+    correlation = shells.mean((one.F * two.F.conj()).real) / np.where(divisor > 0, divisor, np.nan)
+
+    nyquist = (0.5 / one.d)[one.live].min(initial=np.inf)
+    crossings = {}
+    for level in ("0.143", "0.5"):
+        found = downward_crossings(shells.frequency[1:], correlation[1:], float(level))
+        crossings[level] = [frequency for frequency in found if frequency <= nyquist]
+    return {
+        "frequency": shells.frequency,
+        "correlation": correlation,
+        "count": shells.count,
+        "crossings": crossings,
+        "resolution": {level: 1 / found[0] if found else None for level, found in crossings.items()},
+    }
