@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/volume.h"
+#include "formats/layout.h"
 
 enum format {
     FORMAT_NII,
@@ -22,6 +23,7 @@ enum format {
     FORMAT_NRRD_GZ,
     FORMAT_TIFF_GZ,
     FORMAT_NPY_GZ,
+    FORMAT_GZ_NRRD, /* a plain header and `encoding: gzip`, where FORMAT_NRRD_GZ is gzipped as a whole */
     FORMAT_COUNT
 };
 
@@ -40,6 +42,7 @@ struct read_options {
     enum sample_type raw_type;
     bool raw_swapped;
     enum frame_axis frame_axis;
+    size_t max_unwrap_bytes; /* a file that must be unpacked to be sized is given up past this; 0: never */
 };
 
 /* A file on its way in. Start with one that is zeroed. */
@@ -47,11 +50,15 @@ struct reading {
     struct volume volume; /* whole after reading_decode(); before it, `data` and `slice_offsets` are not */
     enum format format;   /* the one that gives a result "as the input came" */
     size_t unwrap_bytes, decode_bytes;
+
+    /* The readers' own. */
+    struct read_options options;
+    struct layout layout;
 };
 
 /* Tells the format and reads the header, without changing `body`. Only a file whose header cannot be read
- * without unpacking all of it (gzipped TIFF) sets `unwrap_bytes`; then reading_unwrap() finishes the probe.
- */
+ * without unpacking all of it (gzipped TIFF or NRRD) sets `unwrap_bytes`; then reading_unwrap() finishes the
+ * probe. */
 bool reading_probe(struct reading *reading, struct bytes body, const struct read_options *options,
                    struct error *err);
 bool reading_unwrap(struct reading *reading, void *memory, struct error *err);

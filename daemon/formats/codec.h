@@ -1,0 +1,65 @@
+/* What each file format provides, and what the formats share. */
+#pragma once
+
+#include "formats/format.h"
+
+/* Room for any header that is written, and the most that is unpacked to tell a format. */
+enum { HEADER_BYTES = 4096 };
+
+enum packing { PACK_NOTHING, PACK_FILE, PACK_VOXELS };
+
+/* What a file is written from. */
+struct draft {
+    const struct result *result;
+    enum packing packing;  /* what will be gzipped afterwards */
+    unsigned char *memory; /* starts with HEADER_BYTES zeros */
+};
+
+struct codec {
+    const char *title; /* in messages */
+
+    bool (*recognise)(struct bytes start);
+    /* Fills the volume and the layout, whose source and encoding are preset to those of the whole file. */
+    bool (*parse)(struct reading *reading, struct bytes file, struct error *err);
+    /* How much of a gzipped file parse() needs; 0 for all of it. */
+    size_t parse_bytes;
+
+    bool holds_float16, holds_complex;
+    /* Only for a format that needs more than HEADER_BYTES, or more pieces than a header and the voxels. */
+    bool (*measure)(const struct result *result, size_t *memory_bytes, size_t *piece_count,
+                    struct error *err);
+    /* Adds the file's pieces. */
+    void (*write)(struct writing *writing, const struct draft *draft);
+};
+
+extern const struct codec npy_codec, raw_codec;
+
+/* NULL for pictures and tables. */
+const struct codec *format_codec(enum format format);
+enum packing format_packing(enum format format);
+
+enum axis_role { AXIS_X, AXIS_Y, AXIS_Z, AXIS_FRAME };
+
+struct file_axis {
+    size_t length;
+    enum axis_role role;
+};
+
+/* Sets the sizes and strides of a dense array of the volume's type, whose axes are given fastest first.
+ * Refuses sizes that are 0 or past the limits. */
+bool layout_set_axes(struct reading *reading, const struct file_axis *axes, size_t count, struct error *err);
+
+/* Checks that the source can hold the voxels and sets `decode_bytes`. */
+bool layout_check(struct reading *reading, struct error *err);
+bool layout_decode(struct reading *reading, unsigned char *memory, struct error *err);
+
+/* The 415 for a file that no codec recognises. Returns false. */
+bool foreign_refuse(struct bytes file, struct error *err);
+
+bool bytes_match(struct bytes bytes, size_t offset, const char *magic, size_t magic_bytes);
+#define BYTES_MATCH(bytes, offset, literal) bytes_match(bytes, offset, literal, sizeof(literal) - 1)
+
+void writing_add(struct writing *writing, const void *data, size_t size);
+
+/* printf to the end of a header's text, which stays below half of HEADER_BYTES. */
+void text_append(char *text, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -1,0 +1,88 @@
+/* The table of formats. */
+#include <string.h>
+#include <strings.h>
+
+#include "formats/codec.h"
+
+#define BINARY "application/octet-stream"
+#define GZIP "application/gzip"
+
+/* X(NAME, name, media type, codec, packing) */
+#define FORMATS(X)                                          \
+    X(NII, "nii", BINARY, NULL, PACK_NOTHING)               \
+    X(NII_GZ, "nii.gz", GZIP, NULL, PACK_FILE)              \
+    X(MRC, "mrc", BINARY, NULL, PACK_NOTHING)               \
+    X(MRC_GZ, "mrc.gz", GZIP, NULL, PACK_FILE)              \
+    X(NRRD, "nrrd", BINARY, NULL, PACK_NOTHING)             \
+    X(TIFF, "tiff", "image/tiff", NULL, PACK_NOTHING)       \
+    X(NPY, "npy", BINARY, &npy_codec, PACK_NOTHING)         \
+    X(RAW, "raw", BINARY, &raw_codec, PACK_NOTHING)         \
+    X(PNG, "png", "image/png", NULL, PACK_NOTHING)          \
+    X(JSON, "json", "application/json", NULL, PACK_NOTHING) \
+    X(CSV, "csv", "text/csv", NULL, PACK_NOTHING)           \
+    X(NRRD_GZ, "nrrd.gz", GZIP, NULL, PACK_FILE)            \
+    X(TIFF_GZ, "tiff.gz", GZIP, NULL, PACK_FILE)            \
+    X(NPY_GZ, "npy.gz", GZIP, &npy_codec, PACK_FILE)        \
+    X(GZ_NRRD, "gz.nrrd", BINARY, NULL, PACK_VOXELS)
+
+#define FORMAT_NAME(NAME, name, media_type, codec, packing) [FORMAT_##NAME] = name,
+#define FORMAT_ROW(NAME, name, media_type, codec, packing) [FORMAT_##NAME] = { media_type, codec, packing },
+
+const char *const format_names[FORMAT_COUNT + 1] = { FORMATS(FORMAT_NAME) };
+
+static const struct {
+    const char *media_type;
+    const struct codec *codec;
+    enum packing packing;
+} formats[FORMAT_COUNT] = { FORMATS(FORMAT_ROW) };
+
+static const struct {
+    const char *extension;
+    enum format format;
+} other_extensions[] = {
+    { "tif", FORMAT_TIFF }, { "tif.gz", FORMAT_TIFF_GZ }, { "map", FORMAT_MRC },  { "map.gz", FORMAT_MRC_GZ },
+    { "ccp4", FORMAT_MRC }, { "ccp4.gz", FORMAT_MRC_GZ }, { "mrcs", FORMAT_MRC }, { "rec", FORMAT_MRC },
+};
+
+const char *format_media_type(enum format format)
+{
+    return formats[format].media_type;
+}
+
+const struct codec *format_codec(enum format format)
+{
+    return formats[format].codec;
+}
+
+enum packing format_packing(enum format format)
+{
+    return formats[format].packing;
+}
+
+static bool format_of_extension(const char *extension, enum format *format)
+{
+    for (int i = 0; i < FORMAT_COUNT; i++)
+        if (strcasecmp(extension, format_names[i]) == 0) {
+            *format = (enum format)i;
+            return true;
+        }
+    for (size_t i = 0; i < COUNT_OF(other_extensions); i++)
+        if (strcasecmp(extension, other_extensions[i].extension) == 0) {
+            *format = other_extensions[i].format;
+            return true;
+        }
+    return false;
+}
+
+bool format_of_file_name(const char *name, enum format *format)
+{
+    for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.'))
+        if (format_of_extension(dot + 1, format))
+            return true;
+    return false;
+}
+
+bool bytes_match(struct bytes bytes, size_t offset, const char *magic, size_t magic_bytes)
+{
+    return bytes.size >= offset + magic_bytes && memcmp(bytes.data + offset, magic, magic_bytes) == 0;
+}

@@ -1,0 +1,159 @@
+/* Dense arrays behind a header: their strides, whether the file holds them, and their unpacking. */
+#include "formats/codec.h"
+#include "formats/gzip.h"
+
+static void add_frame_axis(struct layout *layout, size_t length, size_t stride_bytes)
+{
+    if (length == 1)
+        return;
+    if (layout->frame_run_count > 0) {
+        struct frame_run *last = &layout->frame_runs[layout->frame_run_count - 1];
+
+        if (size_mul(last->count, last->stride_bytes) == stride_bytes) {
+            last->count = size_mul(last->count, length);
+            return;
+        }
+    }
+    layout->frame_runs[layout->frame_run_count++] = (struct frame_run){ length, stride_bytes };
+}
+
+static bool check_limits(const size_t n[3], size_t frames, size_t bytes, struct error *err)
+{
+    for (int axis = 0; axis < 3; axis++)
+        if (n[axis] > MAX_AXIS_LENGTH)
+            return fail(err, ERR_TOO_LARGE, "axis %c has %zu voxels; the most is %zu", "xyz"[axis], n[axis],
+                        MAX_AXIS_LENGTH);
+    if (frames > MAX_FRAMES)
+        return fail(err, ERR_TOO_LARGE, "the volume has %zu frames; the most is %zu", frames, MAX_FRAMES);
+    if (bytes > PTRDIFF_MAX / 2)
+        return fail(err, ERR_TOO_LARGE, "the size in bytes of %zu x %zu x %zu voxels in %zu frames overflows",
+                    n[0], n[1], n[2], frames);
+    return true;
+}
+
+bool layout_set_axes(struct reading *reading, const struct file_axis *axes, size_t count, struct error *err)
+{
+    struct volume *volume = &reading->volume;
+    struct layout *layout = &reading->layout;
+    size_t n[3] = { 1, 1, 1 }, frames = 1, bytes = sample_bytes(volume->type);
+
+    for (size_t i = 0; i < count; i++) {
+        if (axes[i].length == 0)
+            return fail(err, ERR_BAD_VOLUME,
+                        "the header gives an axis a size of 0 or less: there are no voxels");
+        if (axes[i].role == AXIS_FRAME) {
+            frames = size_mul(frames, axes[i].length);
+            add_frame_axis(layout, axes[i].length, bytes);
+        } else {
+            n[axes[i].role] = axes[i].length;
+            volume->stride_bytes[axes[i].role] = bytes;
+        }
+        bytes = size_mul(bytes, axes[i].length);
+    }
+    if (!check_limits(n, frames, bytes, err))
+        return false;
+
+    /* An axis of length 1 gets the stride that it would have in a dense volume. */
+    size_t dense_stride = sample_bytes(volume->type);
+    for (int axis = 0; axis < 3; axis++) {
+        volume->n[axis] = n[axis];
+        if (n[axis] == 1)
+            volume->stride_bytes[axis] = dense_stride;
+        dense_stride = volume->stride_bytes[axis] * n[axis];
+    }
+    volume->frames = frames;
+    volume->frame_stride_bytes = frames > 1 ? layout->frame_runs[0].stride_bytes : bytes;
+    layout->voxel_bytes = bytes;
+    return true;
+}
+
+/* Writers pad to a block or add a short trailer. More than this means that the header's sizes are wrong. */
+static size_t padding_allowed(const struct layout *layout)
+{
+    return size_min(size_max(layout->voxel_bytes / 2, 16 << 10), 1 << 20);
+}
+
+static size_t offset_table_bytes(const struct reading *reading)
+{
+    size_t slices = reading->volume.frames * reading->volume.n[2];
+
+    return reading->layout.frame_run_count > 1 ? size_round_up(slices * sizeof(size_t), 64) : 0;
+}
+
+static bool check_raw(const struct reading *reading, struct error *err)
+{
+    const struct layout *layout = &reading->layout;
+    const struct volume *volume = &reading->volume;
+    size_t need = size_add(layout->skip_bytes, layout->voxel_bytes);
+
+    if (layout->source.size >= need && layout->source.size - need <= padding_allowed(layout))
+        return true;
+    return fail(err, ERR_BAD_VOLUME,
+                "%s: its header declares %zu x %zu x %zu %s voxels in %zu frame(s), which need %zu bytes, "
+                "and it has %zu",
+                layout->source.size < need ? "the file is cut short"
+                                           : "the file holds far more data than declared",
+                volume->n[0], volume->n[1], volume->n[2], sample_type_names[volume->type], volume->frames,
+                need, layout->source.size);
+}
+
+static bool check_gzip(const struct layout *layout, struct error *err)
+{
+    size_t need = size_add(layout->skip_bytes, layout->voxel_bytes);
+
+    if (need > size_mul(layout->source.size, GZIP_MAX_RATIO))
+        return fail(
+            err, ERR_BAD_VOLUME,
+            "the file is cut short: its header declares %zu bytes, more than %zu bytes of gzip can hold",
+            need, layout->source.size);
+    return true;
+}
+
+bool layout_check(struct reading *reading, struct error *err)
+{
+    const struct layout *layout = &reading->layout;
+    bool in_place = layout->encoding == ENCODING_RAW;
+
+    if (!(in_place ? check_raw(reading, err) : check_gzip(layout, err)))
+        return false;
+    reading->decode_bytes = offset_table_bytes(reading) + (in_place ? 0 : layout->voxel_bytes);
+    return true;
+}
+
+static void list_slice_offsets(const struct reading *reading, size_t *offsets)
+{
+    const struct layout *layout = &reading->layout;
+    const struct volume *volume = &reading->volume;
+
+    for (size_t frame = 0; frame < volume->frames; frame++) {
+        size_t start = 0, rest = frame;
+
+        for (size_t run = 0; run < layout->frame_run_count; run++) {
+            start += rest % layout->frame_runs[run].count * layout->frame_runs[run].stride_bytes;
+            rest /= layout->frame_runs[run].count;
+        }
+        for (size_t z = 0; z < volume->n[2]; z++)
+            *offsets++ = start + z * volume->stride_bytes[2];
+    }
+}
+
+bool layout_decode(struct reading *reading, unsigned char *memory, struct error *err)
+{
+    const struct layout *layout = &reading->layout;
+    size_t table_bytes = offset_table_bytes(reading);
+
+    if (table_bytes > 0) {
+        size_t *offsets = (void *)memory;
+
+        list_slice_offsets(reading, offsets);
+        reading->volume.slice_offsets = offsets;
+    }
+    if (layout->encoding == ENCODING_RAW) {
+        reading->volume.data = layout->source.data + layout->skip_bytes;
+        return true;
+    }
+    unsigned char *voxels = memory + table_bytes;
+    reading->volume.data = voxels;
+    return gzip_unpack(layout->source, layout->skip_bytes, voxels, layout->voxel_bytes,
+                       padding_allowed(layout), err);
+}

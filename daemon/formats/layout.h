@@ -1,0 +1,23 @@
+/* How a file stores its voxels: what a header says beyond the volume itself. */
+#pragma once
+
+#include "base/size.h"
+
+enum { MAX_FILE_AXES = 16 };
+
+enum encoding { ENCODING_RAW, ENCODING_GZIP, ENCODING_TEXT, ENCODING_TIFF };
+
+struct frame_run {
+    size_t count, stride_bytes;
+};
+
+struct layout {
+    struct bytes source;
+    enum encoding encoding; /* of the source */
+    size_t skip_bytes;      /* before the first voxel, counted after unpacking */
+    size_t voxel_bytes;
+    /* The axes that count frames, fastest first, neighbours merged. More than one needs slice offsets. */
+    struct frame_run frame_runs[MAX_FILE_AXES];
+    size_t frame_run_count;
+    struct tiff_stack *tiff;
+};

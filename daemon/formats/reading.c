@@ -1,0 +1,132 @@
+/* From a body to a volume: tells the format, looks through gzip, and hands over to the format's parser. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "formats/codec.h"
+#include "formats/gzip.h"
+
+/* MRC is last because its older files have no magic number. */
+static const struct readable {
+    enum format plain, gzipped;
+} readables[] = {
+    { FORMAT_NPY, FORMAT_NPY_GZ },
+};
+
+static const struct readable *recognise(struct bytes start)
+{
+    for (size_t i = 0; i < COUNT_OF(readables); i++)
+        if (format_codec(readables[i].plain)->recognise(start))
+            return &readables[i];
+    return NULL;
+}
+
+static bool parse(struct reading *reading, struct bytes header, struct error *err)
+{
+    return format_codec(reading->format)->parse(reading, header, err) && layout_check(reading, err);
+}
+
+static bool parse_gzipped_header(struct reading *reading, size_t header_bytes, struct error *err)
+{
+    unsigned char *memory = malloc(header_bytes);
+    struct bytes header;
+
+    if (!memory)
+        return fail(err, ERR_INTERNAL, "out of memory");
+    bool ok =
+        gzip_peek(reading->layout.source, memory, header_bytes, &header, err) && parse(reading, header, err);
+    free(memory);
+    return ok;
+}
+
+static bool probe_gzipped(struct reading *reading, struct bytes body, struct error *err)
+{
+    unsigned char memory[HEADER_BYTES];
+    struct bytes start;
+
+    if (!gzip_peek(body, memory, sizeof memory, &start, err))
+        return false;
+    const struct readable *readable = recognise(start);
+    if (!readable)
+        return foreign_refuse(start, err);
+
+    size_t header_bytes = format_codec(readable->gzipped)->parse_bytes;
+    reading->format = readable->gzipped;
+    reading->layout.encoding = ENCODING_GZIP;
+    if (header_bytes == 0)
+        return gzip_measure(body, reading->options.max_unwrap_bytes, &reading->unwrap_bytes, err);
+    return parse_gzipped_header(reading, header_bytes, err);
+}
+
+static bool probe_raw(struct reading *reading, struct bytes body, struct error *err)
+{
+    reading->format = FORMAT_RAW;
+    if (parse(reading, body, err))
+        return true;
+    if (err->code == ERR_BAD_VOLUME && (gzip_recognise(body) || recognise(body)))
+        error_set(err, ERR_BAD_VOLUME,
+                  "nx, ny and nz declare raw voxels, but the body is a file with a header, or gzipped; "
+                  "leave them out, or unpack raw voxels first");
+    return false;
+}
+
+static bool probe(struct reading *reading, struct bytes body, struct error *err)
+{
+    if (reading->options.raw_n[0] != 0)
+        return probe_raw(reading, body, err);
+    if (gzip_recognise(body))
+        return probe_gzipped(reading, body, err);
+
+    const struct readable *readable = recognise(body);
+    if (!readable)
+        return foreign_refuse(body, err);
+    reading->format = readable->plain;
+    return parse(reading, body, err);
+}
+
+/* `curl -d @file` drops every NUL, CR and LF, and no volume file is without all three. */
+static void blame_curl_if_likely(struct bytes body, struct error *err)
+{
+    size_t size = size_min(body.size, 1 << 16);
+    size_t used = strlen(err->detail);
+
+    if (size == 0 || memchr(body.data, 0, size) || memchr(body.data, '\n', size) ||
+        memchr(body.data, '\r', size))
+        return;
+    snprintf(err->detail + used, sizeof err->detail - used,
+             ". The body has no NUL or line end: `curl -d` drops those bytes, so send a file with `curl -T`");
+}
+
+bool reading_probe(struct reading *reading, struct bytes body, const struct read_options *options,
+                   struct error *err)
+{
+    reading->volume = (struct volume){ .frames = 1, .geometry = geometry_unknown(), .slope = 1 };
+    reading->options = *options;
+    reading->layout.source = body;
+    if (probe(reading, body, err))
+        return true;
+    blame_curl_if_likely(body, err);
+    return false;
+}
+
+bool reading_unwrap(struct reading *reading, void *memory, struct error *err)
+{
+    struct bytes file = { memory, reading->unwrap_bytes };
+
+    if (!gzip_unpack(reading->layout.source, 0, memory, file.size, 0, err))
+        return false;
+    reading->layout.source = file;
+    reading->layout.encoding = ENCODING_RAW;
+    return parse(reading, file, err);
+}
+
+bool reading_decode(struct reading *reading, void *memory, struct error *err)
+{
+    return layout_decode(reading, memory, err);
+}
+
+void reading_free(struct reading *reading)
+{
+    free(reading->layout.tiff);
+    reading->layout.tiff = NULL;
+}

@@ -1,0 +1,145 @@
+/* From a result or a table to the pieces of a file. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "formats/codec.h"
+#include "formats/gzip.h"
+#include "formats/table.h"
+
+/* The lent memory holds the list of pieces, the codec's bytes and gzip's, in this order. */
+struct memory_plan {
+    size_t codec_offset, gzip_offset, bytes;
+};
+
+void writing_add(struct writing *writing, const void *data, size_t size)
+{
+    writing->pieces[writing->piece_count++] = (struct bytes){ data, size };
+}
+
+void text_append(char *text, const char *format, ...)
+{
+    size_t used = strlen(text);
+    va_list args;
+
+    va_start(args, format);
+    vsnprintf(text + used, HEADER_BYTES / 2 - used, format, args);
+    va_end(args);
+}
+
+/* Takes over a malloc'd file, even on failure. The list of its one piece goes behind it. */
+static bool writing_adopt(struct writing *writing, struct bytes file, struct error *err)
+{
+    size_t list_offset = size_round_up(file.size, sizeof(struct bytes));
+    unsigned char *owned = realloc((void *)file.data, list_offset + sizeof(struct bytes));
+
+    if (!owned) {
+        free((void *)file.data);
+        return fail(err, ERR_INTERNAL, "out of memory");
+    }
+    *writing = (struct writing){ .pieces = (void *)(owned + list_offset), .size = file.size, .owned = owned };
+    writing_add(writing, owned, file.size);
+    return true;
+}
+
+static bool check_format_holds(enum format format, const struct result *result, struct error *err)
+{
+    const struct codec *codec = format_codec(format);
+
+    if (!codec)
+        return fail(
+            err, ERR_BAD_PARAMETER,
+            "format=%s is for tables; for a volume use nii, nii.gz, mrc, mrc.gz, nrrd, tiff, npy, raw "
+            "or png",
+            format_names[format]);
+    if (result->type == RESULT_COMPLEX64 && !codec->holds_complex)
+        return fail(err, ERR_BAD_PARAMETER,
+                    "%s cannot hold a complex result; use format=npy, nii, mrc or raw", codec->title);
+    if (result->type == RESULT_FLOAT16 && !codec->holds_float16)
+        return fail(err, ERR_BAD_PARAMETER,
+                    "%s has no float16; use dtype=float32, or format=npy, mrc, tiff or raw", codec->title);
+    return true;
+}
+
+static bool plan_memory(enum format format, const struct result *result, struct memory_plan *plan,
+                        struct error *err)
+{
+    const struct codec *codec = format_codec(format);
+    size_t codec_bytes = HEADER_BYTES, piece_count = 2, gzip_bytes = 0;
+
+    if (!check_format_holds(format, result, err) ||
+        (codec->measure && !codec->measure(result, &codec_bytes, &piece_count, err)))
+        return false;
+    if (format_packing(format) != PACK_NOTHING) {
+        size_t file_bytes = size_add(codec_bytes, result_bytes(result));
+
+        gzip_bytes = gzip_pack_memory(piece_count, file_bytes);
+        piece_count = gzip_pack_pieces(piece_count, file_bytes);
+    }
+    plan->codec_offset = size_round_up(size_mul(piece_count, sizeof(struct bytes)), 64);
+    plan->gzip_offset = size_round_up(size_add(plan->codec_offset, codec_bytes), 64);
+    plan->bytes = size_add(plan->gzip_offset, gzip_bytes);
+    return true;
+}
+
+bool writing_measure(enum format format, const struct result *result, size_t *memory_bytes, struct error *err)
+{
+    struct memory_plan plan = { 0 };
+
+    if (!plan_memory(format, result, &plan, err))
+        return false;
+    *memory_bytes = plan.bytes;
+    return true;
+}
+
+static bool pack(struct writing *writing, size_t first_piece, void *memory, struct error *err)
+{
+    size_t count = writing->piece_count - first_piece;
+
+    if (!gzip_pack(writing->pieces + first_piece, &count, memory, err))
+        return false;
+    writing->piece_count = first_piece + count;
+    return true;
+}
+
+bool writing_encode(struct writing *writing, enum format format, const struct result *result, void *memory,
+                    struct error *err)
+{
+    enum packing packing = format_packing(format);
+    unsigned char *bytes = memory;
+    struct memory_plan plan;
+
+    if (!plan_memory(format, result, &plan, err))
+        return false;
+    *writing = (struct writing){ .pieces = memory, .needs_result = packing == PACK_NOTHING };
+    struct draft draft = { result, packing, bytes + plan.codec_offset };
+    memset(draft.memory, 0, HEADER_BYTES);
+    format_codec(format)->write(writing, &draft);
+    if (packing != PACK_NOTHING &&
+        !pack(writing, packing == PACK_VOXELS ? 1 : 0, bytes + plan.gzip_offset, err))
+        return false;
+    for (size_t i = 0; i < writing->piece_count; i++)
+        writing->size += writing->pieces[i].size;
+    return true;
+}
+
+bool writing_encode_table(struct writing *writing, enum format format, const json_t *table, struct error *err)
+{
+    struct bytes file;
+
+    switch (format) {
+    case FORMAT_JSON:
+    case FORMAT_CSV:
+        return table_to_text(table, format, &file, err) && writing_adopt(writing, file, err);
+    default:
+        return fail(err, ERR_BAD_PARAMETER, "format=%s is for volumes; for a table use json, csv or png",
+                    format_names[format]);
+    }
+}
+
+void writing_free(struct writing *writing)
+{
+    free(writing->owned);
+    *writing = (struct writing){ 0 };
+}
