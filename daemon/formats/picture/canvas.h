@@ -1,0 +1,47 @@
+/* An RGB picture to draw on. Coordinates are pixels from the top left; what falls outside is left out. */
+#pragma once
+
+#include "base/error.h"
+#include "base/size.h"
+
+/* Colours are 0xRRGGBB. */
+enum { COLOUR_PAPER = 0x1b1f27, COLOUR_RULE = 0x343b48, COLOUR_FAINT = 0xa3adbd, COLOUR_INK = 0xf0f3f8 };
+
+struct rgb {
+    unsigned char red, green, blue;
+};
+
+struct point {
+    double x, y;
+};
+
+struct canvas {
+    int width, height;
+    struct rgb *pixels;
+};
+
+static inline struct rgb rgb_of(uint32_t colour)
+{
+    return (struct rgb){ colour >> 16, colour >> 8 & 0xff, colour & 0xff };
+}
+
+static inline struct rgb *canvas_row(const struct canvas *canvas, int y)
+{
+    return canvas->pixels + (size_t)y * (size_t)canvas->width;
+}
+
+/* `from` at share 0, `to` at 1. */
+struct rgb rgb_mix(struct rgb from, struct rgb to, double share);
+
+/* False if memory is short; canvas_no_memory() says so, and is false too. */
+bool canvas_create(struct canvas *canvas, int width, int height);
+bool canvas_no_memory(struct error *err);
+
+void canvas_fill(struct canvas *canvas, int left, int top, int width, int height, struct rgb colour);
+
+/* Smooth, with round ends. */
+void canvas_line(struct canvas *canvas, struct point from, struct point to, double thickness,
+                 uint32_t colour);
+
+/* Encodes the canvas, and frees it even if that fails. */
+bool canvas_finish(struct canvas *canvas, struct bytes *png, struct error *err);

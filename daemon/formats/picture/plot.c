@@ -1,0 +1,173 @@
+/* The picture of a table: power or correlation against frequency. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "formats/picture/picture.h"
+#include "formats/picture/text.h"
+
+/* Pixels: the picture, and the edges of the plot in it. */
+enum { WIDTH = 900, HEIGHT = 540, LEFT = 76, RIGHT = 868, TOP = 56, BOTTOM = 474 };
+enum { COLOUR_CURVE = 0x5cc8ff, COLOUR_THRESHOLD = 0xffb35c };
+enum { MOST_TICKS = 10, DASH = 6 };
+
+struct axis {
+    double low, high, tick;
+};
+
+struct plot {
+    struct canvas canvas;
+    const json_t *frequencies, *values;
+    bool is_power; /* the y axis is then log10 of the value */
+    const char *unit;
+    struct axis x, y;
+};
+
+/* NAN for a shell that cannot be drawn. Shell 0 is the mean, which would dwarf the rest. */
+static double height_of(const struct plot *plot, size_t shell)
+{
+    const json_t *value = json_array_get(plot->values, shell);
+    double height = plot->is_power ? log10(json_number_value(value)) : json_number_value(value);
+
+    return shell > 0 && json_is_number(value) && isfinite(height) ? height : NAN;
+}
+
+static double frequency_of(const struct plot *plot, size_t shell)
+{
+    return json_number_value(json_array_get(plot->frequencies, shell));
+}
+
+/* The least of 1, 2 or 5 times a power of ten that gives few enough ticks. */
+static double tick_for(double span)
+{
+    double least = span / MOST_TICKS, decade = pow(10, floor(log10(least)));
+
+    return decade * (least <= decade ? 1 : least <= 2 * decade ? 2 : least <= 5 * decade ? 5 : 10);
+}
+
+static void choose_axes(struct plot *plot)
+{
+    size_t shells = json_array_size(plot->frequencies);
+    double last = shells > 1 ? frequency_of(plot, shells - 1) : 1, low = NAN, high = NAN;
+
+    for (size_t shell = 0; shell < shells; shell++) {
+        double height = height_of(plot, shell);
+
+        low = fmin(low, height);
+        high = fmax(high, height);
+    }
+    plot->x = (struct axis){ 0, last, tick_for(last) };
+    if (!plot->is_power) {
+        plot->y = (struct axis){ fmin(floor(low / 0.2), 0) * 0.2, 1, 0.2 };
+        return;
+    }
+    low = isnan(low) ? 0 : floor(low);
+    high = fmax(ceil(high), low + 1);
+    plot->y = (struct axis){ low, high, fmax(tick_for(high - low), 1) };
+}
+
+static struct point place(const struct plot *plot, double x, double y)
+{
+    return (struct point){ LEFT + (RIGHT - LEFT) * (x / plot->x.high) + 0.5,
+                           BOTTOM - (BOTTOM - TOP) * (y - plot->y.low) / (plot->y.high - plot->y.low) + 0.5 };
+}
+
+static int first_tick(struct axis axis)
+{
+    return (int)ceil(axis.low / axis.tick - 1e-9);
+}
+
+static int last_tick(struct axis axis)
+{
+    return (int)floor(axis.high / axis.tick + 1e-9);
+}
+
+static void draw_axes(struct plot *plot)
+{
+    struct canvas *canvas = &plot->canvas;
+
+    for (int i = first_tick(plot->x); i <= last_tick(plot->x); i++) {
+        double x = place(plot, i * plot->x.tick, 0).x;
+
+        canvas_fill(canvas, (int)x, TOP, 1, BOTTOM - TOP, rgb_of(COLOUR_RULE));
+        text_draw(canvas, (struct point){ x, BOTTOM + 22 }, TEXT_NOTE(TEXT_CENTRE), "%g", i * plot->x.tick);
+    }
+    for (int i = first_tick(plot->y); i <= last_tick(plot->y); i++) {
+        double value = i * plot->y.tick, y = place(plot, 0, value).y;
+
+        canvas_fill(canvas, LEFT, (int)y, RIGHT - LEFT, 1, rgb_of(COLOUR_RULE));
+        text_draw(canvas, (struct point){ LEFT - 10, y + 6 }, TEXT_NOTE(TEXT_RIGHT), "%g",
+                  plot->is_power ? pow(10, value) : value);
+    }
+    canvas_fill(canvas, LEFT, TOP, 1, BOTTOM - TOP, rgb_of(COLOUR_FAINT));
+    canvas_fill(canvas, LEFT, BOTTOM, RIGHT - LEFT, 1, rgb_of(COLOUR_FAINT));
+    text_draw(canvas, (struct point){ LEFT, TOP - 22 }, TEXT_TITLE, "%s",
+              plot->is_power ? "mean power in each shell" : "fourier shell correlation");
+    text_draw(canvas, (struct point){ (LEFT + RIGHT) / 2.0, BOTTOM + 48 }, TEXT_NOTE(TEXT_CENTRE),
+              "frequency, cycles per %s", plot->unit ? plot->unit : "unit of length");
+}
+
+static void draw_curve(struct plot *plot)
+{
+    struct point pen = { NAN, NAN };
+    double top = 0, bottom = 0; /* of what is drawn in the pen's column of pixels */
+
+    for (size_t shell = 0; shell < json_array_size(plot->frequencies); shell++) {
+        struct point next = place(plot, frequency_of(plot, shell), height_of(plot, shell));
+        bool same_column = !isnan(pen.y) && floor(next.x) == floor(pen.x);
+
+        /* A table may have millions of shells: within a column, draw only what reaches further. */
+        if (!isnan(next.y) && (!same_column || next.y < top || next.y > bottom)) {
+            canvas_line(&plot->canvas, isnan(pen.y) ? next : pen, next, 2.2, COLOUR_CURVE);
+            top = same_column ? fmin(top, floor(next.y)) : next.y;
+            bottom = same_column ? fmax(bottom, ceil(next.y)) : next.y;
+        }
+        pen = next;
+    }
+}
+
+static void draw_threshold(struct plot *plot, const char *level, const json_t *resolution)
+{
+    struct text_style style = TEXT_NOTE(TEXT_RIGHT);
+    double threshold = strtod(level, NULL), y = place(plot, 0, threshold).y;
+    struct point label = { RIGHT - 6, y - 8 };
+
+    style.colour = COLOUR_THRESHOLD;
+    for (int x = LEFT; x < RIGHT; x += 2 * DASH)
+        canvas_fill(&plot->canvas, x, (int)y, DASH, 1, rgb_of(COLOUR_THRESHOLD));
+    if (!json_is_number(resolution)) {
+        text_draw(&plot->canvas, label, style, "%s: no crossing", level);
+        return;
+    }
+    struct point crossing = place(plot, 1 / json_number_value(resolution), threshold);
+
+    canvas_line(&plot->canvas, crossing, crossing, 9, COLOUR_THRESHOLD);
+    text_draw(&plot->canvas, label, style, "%s: resolution %.4g %s", level, json_number_value(resolution),
+              plot->unit ? plot->unit : "");
+}
+
+bool picture_of_table(const json_t *table, struct bytes *png, struct error *err)
+{
+    const json_t *frames = json_object_get(table, "frames"), *resolution;
+    const json_t *shown = json_is_array(frames) ? json_array_get(frames, 0) : table;
+    const json_t *power = json_object_get(shown, "power");
+    const char *unit = json_string_value(json_object_get(shown, "unit")), *level;
+    struct plot plot = { .frequencies = json_object_get(shown, "frequency"),
+                         .values = power ? power : json_object_get(shown, "correlation"),
+                         .is_power = power != NULL,
+                         .unit = unit && strcmp(unit, unit_name(UNIT_UNKNOWN)) != 0 ? unit : NULL };
+
+    if (!plot.values)
+        return fail(err, ERR_BAD_PARAMETER, "this table has no plot; ask for format=json");
+    if (!canvas_create(&plot.canvas, WIDTH, HEIGHT))
+        return canvas_no_memory(err);
+    choose_axes(&plot);
+    draw_axes(&plot);
+    draw_curve(&plot);
+    json_object_foreach(json_object_get(shown, "resolution"), level, resolution)
+        draw_threshold(&plot, level, resolution);
+    if (json_array_size(frames) > 1)
+        text_draw(&plot.canvas, (struct point){ RIGHT, TOP - 22 }, TEXT_NOTE(TEXT_RIGHT),
+                  "first of %zu frames", json_array_size(frames));
+    return canvas_finish(&plot.canvas, png, err);
+}
