@@ -1,0 +1,7 @@
+/* The API's description, made from the table of operations. */
+#pragma once
+
+#include <jansson.h>
+
+/* A new OpenAPI 3.1 document, or NULL if memory is short. */
+json_t *openapi_document(void);

@@ -1,0 +1,9 @@
+/* The web console's files, which are part of the binary. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/size.h"
+
+/* False if `path` is neither "/" nor one of the files that the page loads. The content is static. */
+bool console_asset(const char *path, struct bytes *content, const char **media_type);
