@@ -1,0 +1,65 @@
+# What the build and the tests need, the targets that install it, and `make demo`. Plain `make` installs
+# nothing. pkg-config is asked when make starts, so a target that installs builds in a second make.
+#
+#   PYTHON=python3  use this interpreter and its packages, and make no virtual environment
+
+# The Debian and Ubuntu package of each of LIBRARIES.
+package_of.libmicrohttpd := libmicrohttpd-dev
+package_of.jansson := libjansson-dev
+package_of.libisal := libisal-dev
+package_of.libtiff-4 := libtiff-dev
+package_of.libpng := libpng-dev
+package_of.zlib := zlib1g-dev
+package_of.expat := libexpat1-dev
+package_of.libsystemd := libsystemd-dev
+package_of.gnutls := libgnutls28-dev
+package_of.fftw3f := libfftw3-dev
+packages_of = $(foreach library,$1,$(or $(package_of.$(library)),$(error no package is known for $(library))))
+
+BUILD_PACKAGES = gcc libc6-dev pkgconf $(call packages_of,$(LIBRARIES))
+TEST_PACKAGES += curl git openssl python3-venv
+# The tests that need these say that they skipped without them. `make test` leaves them out because some
+# start a service when installed; `make setup-all` installs them.
+EXTRA_PACKAGES += chromium haproxy prometheus systemd
+LINT_PACKAGES += clang clang-format clang-tidy libclang-rt-dev shellcheck
+
+VENV := build/venv
+PYTHON ?= $(VENV)/bin/python
+PYTHON_READY := $(if $(filter $(VENV)/%,$(PYTHON)),$(VENV)/requirements.txt)
+JOBS ?= $(shell nproc)
+SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+
+ABSENT_LIBRARIES := $(shell pkg-config --exists $(LIBRARIES) 2>/dev/null || \
+	for name in $(LIBRARIES); do pkg-config --exists $$name 2>/dev/null || echo $$name; done)
+ABSENT_PACKAGES := $(strip $(shell command -v $(firstword $(CC)) >/dev/null || echo gcc libc6-dev) \
+	$(shell command -v pkg-config >/dev/null || echo pkgconf) $(call packages_of,$(ABSENT_LIBRARIES)))
+
+.PHONY: demo name-absent setup-build setup-lint setup-test setup-all
+
+ifneq ($(ABSENT_PACKAGES),)
+$(OPTIONS): | name-absent
+endif
+name-absent:
+	@echo "The build needs these packages, by their Debian and Ubuntu names: $(ABSENT_PACKAGES)" >&2
+	@echo "Install them, or run 'make demo', which does." >&2
+	@exit 1
+
+setup-build:
+	@packaging/setup.sh $(BUILD_PACKAGES) curl
+
+setup-test: SETUP_PACKAGES = $(TEST_PACKAGES)
+setup-lint: SETUP_PACKAGES = python3-venv $(LINT_PACKAGES)
+setup-all: SETUP_PACKAGES = $(TEST_PACKAGES) $(LINT_PACKAGES) $(EXTRA_PACKAGES)
+setup-test setup-lint setup-all:
+	@packaging/setup.sh $(sort $(BUILD_PACKAGES) $(SETUP_PACKAGES))
+	@$(if $(PYTHON_READY),$(MAKE) --silent $(PYTHON_READY))
+
+$(VENV)/requirements.txt: tests/requirements.txt
+	@echo "Installing the Python packages of $< into $(VENV)"
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	cp $< $@
+
+demo: setup-build
+	@$(MAKE) $(SUBMAKE_FLAGS) all
+	@packaging/demo.sh $(BUILD)/freqnormd demo-results

@@ -1,0 +1,28 @@
+# make lint runs every formatter and linter over all code, tests included. It changes nothing.
+
+CODE_FOLDERS := $(wildcard .ci bench config daemon docs kernels packaging systemd tests)
+code_files = $(sort $(shell find $(CODE_FOLDERS) -type f \( $1 \)))
+# The daemon's sources depend on which engines are built; the other C is that of tests and benchmarks.
+TIDY_SOURCES = $(filter %.c,$(SOURCES)) $(filter tests/% bench/%,$(call code_files,-name '*.c'))
+
+.PHONY: lint lint-format lint-python lint-shell lint-c
+
+lint: setup-lint
+	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync FAULTS=1 lint-format lint-python lint-shell lint-c
+
+lint-format:
+	@clang-format --dry-run --Werror $(call code_files,-name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
+
+lint-python:
+	$(PYTHON) -m ruff format --check --quiet .
+	$(PYTHON) -m ruff check --quiet .
+	$(PYTHON) -m mypy $(filter-out tests/%,$(call code_files,-name '*.py'))
+
+lint-shell:
+	shellcheck $(sort $(shell grep -rlE '^#!/(usr/)?bin/(env )?(ba)?sh' $(CODE_FOLDERS) --exclude='*.md' --exclude='*.py'))
+
+lint-c: $(TIDY_SOURCES:%=tidy/%)
+
+tidy/%: %
+	@echo "TIDY $<"
+	@clang-tidy --quiet $< -- $(ALL_CFLAGS) -fno-caret-diagnostics

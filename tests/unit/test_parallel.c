@@ -1,0 +1,60 @@
+/* The thread pool runs each task once, and never gives two running tasks of a call one worker number. */
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+#include "base/parallel.h"
+#include "tests/unit/check.h"
+
+enum { THREADS = 4, CALLERS = 5, MAX_TASKS = 60 };
+
+struct tally {
+    atomic_int runs[MAX_TASKS];
+    atomic_bool busy[THREADS];
+};
+
+static atomic_int faults;
+
+static void count_task(void *context, size_t task, unsigned worker)
+{
+    struct tally *tally = context;
+
+    if (worker >= parallel_threads() || atomic_exchange(&tally->busy[worker], true)) {
+        faults++;
+        return;
+    }
+    tally->runs[task]++;
+    if (task % 16 == 0)
+        sched_yield();
+    tally->busy[worker] = false;
+}
+
+static void *call_with_every_count(void *unused)
+{
+    for (size_t count = 0; count <= MAX_TASKS; count++) {
+        struct tally tally = { 0 };
+
+        parallel_for(count, count_task, &tally);
+        for (size_t task = 0; task < MAX_TASKS; task++)
+            faults += tally.runs[task] != (task < count);
+    }
+    return unused;
+}
+
+int main(void)
+{
+    pthread_t callers[CALLERS];
+
+    call_with_every_count(NULL);
+    CHECK(faults == 0);
+
+    parallel_start(THREADS);
+    CHECK(parallel_threads() == THREADS);
+    for (int i = 0; i < CALLERS; i++)
+        CHECK(pthread_create(&callers[i], NULL, call_with_every_count, NULL) == 0);
+    for (int i = 0; i < CALLERS; i++)
+        pthread_join(callers[i], NULL);
+    parallel_stop();
+    CHECK(faults == 0);
+    return check_status();
+}
