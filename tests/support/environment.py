@@ -1,6 +1,8 @@
 """What is under test and where things are."""
 
 import os
+import shutil
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -18,3 +20,9 @@ def shared_path(name):
     if not path.exists():
         pytest.skip(f"no shared/{name} beside the checkout", allow_module_level=True)
     return path
+
+
+def cuda_tool(name):
+    """The path of a program of the CUDA toolkit, or of NVIDIA's Python packages. Skips the test without it."""
+    folders = [*os.get_exec_path(), "/usr/local/cuda/bin", f"{sysconfig.get_path('platlib')}/nvidia/cu13/bin"]
+    return shutil.which(name, path=os.pathsep.join(folders)) or pytest.skip(f"no {name}")
