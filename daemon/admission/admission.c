@@ -1,0 +1,250 @@
+/* Decides which job gets memory next.
+ *
+ * A job learns its needs only from its body, so it holds memory while it asks for more. Three rules keep
+ * such gathering jobs from blocking each other:
+ * 1. Apart from the largest, they hold an eighth of the budget at most. The largest can then always have the
+ *    other seven eighths, once the running jobs have ended.
+ * 2. They are served in order of arrival and before any job that holds nothing, but one that has to wait for
+ *    another gathering job lets those behind it pass.
+ * 3. If all of them wait for each other even so, the youngest is turned away. */
+#include "admission/admission.h"
+
+#include <assert.h>
+
+#include "admission/pool.h"
+#include "base/clock.h"
+
+enum { POOL_SLACK_DIVISOR = 16, GATHERING_DIVISOR = 8 };
+static const double poll_seconds = 0.1;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static TAILQ_HEAD(, ticket) tickets = TAILQ_HEAD_INITIALIZER(tickets); /* in order of arrival */
+static struct admission_limits limits;
+static size_t budget_bytes;
+static double last_closed;
+
+struct census {
+    struct admission_usage usage;
+    size_t gathered_bytes, largest_gathered_bytes;
+};
+
+enum verdict { GO, AWAIT_RUNNING, AWAIT_GATHERING };
+
+void admission_start(const struct admission_limits *chosen)
+{
+    size_t memory_bytes = (size_t)chosen->memory_bytes;
+
+    limits = *chosen;
+    budget_bytes = memory_bytes - memory_bytes / POOL_SLACK_DIVISOR;
+    last_closed = clock_seconds();
+    pool_start(memory_bytes, memory_bytes - budget_bytes);
+}
+
+size_t admission_budget_bytes(void)
+{
+    return budget_bytes;
+}
+
+static struct census take_census(void)
+{
+    struct census census = { 0 };
+
+    for (const struct ticket *ticket = TAILQ_FIRST(&tickets); ticket; ticket = TAILQ_NEXT(ticket, link)) {
+        census.usage.jobs++;
+        census.usage.waiting += ticket->waiting;
+        census.usage.running += ticket->phase == TICKET_RUNNING;
+        census.usage.held_bytes += ticket->held_bytes;
+        if (ticket->phase == TICKET_GATHERING) {
+            census.gathered_bytes += ticket->held_bytes;
+            census.largest_gathered_bytes = size_max(census.largest_gathered_bytes, ticket->held_bytes);
+        }
+    }
+    return census;
+}
+
+static enum verdict judge(const struct ticket *ticket, const struct census *census)
+{
+    size_t gathered = census->gathered_bytes + ticket->wanted_bytes;
+    size_t largest = size_max(census->largest_gathered_bytes, ticket->held_bytes + ticket->wanted_bytes);
+
+    if (gathered > budget_bytes ||
+        (!ticket->wants_last && ticket->held_bytes < census->largest_gathered_bytes &&
+         gathered - largest > budget_bytes / GATHERING_DIVISOR))
+        return AWAIT_GATHERING;
+    if (census->usage.held_bytes + ticket->wanted_bytes > budget_bytes ||
+        (ticket->wants_last && census->usage.running >= limits.max_running))
+        return AWAIT_RUNNING;
+    return GO;
+}
+
+static void end_wait(struct ticket *ticket, bool granted)
+{
+    if (granted) {
+        ticket->held_bytes += ticket->wanted_bytes;
+        ticket->phase = ticket->wants_last ? TICKET_RUNNING : TICKET_GATHERING;
+    }
+    ticket->turned_away = !granted;
+    ticket->waiting = false;
+    pthread_cond_signal(&ticket->decided);
+}
+
+/* Ends the wait of one ticket, if the rules allow any. */
+static bool decide_one(void)
+{
+    struct census census = take_census();
+    struct ticket *newcomer = NULL, *youngest_blocked = NULL;
+    bool progressing = false;
+
+    for (struct ticket *ticket = TAILQ_FIRST(&tickets); ticket; ticket = TAILQ_NEXT(ticket, link)) {
+        if (!ticket->waiting) {
+            progressing |= ticket->phase == TICKET_GATHERING && ticket->held_bytes > 0;
+        } else if (ticket->held_bytes == 0) {
+            newcomer = newcomer ? newcomer : ticket;
+        } else {
+            enum verdict verdict = judge(ticket, &census);
+
+            if (verdict == GO)
+                end_wait(ticket, true);
+            if (verdict != AWAIT_GATHERING)
+                return verdict == GO;
+            youngest_blocked = ticket;
+        }
+    }
+    if (youngest_blocked && !progressing)
+        end_wait(youngest_blocked, false);
+    else if (!youngest_blocked && newcomer && judge(newcomer, &census) == GO)
+        end_wait(newcomer, true);
+    else
+        return false;
+    return true;
+}
+
+/* Every change to a ticket ends with this, so that whoever can go does. */
+static void decide_and_unlock(void)
+{
+    while (decide_one())
+        continue;
+    pthread_mutex_unlock(&lock);
+}
+
+bool admission_open(struct ticket *ticket, struct error *err)
+{
+    pthread_mutex_lock(&lock);
+    bool room = take_census().usage.jobs < limits.max_jobs;
+    if (room) {
+        pthread_cond_init(&ticket->decided, NULL);
+        TAILQ_INSERT_TAIL(&tickets, ticket, link);
+    }
+    pthread_mutex_unlock(&lock);
+    return room || fail(err, ERR_BUSY, "the queue is full: the server takes %lld jobs at a time; try again",
+                        (long long)limits.max_jobs);
+}
+
+static bool await_decision(struct ticket *ticket, struct error *err)
+{
+    double start = clock_seconds(), deadline = start + limits.max_wait_seconds - ticket->waited_seconds;
+    bool patient = true;
+
+    pthread_mutex_lock(&lock);
+    while (ticket->waiting && patient) {
+        struct timespec until = clock_after(poll_seconds);
+
+        if (pthread_cond_clockwait(&ticket->decided, &lock, CLOCK_MONOTONIC, &until) == 0)
+            continue;
+        patient = ticket->keep_waiting(ticket->context, err) &&
+                  (clock_seconds() < deadline ||
+                   fail(err, ERR_BUSY, "the job has waited %g s for its turn, which is the limit; try again",
+                        limits.max_wait_seconds));
+    }
+    bool decided = !ticket->waiting, turned_away = ticket->turned_away;
+    ticket->waiting = false;
+    decide_and_unlock();
+
+    ticket->waited_seconds += clock_seconds() - start;
+    if (decided && turned_away)
+        return fail(err, ERR_BUSY,
+                    "the job needs nearly all the memory, and so does an older one; try again");
+    return decided;
+}
+
+static void release(struct ticket *ticket, size_t bytes)
+{
+    pthread_mutex_lock(&lock);
+    ticket->held_bytes -= bytes;
+    decide_and_unlock();
+}
+
+static bool lend(struct ticket *ticket, struct job_block *blocks, size_t count, struct error *err)
+{
+    bool whole = true;
+
+    for (size_t i = 0; i < count; i++) {
+        blocks[i].memory = blocks[i].bytes ? pool_take(blocks[i].bytes, blocks[i].for_device) : NULL;
+        whole &= blocks[i].memory || !blocks[i].bytes;
+    }
+    if (whole)
+        return true;
+    for (size_t i = 0; i < count; i++) {
+        if (blocks[i].memory)
+            pool_give(blocks[i].memory);
+        blocks[i].memory = NULL;
+    }
+    release(ticket, ticket->wanted_bytes);
+    return fail(err, ERR_BUSY, "the system has less memory free than memory_bytes says; try again");
+}
+
+bool admission_take(struct ticket *ticket, struct job_block *blocks, size_t count, bool last,
+                    struct error *err)
+{
+    size_t wanted = 0;
+
+    for (size_t i = 0; i < count; i++)
+        wanted = size_add(wanted, pool_cost(blocks[i].bytes));
+    if (size_add(ticket->held_bytes, wanted) > budget_bytes)
+        return fail(err, ERR_TOO_LARGE,
+                    "the job needs %zu bytes of memory, and %zu are allowed (memory_bytes is %lld); send a "
+                    "smaller volume or ask for fewer outputs",
+                    size_add(ticket->held_bytes, wanted), budget_bytes, (long long)limits.memory_bytes);
+    if (wanted == 0 && !last)
+        return lend(ticket, blocks, count, err);
+
+    pthread_mutex_lock(&lock);
+    ticket->phase = TICKET_GATHERING;
+    ticket->wanted_bytes = wanted;
+    ticket->wants_last = last;
+    ticket->waiting = true;
+    decide_and_unlock();
+    return await_decision(ticket, err) && lend(ticket, blocks, count, err);
+}
+
+void admission_give(struct ticket *ticket, void *memory)
+{
+    if (memory)
+        release(ticket, pool_give(memory));
+}
+
+void admission_computed(struct ticket *ticket)
+{
+    pthread_mutex_lock(&lock);
+    ticket->phase = TICKET_COMPUTED;
+    decide_and_unlock();
+}
+
+void admission_close(struct ticket *ticket)
+{
+    assert(ticket->held_bytes == 0);
+    pthread_mutex_lock(&lock);
+    TAILQ_REMOVE(&tickets, ticket, link);
+    last_closed = clock_seconds();
+    decide_and_unlock();
+    pthread_cond_destroy(&ticket->decided);
+}
+
+struct admission_usage admission_usage(void)
+{
+    pthread_mutex_lock(&lock);
+    struct admission_usage usage = take_census().usage;
+    usage.idle_seconds = usage.jobs ? 0 : clock_seconds() - last_closed;
+    pthread_mutex_unlock(&lock);
+    return usage;
+}

@@ -1,0 +1,61 @@
+/* The budget of host memory, and the queue of jobs that wait for their part of it. */
+#pragma once
+
+#include <pthread.h>
+#include <sys/queue.h>
+
+#include "job/job.h"
+
+struct admission_limits {
+    int64_t memory_bytes;
+    int64_t max_jobs;    /* tickets that are open at a time */
+    int64_t max_running; /* jobs between their last take and admission_computed() */
+    double max_wait_seconds;
+};
+
+enum ticket_phase {
+    TICKET_GATHERING, /* will ask for more, so what it holds does not come back by itself */
+    TICKET_RUNNING,   /* has all that it needs */
+    TICKET_COMPUTED
+};
+
+/* One job's place in the queue. The caller sets the first two fields and zeroes the rest. */
+struct ticket {
+    /* Polled during a wait. It fails to end the wait. */
+    bool (*keep_waiting)(void *context, struct error *err);
+    void *context;
+
+    double waited_seconds;
+    enum ticket_phase phase;
+    size_t held_bytes, wanted_bytes;
+    bool waiting, wants_last, turned_away;
+    pthread_cond_t decided;
+    TAILQ_ENTRY(ticket) link;
+};
+
+struct admission_usage {
+    size_t held_bytes;
+    unsigned jobs, waiting, running;
+    double idle_seconds; /* since the last job ended; 0 while there is one */
+};
+
+void admission_start(const struct admission_limits *limits);
+
+/* The most that jobs hold together, and so the most that one may need. */
+size_t admission_budget_bytes(void);
+
+/* Fails with ERR_BUSY. */
+bool admission_open(struct ticket *ticket, struct error *err);
+
+/* As job_host's take(). Fails with ERR_TOO_LARGE, ERR_BUSY or what keep_waiting() says. */
+bool admission_take(struct ticket *ticket, struct job_block *blocks, size_t count, bool last,
+                    struct error *err);
+void admission_give(struct ticket *ticket, void *memory);
+
+/* The job takes nothing more and no longer counts as running. */
+void admission_computed(struct ticket *ticket);
+
+/* After everything has been given back. */
+void admission_close(struct ticket *ticket);
+
+struct admission_usage admission_usage(void);

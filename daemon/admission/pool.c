@@ -1,0 +1,170 @@
+/* Mapped blocks, reused by best fit and evicted oldest first. */
+#include "admission/pool.h"
+
+#include <assert.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/queue.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/size.h"
+#include "engine/engines.h"
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(memory, bytes) (void)0
+#define ASAN_UNPOISON_MEMORY_REGION(memory, bytes) (void)0
+#endif
+
+/* Pinning costs about as much as five unpinned copies, so a larger block is pinned only on its second use. */
+#define PIN_AT_ONCE_BYTES ((size_t)1 << 30)
+
+struct block {
+    void *memory;
+    size_t capacity, cost;
+    bool pinned;
+    double idle_since;
+    TAILQ_ENTRY(block) link;
+};
+
+TAILQ_HEAD(block_list, block);
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct block_list lent = TAILQ_HEAD_INITIALIZER(lent);
+static struct block_list idle = TAILQ_HEAD_INITIALIZER(idle); /* longest idle first */
+static size_t mapped_limit, slack_left;
+static atomic_size_t mapped; /* read without the lock, which may be held while a device hangs */
+
+void pool_start(size_t limit_bytes, size_t slack_bytes)
+{
+    mapped_limit = limit_bytes;
+    slack_left = slack_bytes;
+}
+
+size_t pool_cost(size_t bytes)
+{
+    return size_round_up(bytes, (size_t)sysconf(_SC_PAGESIZE));
+}
+
+size_t pool_mapped_bytes(void)
+{
+    return mapped;
+}
+
+static void unmap_oldest(void)
+{
+    struct block *block = TAILQ_FIRST(&idle);
+
+    TAILQ_REMOVE(&idle, block, link);
+    if (block->pinned)
+        engines_unpin(block->memory);
+    ASAN_UNPOISON_MEMORY_REGION(block->memory, block->capacity);
+    munmap(block->memory, block->capacity);
+    mapped -= block->capacity;
+    free(block);
+}
+
+/* Prefers a block that is pinned if and only if that is wanted, then the smallest, then the warmest. */
+static struct block *reuse_block(size_t cost, bool for_device)
+{
+    size_t most = cost + size_min(2 * cost, slack_left);
+    struct block *best = NULL;
+
+    for (struct block *block = TAILQ_FIRST(&idle); block; block = TAILQ_NEXT(block, link)) {
+        if (block->capacity < cost || block->capacity > most)
+            continue;
+        if (!best ||
+            (block->pinned == best->pinned ? block->capacity <= best->capacity : block->pinned == for_device))
+            best = block;
+    }
+    if (best)
+        TAILQ_REMOVE(&idle, best, link);
+    return best;
+}
+
+/* Sizes go up in steps of an eighth to a quarter, so that the next, slightly larger volume fits too. */
+static size_t roomy_capacity(size_t cost)
+{
+    size_t step = 1;
+
+    while (8 * step <= cost)
+        step *= 2;
+    size_t capacity = pool_cost(size_round_up(cost, step));
+    return capacity - cost <= slack_left ? capacity : cost;
+}
+
+static struct block *map_block(size_t capacity)
+{
+    struct block *block = calloc(1, sizeof *block);
+
+    if (!block)
+        return NULL;
+    while (mapped + capacity > mapped_limit && !TAILQ_EMPTY(&idle))
+        unmap_oldest();
+    block->memory = mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (block->memory == MAP_FAILED) {
+        free(block);
+        return NULL;
+    }
+    madvise(block->memory, capacity, MADV_HUGEPAGE);
+    madvise(block->memory, capacity, MADV_DONTDUMP); /* users' scans stay out of core files */
+    block->capacity = capacity;
+    mapped += capacity;
+    return block;
+}
+
+void *pool_take(size_t bytes, bool for_device)
+{
+    size_t cost = pool_cost(bytes);
+
+    pthread_mutex_lock(&lock);
+    struct block *reused = reuse_block(cost, for_device);
+    struct block *block = reused ? reused : map_block(roomy_capacity(cost));
+    if (block) {
+        block->cost = cost;
+        slack_left -= block->capacity - cost;
+        TAILQ_INSERT_HEAD(&lent, block, link);
+    }
+    pthread_mutex_unlock(&lock);
+    if (!block)
+        return NULL;
+
+    if (for_device && !block->pinned && (reused || block->capacity <= PIN_AT_ONCE_BYTES))
+        block->pinned = engines_pin(block->memory, block->capacity);
+    ASAN_POISON_MEMORY_REGION(block->memory, block->capacity);
+    ASAN_UNPOISON_MEMORY_REGION(block->memory, bytes);
+    if (FREQNORM_FAULTS && reused)
+        memset(block->memory, 0xFF, bytes); /* NaN, which shows in a reply if a job leaves any unwritten */
+    return block->memory;
+}
+
+size_t pool_give(void *memory)
+{
+    pthread_mutex_lock(&lock);
+    struct block *block = TAILQ_FIRST(&lent);
+    while (block && block->memory != memory)
+        block = TAILQ_NEXT(block, link);
+    assert(block);
+
+    size_t cost = block->cost;
+    TAILQ_REMOVE(&lent, block, link);
+    slack_left += block->capacity - cost;
+    block->idle_since = clock_seconds();
+    ASAN_POISON_MEMORY_REGION(block->memory, block->capacity);
+    TAILQ_INSERT_TAIL(&idle, block, link);
+    pthread_mutex_unlock(&lock);
+    return cost;
+}
+
+void pool_trim(double idle_seconds)
+{
+    pthread_mutex_lock(&lock);
+    while (!TAILQ_EMPTY(&idle) && clock_seconds() - TAILQ_FIRST(&idle)->idle_since >= idle_seconds)
+        unmap_oldest();
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,10 @@
+/* Where the settings come from: a file, then systemd's credentials, then the environment, then flags. */
+#pragma once
+
+#include "settings.h"
+
+/* Takes `--config FILE` and each `--SETTING VALUE` out of `arguments`, which ends with NULL, and leaves the
+ * other words in it. Call options_free() whatever it returns. */
+bool options_load(struct settings *settings, char **arguments, struct error *err);
+
+void options_free(struct settings *settings);

@@ -1,0 +1,177 @@
+/* The daemon's life: start, watch the engines and the signals, drain, stop. */
+#include <malloc.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <systemd/sd-daemon.h>
+#include <unistd.h>
+
+#include "admission/pool.h"
+#include "base/clock.h"
+#include "cli/commands.h"
+#include "http/connection.h"
+#include "http/server.h"
+
+static const double tick_seconds = 0.1, drain_tick_seconds = 0.01;
+/* After a device failure: how long the 503s and the finished results have to get out. */
+static const double failure_grace_seconds = 5;
+/* After the last job of a stop: how long requests that are on their way have to arrive. */
+static const double straggler_seconds = 2;
+
+static sigset_t stop_signals;
+static atomic_bool tidying;
+static pthread_mutex_t tidy_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t tidy_ended = PTHREAD_COND_INITIALIZER;
+
+/* Gives idle memory back. It has a thread of its own because it may block on a device. */
+static void *tidy(void *context)
+{
+    const struct settings *settings = context;
+    double trimmed_at = clock_seconds();
+
+    pthread_mutex_lock(&tidy_lock);
+    while (tidying) {
+        struct timespec until = clock_after(5 * tick_seconds);
+
+        pthread_cond_clockwait(&tidy_ended, &tidy_lock, CLOCK_MONOTONIC, &until);
+        pool_trim(settings->idle_seconds);
+        double idle = admission_usage().idle_seconds;
+        if (idle > settings->idle_seconds && clock_seconds() - idle > trimmed_at) {
+            trimmed_at = clock_seconds();
+            engines_trim();
+            malloc_trim(0);
+        }
+    }
+    pthread_mutex_unlock(&tidy_lock);
+    return NULL;
+}
+
+static void end_tidying(pthread_t thread)
+{
+    tidying = false;
+    pthread_mutex_lock(&tidy_lock);
+    pthread_cond_signal(&tidy_ended);
+    pthread_mutex_unlock(&tidy_lock);
+    pthread_join(thread, NULL);
+}
+
+/* One round of upkeep. False if a signal to stop came within `seconds`. */
+static bool tick(double seconds)
+{
+    static double fed_at;
+    struct timespec timeout = { .tv_nsec = (long)(seconds * 1e9) };
+    struct error err;
+
+    connections_sweep();
+    if (clock_seconds() - fed_at > 0.5 && engines_healthy(&err)) {
+        fed_at = clock_seconds();
+        sd_notify(0, "WATCHDOG=1");
+    }
+    return sigtimedwait(&stop_signals, NULL, &timeout) < 0;
+}
+
+/* Waits for the accepted jobs. False if the time runs out or another signal comes. */
+static bool drain(double seconds)
+{
+    double deadline = clock_seconds() + seconds, last_job = clock_seconds();
+    struct error err;
+
+    sd_notifyf(0, "STOPPING=1\nSTATUS=Finishing accepted jobs\nEXTEND_TIMEOUT_USEC=%.0f",
+               1e6 * (seconds + 2 * straggler_seconds));
+    server_drain();
+    while (tick(drain_tick_seconds)) {
+        double now = clock_seconds();
+
+        if (!engines_healthy(&err) && deadline > now + failure_grace_seconds)
+            deadline = now + failure_grace_seconds;
+        if (admission_usage().jobs == 0) {
+            if (server_is_quiet() || now - last_job > straggler_seconds)
+                return true;
+        } else if (now > deadline) {
+            break;
+        } else {
+            last_job = now;
+        }
+    }
+    return false;
+}
+
+/* Ends the process at once: threads that are stuck in a job or on a device cannot be joined. */
+static _Noreturn void abandon_process(const char *reason)
+{
+    log_line(LEVEL_ERROR, "exiting: %s", reason);
+    server_unlink();
+    _exit(EXIT_FAILURE);
+}
+
+static void serve(const struct settings *settings)
+{
+    struct error err;
+
+    log_line(LEVEL_INFO, "freqnormd %s: %s", FREQNORM_VERSION, engines_summary());
+    log_line(LEVEL_INFO, "listening on %s", server_address());
+    sd_notifyf(0, "READY=1\nSTATUS=Listening on %s; %s", server_address(), engines_summary());
+    while (engines_healthy(&err) && tick(tick_seconds))
+        continue;
+
+    log_line(LEVEL_INFO, "stopping: %u jobs to finish", admission_usage().jobs);
+    bool drained = drain(settings->stop_seconds);
+    if (!engines_healthy(&err))
+        abandon_process(err.detail);
+    if (!drained)
+        abandon_process("the stop was cut short, and jobs are unfinished");
+}
+
+static bool serve_on_engines(const struct settings *settings, struct error *err)
+{
+    pthread_t tidier;
+
+    admission_start(&settings->admission);
+    tidying = true;
+    if (pthread_create(&tidier, NULL, tidy, (void *)settings) != 0)
+        return fail(err, ERR_INTERNAL, "cannot start a thread");
+    bool started = server_start(err);
+    if (started) {
+        serve(settings);
+        server_stop();
+        log_line(LEVEL_INFO, "stopped");
+    }
+    end_tidying(tidier);
+    pool_trim(0);
+    return started;
+}
+
+bool command_serve(const struct settings *settings, struct error *err)
+{
+    /* Blocked before any thread starts, so that only tick() sees them. */
+    sigemptyset(&stop_signals);
+    sigaddset(&stop_signals, SIGTERM);
+    sigaddset(&stop_signals, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &stop_signals, NULL);
+    log_start(settings->log_format);
+
+    bool ok = server_configure(settings, err) && server_listen(err) && engines_start(&settings->engine, err);
+    if (ok) {
+        ok = serve_on_engines(settings, err);
+        engines_stop();
+    }
+    server_free();
+    return ok;
+}
+
+bool command_check_config(const struct settings *settings, struct error *err)
+{
+    bool ok = server_configure(settings, err);
+
+    if (ok) {
+        json_t *resolved = json_object();
+
+        params_to_json(settings_table, settings, resolved);
+        json_dumpf(resolved, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+        putchar('\n');
+        json_decref(resolved);
+    }
+    server_free();
+    return ok;
+}

@@ -1,0 +1,221 @@
+/* The list of open connections and their clocks. */
+#include "http/connection.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <gnutls/gnutls.h>
+#include <math.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+
+enum {
+    /* Connections beyond max_jobs. When half are taken the longest idle is cut, so a health check gets in. */
+    SPARE_CONNECTIONS = 512,
+    MAX_LINGER_SECONDS = 120,
+    UNIX_SEND_BUFFER_BYTES = 1 << 20,
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static TAILQ_HEAD(, connection) connections = TAILQ_HEAD_INITIALIZER(connections);
+static unsigned crowded_count;
+static double stall_seconds, min_bytes_per_second;
+
+unsigned connections_configure(const struct settings *settings)
+{
+    stall_seconds = (double)settings->stall_seconds;
+    min_bytes_per_second = (double)settings->min_bytes_per_second;
+    crowded_count = (unsigned)settings->admission.max_jobs + SPARE_CONNECTIONS / 2;
+    return (unsigned)settings->admission.max_jobs + SPARE_CONNECTIONS;
+}
+
+/* Wakes the connection's thread, which finds the socket closed and cleans up. */
+static void cut(struct connection *connection)
+{
+    shutdown(connection->fd, SHUT_RDWR);
+    connection->phase = CONNECTION_CUT;
+    connection->deadline = INFINITY;
+}
+
+static void make_room(void)
+{
+    struct connection *oldest = NULL;
+    unsigned count = 0;
+
+    for (struct connection *each = TAILQ_FIRST(&connections); each; each = TAILQ_NEXT(each, link)) {
+        count += each->phase != CONNECTION_CUT;
+        if ((each->phase == CONNECTION_IDLE || each->phase == CONNECTION_LINGERING) &&
+            (!oldest || each->since < oldest->since))
+            oldest = each;
+    }
+    if (oldest && count >= crowded_count)
+        cut(oldest);
+}
+
+static struct connection *connection_open(struct MHD_Connection *handle)
+{
+    struct connection *connection = calloc(1, sizeof *connection);
+    const struct sockaddr *peer =
+        MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+
+    if (!connection)
+        return NULL;
+    connection->handle = handle;
+    connection->fd = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    if (peer && peer->sa_family == AF_INET) {
+        inet_ntop(AF_INET, &((const struct sockaddr_in *)peer)->sin_addr, connection->client,
+                  INET6_ADDRSTRLEN);
+    } else if (peer && peer->sa_family == AF_INET6) {
+        inet_ntop(AF_INET6, &((const struct sockaddr_in6 *)peer)->sin6_addr, connection->client,
+                  INET6_ADDRSTRLEN);
+    } else {
+        memcpy(connection->client, "local", sizeof "local");
+        /* Unlike TCP's, this buffer does not grow by itself. */
+        setsockopt(connection->fd, SOL_SOCKET, SO_SNDBUF, &(int){ UNIX_SEND_BUFFER_BYTES }, sizeof(int));
+    }
+    connection->since = clock_seconds();
+    connection->deadline = connection->since + stall_seconds;
+
+    pthread_mutex_lock(&lock);
+    make_room();
+    TAILQ_INSERT_TAIL(&connections, connection, link);
+    pthread_mutex_unlock(&lock);
+    return connection;
+}
+
+void connection_notify(void *unused, struct MHD_Connection *handle, void **context,
+                       enum MHD_ConnectionNotificationCode event)
+{
+    struct connection *connection = *context;
+
+    (void)unused;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED) {
+        *context = connection_open(handle);
+    } else if (connection) {
+        pthread_mutex_lock(&lock);
+        TAILQ_REMOVE(&connections, connection, link);
+        pthread_mutex_unlock(&lock);
+        free(connection);
+    }
+}
+
+struct connection *connection_of(struct MHD_Connection *handle)
+{
+    return MHD_get_connection_info(handle, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+}
+
+const char *connection_header(const struct connection *connection, const char *name)
+{
+    return MHD_lookup_connection_value(connection->handle, MHD_HEADER_KIND, name);
+}
+
+static double seconds_allowed(enum connection_phase phase, size_t bytes)
+{
+    switch (phase) {
+    case CONNECTION_IDLE:
+    case CONNECTION_SENDING:
+        return stall_seconds + (double)bytes / min_bytes_per_second;
+    case CONNECTION_LINGERING:
+        return MAX_LINGER_SECONDS;
+    default:
+        return INFINITY;
+    }
+}
+
+void connection_enter(struct connection *connection, enum connection_phase phase, size_t bytes)
+{
+    bool moving = phase == CONNECTION_RECEIVING || phase == CONNECTION_SENDING;
+    double now = clock_seconds();
+
+    /* Only libmicrohttpd sees silence in mid-transfer. Its clock restarts when the timeout was 0. */
+    MHD_set_connection_option(connection->handle, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
+    if (moving)
+        MHD_set_connection_option(connection->handle, MHD_CONNECTION_OPTION_TIMEOUT, (unsigned)stall_seconds);
+    connection->rate_deadline = now + stall_seconds;
+
+    pthread_mutex_lock(&lock);
+    if (connection->phase != CONNECTION_CUT) {
+        connection->phase = phase;
+        connection->since = now;
+        connection->deadline = now + seconds_allowed(phase, bytes);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+/* Each byte buys time, but a fast start buys no more than stall_seconds. */
+bool connection_keeps_rate(struct connection *connection, size_t bytes)
+{
+    double now = clock_seconds();
+
+    connection->rate_deadline =
+        fmin(connection->rate_deadline + (double)bytes / min_bytes_per_second, now + stall_seconds);
+    return now <= connection->rate_deadline;
+}
+
+bool connection_client_left(const struct connection *connection)
+{
+    struct pollfd socket = { .fd = connection->fd, .events = POLLRDHUP };
+
+    return poll(&socket, 1, 0) > 0;
+}
+
+static gnutls_session_t tls_session(const struct connection *connection)
+{
+    const union MHD_ConnectionInfo *info =
+        MHD_get_connection_info(connection->handle, MHD_CONNECTION_INFO_GNUTLS_SESSION);
+
+    return info ? info->tls_session : NULL;
+}
+
+void connection_write_last(struct connection *connection, const char *text, size_t size)
+{
+    gnutls_session_t session = tls_session(connection);
+
+    if (session)
+        gnutls_record_send(session, text, size);
+    else
+        send(connection->fd, text, size, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+void connection_linger(struct connection *connection)
+{
+    gnutls_session_t session = tls_session(connection);
+    struct pollfd socket = { .fd = connection->fd, .events = POLLIN };
+    char discarded[1 << 16];
+
+    connection_enter(connection, CONNECTION_LINGERING, 0);
+    if (session)
+        gnutls_bye(session, GNUTLS_SHUT_WR);
+    shutdown(connection->fd, SHUT_WR);
+    while (poll(&socket, 1, (int)(1000 * stall_seconds)) > 0) {
+        ssize_t got = recv(connection->fd, discarded, sizeof discarded, MSG_DONTWAIT);
+
+        if (got > 0 ? !connection_keeps_rate(connection, (size_t)got) : got == 0 || errno != EAGAIN)
+            break;
+    }
+}
+
+void connections_sweep(void)
+{
+    double now = clock_seconds();
+
+    pthread_mutex_lock(&lock);
+    for (struct connection *each = TAILQ_FIRST(&connections); each; each = TAILQ_NEXT(each, link))
+        if (now > each->deadline)
+            cut(each);
+    pthread_mutex_unlock(&lock);
+}
+
+bool connections_idle_for(double seconds)
+{
+    double limit = clock_seconds() - seconds;
+    bool idle = true;
+
+    pthread_mutex_lock(&lock);
+    for (struct connection *each = TAILQ_FIRST(&connections); each; each = TAILQ_NEXT(each, link))
+        idle &= each->phase == CONNECTION_CUT || (each->phase == CONNECTION_IDLE && each->since <= limit);
+    pthread_mutex_unlock(&lock);
+    return idle;
+}

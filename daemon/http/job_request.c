@@ -1,0 +1,229 @@
+/* Joins a connection, a place in the queue, an upload and a job. */
+#include "http/job_request.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "http/ledger.h"
+#include "http/reply.h"
+#include "http/status.h"
+#include "http/upload.h"
+
+struct job_request {
+    struct connection *connection;
+    struct job *job;
+    struct job_host host;
+    struct ticket ticket;
+    struct upload upload;
+    struct job_record record;
+    bool has_ticket, answered;
+    double upload_wait_seconds;
+    struct error err;
+};
+
+static bool keep_waiting(void *context, struct error *err)
+{
+    const struct job_request *request = context;
+
+    return engines_healthy(err) &&
+           (!connection_client_left(request->connection) || fail(err, ERR_ABANDONED, "the client has left"));
+}
+
+static bool host_take(void *context, struct job_block *blocks, size_t count, bool last, struct error *err)
+{
+    return admission_take(&((struct job_request *)context)->ticket, blocks, count, last, err);
+}
+
+static void host_give(void *context, void *memory)
+{
+    admission_give(&((struct job_request *)context)->ticket, memory);
+}
+
+static bool host_abandoned(void *context)
+{
+    return connection_client_left(((struct job_request *)context)->connection);
+}
+
+static void host_entered(void *context, enum job_stage stage)
+{
+    ledger_enter(&((struct job_request *)context)->record, (int)stage);
+}
+
+struct job_request *job_request_create(struct connection *connection, const struct operation *operation,
+                                       size_t length)
+{
+    struct job_request *request = calloc(1, sizeof *request);
+    struct job *job = request ? job_create(operation) : NULL;
+
+    if (!job) {
+        free(request);
+        return NULL;
+    }
+    request->connection = connection;
+    request->job = job;
+    request->host = (struct job_host){ request, host_take, host_give, host_abandoned, host_entered };
+    request->ticket = (struct ticket){ .keep_waiting = keep_waiting, .context = request };
+    request->upload = (struct upload){ .job = job,
+                                       .ticket = &request->ticket,
+                                       .length = length,
+                                       .max_bytes = (size_t)status_settings()->max_body_bytes };
+    ledger_open(&request->record, operation->name, connection->client);
+    return request;
+}
+
+/* The job times its own stages. The upload's time is ours, and its waits for memory count as queueing. */
+static void time_stages(struct job_request *request, double seconds[STAGE_COUNT])
+{
+    ledger_enter(&request->record, STAGE_SEND);
+    for (int stage = 0; stage < STAGE_COUNT; stage++)
+        seconds[stage] = job_stage_seconds(request->job, (enum job_stage)stage);
+    seconds[STAGE_RECEIVE] = request->record.seconds[STAGE_RECEIVE];
+    seconds[STAGE_QUEUE] += request->upload_wait_seconds;
+}
+
+/* Replies with the result or, after a failure, with `request->err`. */
+static void answer(struct job_request *request, bool succeeded)
+{
+    const struct writing *file = succeeded ? job_file(request->job) : NULL;
+    json_t *info = json_pack("{ss}", "job", request->record.id);
+    char timing[256] = "", item[64], disposition[96] = "";
+    double seconds[STAGE_COUNT];
+
+    json_object_update_new(info, job_info(request->job));
+    time_stages(request, seconds);
+    ledger_reply(&request->record, seconds, info, request->upload.size, file ? file->size : 0);
+    for (int stage = 0; stage < STAGE_COUNT; stage++) {
+        snprintf(item, sizeof item, "%s;dur=%.3f", job_stage_names[stage], 1e3 * seconds[stage]);
+        list_append(timing, sizeof timing, item);
+    }
+    char *info_text = json_dumps(info, JSON_ONE_LINE);
+    struct header headers[] = { { "Server-Timing", timing },
+                                { "Freqnorm-Info", info_text },
+                                { "Content-Disposition", file ? disposition : NULL },
+                                { 0 } };
+
+    upload_release(&request->upload);
+    if (request->has_ticket)
+        admission_computed(&request->ticket);
+    request->answered = true;
+    if (file) {
+        request->err.code = ERR_NONE;
+        snprintf(disposition, sizeof disposition, "inline; filename=\"%s.%s\"", request->record.operation,
+                 format_names[job_format(request->job)]);
+        reply_pieces(request->connection, format_media_type(job_format(request->job)), file->pieces,
+                     file->piece_count, headers);
+    } else {
+        reply_problem(request->connection, &request->err, headers);
+    }
+    free(info_text);
+    json_decref(info);
+}
+
+static bool refuse(struct job_request *request)
+{
+    answer(request, false);
+    return false;
+}
+
+static enum MHD_Result set_query_parameter(void *context, enum MHD_ValueKind kind, const char *name,
+                                           size_t name_size, const char *value, size_t value_size)
+{
+    struct job_request *request = context;
+    struct bytes text = { (const unsigned char *)(value ? value : ""), value_size };
+
+    (void)kind;
+    if (strlen(name) != name_size)
+        error_set(&request->err, ERR_BAD_PARAMETER, "the name of a parameter holds a zero byte");
+    else if (name_size > 0 || value_size > 0) /* a stray & makes an empty one */
+        parameter_set(request->job, name, text, &request->err);
+    return request->err.code == ERR_NONE ? MHD_YES : MHD_NO;
+}
+
+bool job_request_admit(struct job_request *request)
+{
+    struct connection *connection = request->connection;
+
+    MHD_get_connection_values_n(connection->handle, MHD_GET_ARGUMENT_KIND, set_query_parameter, request);
+    request->has_ticket = request->err.code == ERR_NONE && status_ready(&request->err) &&
+                          admission_open(&request->ticket, &request->err);
+    bool admitted =
+        request->has_ticket &&
+        upload_begin(&request->upload, connection_header(connection, "Content-Type"), &request->err);
+    request->upload_wait_seconds = request->ticket.waited_seconds;
+    if (!admitted)
+        return refuse(request);
+    ledger_enter(&request->record, STAGE_RECEIVE);
+    return true;
+}
+
+static void set_stalled(struct error *err)
+{
+    const struct settings *settings = status_settings();
+
+    error_set(err, ERR_STALLED,
+              "the upload was silent for %lld s, or fell that far behind the minimum of %lld bytes a second",
+              (long long)settings->stall_seconds, (long long)settings->min_bytes_per_second);
+}
+
+bool job_request_receive(struct job_request *request, struct bytes piece)
+{
+    bool grows = request->upload.size + piece.size > request->upload.capacity;
+
+    if (!connection_keeps_rate(request->connection, piece.size)) {
+        set_stalled(&request->err);
+        return refuse(request);
+    }
+    if (grows)
+        ledger_enter(&request->record, STAGE_QUEUE);
+    bool ok = engines_healthy(&request->err) && upload_append(&request->upload, piece, &request->err);
+    if (grows) { /* the wait was not the client's doing, so its clocks start again */
+        request->upload_wait_seconds = request->ticket.waited_seconds;
+        ledger_enter(&request->record, STAGE_RECEIVE);
+        connection_enter(request->connection, CONNECTION_RECEIVING, 0);
+    }
+    return ok || refuse(request);
+}
+
+void job_request_run(struct job_request *request)
+{
+    struct bytes parts[PART_COUNT];
+
+    ledger_enter(&request->record, STAGE_DECODE);
+    bool ok = upload_finish(&request->upload, parts, &request->err) &&
+              job_run(request->job, parts, &request->host, &request->err);
+    if (!ok)
+        upload_explain(&request->upload, &request->err);
+    answer(request, ok);
+}
+
+/* The body stopped coming. The client is told why if it may still be listening. */
+static void end_in_body(struct job_request *request, enum MHD_RequestTerminationCode how)
+{
+    if (how == MHD_REQUEST_TERMINATED_TIMEOUT_REACHED) {
+        set_stalled(&request->err);
+        refuse(request);
+    } else if (how == MHD_REQUEST_TERMINATED_CLIENT_ABORT) {
+        error_set(&request->err, ERR_BAD_REQUEST, "the body was cut short after %zu bytes; send it again",
+                  request->upload.size);
+        refuse(request);
+    } else {
+        request->err.code = connection_client_left(request->connection) ? ERR_ABANDONED : ERR_BAD_REQUEST;
+    }
+}
+
+void job_request_end(struct job_request *request, enum MHD_RequestTerminationCode how)
+{
+    if (!request->answered)
+        end_in_body(request, how);
+    else if (request->err.code == ERR_NONE && how != MHD_REQUEST_TERMINATED_COMPLETED_OK)
+        request->err.code = how == MHD_REQUEST_TERMINATED_TIMEOUT_REACHED ? ERR_STALLED : ERR_ABANDONED;
+
+    job_free(request->job);
+    upload_release(&request->upload);
+    ledger_close(&request->record, request->err.code);
+    if (request->has_ticket)
+        admission_close(&request->ticket);
+    free(request);
+}

@@ -1,0 +1,41 @@
+/* The record of jobs: the open and the recent ones for /v1/jobs, and a log line and metrics for each. */
+#pragma once
+
+#include <netinet/in.h>
+#include <sys/queue.h>
+#include <time.h>
+
+#include "job/job.h"
+
+/* The server adds one stage to the job's own. */
+enum { STAGE_SEND = STAGE_COUNT, RECORD_STAGES };
+
+/* Only the job's own thread changes it, and only through the calls below. */
+struct job_record {
+    char id[16];
+    const char *operation;
+    char client[INET6_ADDRSTRLEN];
+    time_t started;
+    int stage;
+    double stage_since;
+    double seconds[RECORD_STAGES];
+    size_t bytes_in, bytes_out;
+    enum error_code outcome;
+    json_t *facts; /* engine and shape, once they are known */
+    TAILQ_ENTRY(job_record) link;
+};
+
+const char *record_stage_name(int stage);
+
+/* The job starts in STAGE_QUEUE. */
+void ledger_open(struct job_record *record, const char *operation, const char *client);
+
+void ledger_enter(struct job_record *record, int stage);
+
+/* Enters STAGE_SEND. `seconds` replaces the times so far, and `info` is as for Freqnorm-Info. */
+void ledger_reply(struct job_record *record, const double seconds[STAGE_COUNT], json_t *info, size_t bytes_in,
+                  size_t bytes_out);
+
+void ledger_close(struct job_record *record, enum error_code outcome);
+
+json_t *ledger_json(void);

@@ -1,0 +1,10 @@
+/* Counters, gauges and histograms in Prometheus's text format. */
+#pragma once
+
+#include "http/ledger.h"
+
+/* Counts a job that has ended. */
+void metrics_count(const struct job_record *record);
+
+/* For free(); NULL if memory is short. */
+char *metrics_text(bool ready);

@@ -1,0 +1,123 @@
+/* The table of pages, and the paths of jobs. */
+#include "http/routes.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "http/access.h"
+#include "http/api/openapi.h"
+#include "http/console/console.h"
+#include "http/reply.h"
+#include "http/status.h"
+
+static const char read_methods[] = "GET, HEAD";
+
+static void reply_openapi(struct connection *connection)
+{
+    reply_json(connection, openapi_document());
+}
+
+static const struct page {
+    const char *path;
+    void (*reply)(struct connection *connection);
+    bool is_public;
+} pages[] = {
+    { "/healthz", reply_health, .is_public = true },       { "/readyz", reply_readiness, .is_public = true },
+    { "/openapi.json", reply_openapi, .is_public = true }, { "/metrics", reply_metrics, .is_public = false },
+    { "/v1/info", reply_info, .is_public = false },        { "/v1/jobs", reply_jobs, .is_public = false },
+};
+
+static const struct page *find_page(const char *path)
+{
+    for (const struct page *page = pages; page < pages + COUNT_OF(pages); page++)
+        if (!strcmp(path, page->path))
+            return page;
+    return NULL;
+}
+
+/* /v1/OP, or /v1/OP/NAME as `curl -T` makes of a trailing slash. */
+static const struct operation *find_operation(const char *path, struct error *err)
+{
+    static const char prefix[] = "/v1/";
+    char name[96];
+
+    if (!text_starts_with(path, prefix)) {
+        error_set(err, ERR_NOT_FOUND, "nothing is at '%.80s'; jobs go to /v1/OP, and /v1/info lists them",
+                  path);
+        return NULL;
+    }
+    path += strlen(prefix);
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(path, "/"), path);
+    return strcmp(name, sample_operation.name) ? operation_find(name, err) : &sample_operation;
+}
+
+static const char *methods_of(const struct operation *operation)
+{
+    if (operation == &sample_operation)
+        return read_methods;
+    return operation->parts[PART_VOLUME] == PART_REQUIRED ? "POST, PUT" : "GET, HEAD, POST, PUT";
+}
+
+static bool allow_method(struct connection *connection, const char *method, const char *allowed)
+{
+    struct error err;
+
+    for (const char *item = allowed; *item; item += strcspn(item, " "), item += *item == ' ')
+        if (strcspn(item, ",") == strlen(method) && text_starts_with(item, method))
+            return true;
+    error_set(&err, ERR_BAD_METHOD, "this path takes %s, not %.20s%s", allowed, method,
+              strstr(allowed, "GET") ? "" : "; send the file as with curl -T FILE");
+    reply_problem(connection, &err, (struct header[]){ { "Allow", allowed }, { 0 } });
+    return false;
+}
+
+static bool allow_client(struct connection *connection)
+{
+    struct error err;
+
+    if (access_check(connection, &err))
+        return true;
+    log_fields(LEVEL_WARNING, "refused",
+               json_pack("{si ss ss}", "status", (int)error_http_status(err.code), "code",
+                         error_code_name(err.code), "client", connection->client));
+    reply_problem(connection, &err, NULL);
+    return false;
+}
+
+/* The console's files are the same for everyone, so they need no token. False if the path is none of them. */
+static bool serve_console(struct connection *connection, const char *method, const char *path)
+{
+    static const struct header headers[] = {
+        { "Content-Security-Policy", "default-src 'self'; img-src 'self' blob: data:; object-src 'none'; "
+                                     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'" },
+        { "Referrer-Policy", "same-origin" },
+        { 0 },
+    };
+    struct bytes content;
+    const char *media_type;
+
+    if (!console_asset(path, &content, &media_type))
+        return false;
+    if (allow_method(connection, method, read_methods))
+        reply_pieces(connection, media_type, &content, 1, headers);
+    return true;
+}
+
+const struct operation *route(struct connection *connection, const char *method, const char *path)
+{
+    const struct page *page = find_page(path);
+    struct error err;
+
+    if (serve_console(connection, method, path) || (!(page && page->is_public) && !allow_client(connection)))
+        return NULL;
+    if (page) {
+        if (allow_method(connection, method, read_methods))
+            page->reply(connection);
+        return NULL;
+    }
+    const struct operation *operation = find_operation(path, &err);
+    if (!operation)
+        reply_problem(connection, &err, NULL);
+    return operation && allow_method(connection, method, methods_of(operation)) ? operation : NULL;
+}

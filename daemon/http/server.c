@@ -1,0 +1,145 @@
+/* Sets libmicrohttpd up with a thread for each connection: jobs block, and health checks must not. */
+#include "http/server.h"
+
+#include <gnutls/gnutls.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "http/access.h"
+#include "http/reply.h"
+#include "http/request.h"
+#include "http/status.h"
+
+enum {
+    CONNECTION_MEMORY_BYTES = 1 << 19, /* half of it is the most that one read of the socket takes */
+    OTHER_DESCRIPTORS = 256,
+};
+
+static struct listener listener = { .fd = -1 };
+static struct MHD_Daemon *daemon_handle;
+static char *certificate, *private_key;
+static unsigned max_connections;
+
+static bool load_tls(const struct settings *settings, struct error *err)
+{
+    gnutls_certificate_credentials_t trial;
+
+    if (!settings->tls_cert_file && !settings->tls_key_file)
+        return true;
+    if (!settings->tls_cert_file || !settings->tls_key_file)
+        return fail(err, ERR_BAD_PARAMETER, "tls_cert_file and tls_key_file must be set together");
+    certificate = text_file_read("tls_cert_file", settings->tls_cert_file, err);
+    private_key = certificate ? text_file_read("tls_key_file", settings->tls_key_file, err) : NULL;
+    if (!private_key)
+        return false;
+
+    /* libmicrohttpd would only fail to start; this tells why. */
+    int status = gnutls_certificate_allocate_credentials(&trial);
+    if (status >= 0) {
+        gnutls_datum_t chain = { (unsigned char *)certificate, (unsigned)strlen(certificate) };
+        gnutls_datum_t key = { (unsigned char *)private_key, (unsigned)strlen(private_key) };
+
+        status = gnutls_certificate_set_x509_key_mem(trial, &chain, &key, GNUTLS_X509_FMT_PEM);
+        gnutls_certificate_free_credentials(trial);
+    }
+    return status >= 0 || fail(err, ERR_BAD_PARAMETER,
+                               "tls_cert_file and tls_key_file must be a PEM certificate and its key: %s",
+                               gnutls_strerror(status));
+}
+
+bool server_configure(const struct settings *settings, struct error *err)
+{
+    status_start(settings);
+    max_connections = connections_configure(settings);
+    return listener_resolve(&listener, settings->listen, err) && access_configure(settings, &listener, err) &&
+           load_tls(settings, err);
+}
+
+bool server_listen(struct error *err)
+{
+    struct rlimit files;
+    rlim_t needed = max_connections + OTHER_DESCRIPTORS;
+
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < needed) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+        if (files.rlim_max < needed)
+            log_line(LEVEL_WARNING, "max_jobs needs %lu file descriptors, and the limit is %lu", needed,
+                     files.rlim_max);
+    }
+    return listener_open(&listener, err);
+}
+
+const char *server_address(void)
+{
+    static char text[ADDRESS_TEXT_BYTES + sizeof "https://"];
+    char address[ADDRESS_TEXT_BYTES];
+    const char *scheme = certificate ? "https://" : "http://";
+
+    listener_describe(&listener, address);
+    snprintf(text, sizeof text, "%s%s", listener.address.ss_family == AF_UNIX ? "" : scheme, address);
+    return text;
+}
+
+bool server_start(struct error *err)
+{
+    unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;
+    struct MHD_OptionItem tls[] = {
+        { MHD_OPTION_HTTPS_MEM_CERT, 0, certificate },
+        { MHD_OPTION_HTTPS_MEM_KEY, 0, private_key },
+        { MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2" },
+        { MHD_OPTION_END, 0, NULL },
+    };
+
+    // clang-format off
+    daemon_handle = MHD_start_daemon(flags | (certificate ? MHD_USE_TLS : 0), 0, NULL, NULL, request_step, NULL,
+        MHD_OPTION_LISTEN_SOCKET, listener.fd,
+        MHD_OPTION_CONNECTION_LIMIT, max_connections,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY_BYTES,
+        MHD_OPTION_NOTIFY_CONNECTION, connection_notify, NULL,
+        MHD_OPTION_NOTIFY_COMPLETED, request_ended, NULL,
+        MHD_OPTION_ARRAY, certificate ? tls : &tls[COUNT_OF(tls) - 1],
+        MHD_OPTION_END);
+    // clang-format on
+    return daemon_handle || fail(err, ERR_INTERNAL, "libmicrohttpd did not start");
+}
+
+/* On systemd's socket, new clients wait in the kernel for the next process, and those that are in get their
+ * answer here. On our own there is nobody to take over, so they are told to retry. */
+void server_drain(void)
+{
+    replies_end_keep_alive();
+    if (listener.inherited)
+        MHD_quiesce_daemon(daemon_handle);
+    else
+        status_stop_taking_jobs();
+}
+
+bool server_is_quiet(void)
+{
+    return connections_idle_for(listener.inherited ? 1 : 0);
+}
+
+void server_stop(void)
+{
+    MHD_quiesce_daemon(daemon_handle); /* or stopping would close the socket, which is the listener's to do */
+    MHD_stop_daemon(daemon_handle);
+}
+
+void server_unlink(void)
+{
+    listener_unlink(&listener);
+}
+
+void server_free(void)
+{
+    server_unlink();
+    if (listener.fd >= 0)
+        close(listener.fd);
+    free(certificate);
+    free(private_key);
+}

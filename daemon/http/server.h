@@ -1,0 +1,31 @@
+/* The HTTP server. The calls come in this order, from one thread. */
+#pragma once
+
+#include "settings.h"
+
+/* Checks the address, the token and the certificate. The settings must outlive the server. */
+bool server_configure(const struct settings *settings, struct error *err);
+
+/* Binds the address. Clients that connect wait until server_start(). */
+bool server_listen(struct error *err);
+
+/* "http://HOST:PORT", "https://HOST:PORT" or "unix:PATH". */
+const char *server_address(void);
+
+/* The engines and admission must have started. */
+bool server_start(struct error *err);
+
+/* Takes no new work, and lets the accepted jobs go on. */
+void server_drain(void);
+
+/* While draining: whether no request is being answered or likely to be on its way. */
+bool server_is_quiet(void);
+
+/* Cuts every connection, and waits for its thread. */
+void server_stop(void);
+
+/* Removes the Unix socket, if there is one. For a process that ends without server_free(). */
+void server_unlink(void);
+
+/* Safe after any step, failed or not. */
+void server_free(void);

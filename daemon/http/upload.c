@@ -1,0 +1,166 @@
+/* Receives a body into one admitted block, in which its parts are then used where they lie. */
+#include "http/upload.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+
+enum {
+    LOOK_AHEAD_BYTES = 1 << 16, /* holds the header of nearly every file, packed or not */
+    MAX_VALUE_BYTES = 4096,
+    FIRST_CHUNKED_BYTES = 1 << 20,
+    FAST_GROWTH_BYTES = 1 << 26,
+};
+
+bool parameter_set(struct job *job, const char *name, struct bytes value, struct error *err)
+{
+    char text[MAX_VALUE_BYTES + 1];
+
+    if (value.size > MAX_VALUE_BYTES || memchr(value.data, '\0', value.size))
+        return fail(err, ERR_BAD_PARAMETER, "the value of '%.80s' must be text of at most %d bytes", name,
+                    MAX_VALUE_BYTES);
+    memcpy(text, value.data, value.size);
+    text[value.size] = '\0';
+    return job_set(job, name, text, err);
+}
+
+static bool too_large(const struct upload *upload, size_t bytes, struct error *err)
+{
+    return fail(err, ERR_TOO_LARGE,
+                "the body has %s%zu bytes, and %zu are allowed (max_body_bytes); send a smaller or a gzipped "
+                "file",
+                upload->length == LENGTH_UNKNOWN ? "at least " : "", bytes, upload->max_bytes);
+}
+
+static bool move_to(struct upload *upload, size_t capacity, struct error *err)
+{
+    struct job_block block = { .bytes = capacity, .for_device = true };
+
+    if (!admission_take(upload->ticket, &block, 1, false, err))
+        return false;
+    if (upload->size > 0)
+        memcpy(block.memory, upload->data, upload->size);
+    admission_give(upload->ticket, upload->data);
+    upload->data = block.memory;
+    upload->capacity = capacity;
+    return true;
+}
+
+bool upload_begin(struct upload *upload, const char *content_type, struct error *err)
+{
+    upload->is_form_encoded =
+        content_type && text_starts_with(content_type, "application/x-www-form-urlencoded");
+    upload->is_multipart = upload->length > 0 && is_multipart(content_type);
+    if (upload->is_multipart && !multipart_start(&upload->multipart, content_type, err))
+        return false;
+    if (upload->length == LENGTH_UNKNOWN)
+        return true;
+    return upload->length <= upload->max_bytes ? move_to(upload, upload->length, err)
+                                               : too_large(upload, upload->length, err);
+}
+
+/* Sizes are max_bytes halved some number of times, so that the last move needs only 1.5 times max_bytes. */
+static bool grow(struct upload *upload, size_t needed, struct error *err)
+{
+    size_t least = size_max(needed < FAST_GROWTH_BYTES ? 2 * needed : needed, FIRST_CHUNKED_BYTES);
+    size_t capacity = size_min(upload->max_bytes, admission_budget_bytes() / 5 * 3);
+
+    if (needed > upload->max_bytes)
+        return too_large(upload, needed, err);
+    if (needed > capacity)
+        return fail(err, ERR_TOO_LARGE,
+                    "the body has at least %zu bytes, and %zu are allowed in chunks; send its Content-Length",
+                    needed, capacity);
+    while (capacity / 2 >= least)
+        capacity /= 2;
+    return move_to(upload, capacity, err);
+}
+
+static bool receive_field(void *context, const struct multipart_field *field, struct error *err)
+{
+    struct upload *upload = context;
+
+    for (int part = 0; part < PART_COUNT; part++) {
+        if (strcmp(field->name, part_names[part]) != 0)
+            continue;
+        if (upload->parts[part].name[0])
+            return fail(err, ERR_BAD_PARAMETER, "the part '%s' is sent twice", field->name);
+        upload->parts[part] = *field;
+        return true;
+    }
+    /* Some clients give every field a file name, so only a file that is no parameter is a misnamed part. */
+    if (parameter_set(upload->job, field->name, (struct bytes){ upload->data + field->start, field->size },
+                      err))
+        return true;
+    if (field->is_file)
+        error_set(err, ERR_BAD_PARAMETER, "unknown part '%s'; files go in the parts %s, %s and %s",
+                  field->name, part_names[PART_VOLUME], part_names[PART_REFERENCE], part_names[PART_MASK]);
+    return false;
+}
+
+static void look_ahead(struct upload *upload)
+{
+    const struct multipart *multipart = &upload->multipart;
+    size_t start = upload->is_multipart ? multipart->field.start : 0;
+
+    if (upload->is_multipart && (multipart->state != MULTIPART_CONTENT ||
+                                 strcmp(multipart->field.name, part_names[PART_VOLUME]) != 0))
+        return;
+    if (!upload->looked_ahead && upload->size - start >= LOOK_AHEAD_BYTES && upload->size < upload->length) {
+        upload->looked_ahead = true;
+        job_look_ahead(upload->job, (struct bytes){ upload->data + start, upload->size - start });
+    }
+}
+
+bool upload_append(struct upload *upload, struct bytes piece, struct error *err)
+{
+    if (upload->size + piece.size > upload->capacity && !grow(upload, upload->size + piece.size, err))
+        return false;
+    memcpy(upload->data + upload->size, piece.data, piece.size);
+    upload->size += piece.size;
+    /* Scanned now, while the piece is in the cache. */
+    if (upload->is_multipart &&
+        !multipart_scan(&upload->multipart, (struct bytes){ upload->data, upload->size }, receive_field,
+                        upload, err))
+        return false;
+    look_ahead(upload);
+    return true;
+}
+
+bool upload_finish(struct upload *upload, struct bytes parts[PART_COUNT], struct error *err)
+{
+    /* Spare room that a chunked body holds could keep its own job from fitting. */
+    if (upload->capacity - upload->size > admission_budget_bytes() / 32 &&
+        !move_to(upload, upload->size, err) && err->code != ERR_TOO_LARGE)
+        return false;
+
+    memset(parts, 0, PART_COUNT * sizeof *parts);
+    if (!upload->is_multipart) {
+        parts[PART_VOLUME] = (struct bytes){ upload->data, upload->size };
+        return true;
+    }
+    for (int part = 0; part < PART_COUNT; part++)
+        if (upload->parts[part].name[0])
+            parts[part] =
+                (struct bytes){ upload->data + upload->parts[part].start, upload->parts[part].size };
+    return multipart_finish(&upload->multipart, err);
+}
+
+void upload_explain(const struct upload *upload, struct error *err)
+{
+    size_t used = strlen(err->detail);
+
+    if ((err->code == ERR_UNKNOWN_FORMAT || err->code == ERR_BAD_VOLUME) && upload->is_form_encoded &&
+        upload->size > 0 && !memchr(upload->data, '\n', upload->size) &&
+        !memchr(upload->data, 0, upload->size))
+        snprintf(
+            err->detail + used, sizeof err->detail - used,
+            ". If this was sent with curl -d, which drops bytes, use curl -T FILE or --data-binary @FILE");
+}
+
+void upload_release(struct upload *upload)
+{
+    admission_give(upload->ticket, upload->data);
+    upload->data = NULL;
+}

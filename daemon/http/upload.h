@@ -1,0 +1,38 @@
+/* A job's body: the memory that it arrives in, and the parts and parameters that it holds. */
+#pragma once
+
+#include "admission/admission.h"
+#include "http/multipart.h"
+
+#define LENGTH_UNKNOWN SIZE_MAX
+
+/* The caller sets the first four fields and zeroes the rest. */
+struct upload {
+    struct job *job;
+    struct ticket *ticket;
+    size_t length; /* announced, or LENGTH_UNKNOWN for a chunked body */
+    size_t max_bytes;
+
+    unsigned char *data;
+    size_t size, capacity;
+    bool is_multipart, is_form_encoded, looked_ahead;
+    struct multipart multipart;
+    struct multipart_field parts[PART_COUNT]; /* with no name unless sent */
+};
+
+/* Waits for the memory of a body whose length is known. */
+bool upload_begin(struct upload *upload, const char *content_type, struct error *err);
+
+/* A chunked body waits here, whenever it outgrows its memory. */
+bool upload_append(struct upload *upload, struct bytes piece, struct error *err);
+
+bool upload_finish(struct upload *upload, struct bytes parts[PART_COUNT], struct error *err);
+
+/* Adds to the message of a job that could not read the body, if the way it was sent is the likely cause. */
+void upload_explain(const struct upload *upload, struct error *err);
+
+/* Safe at any step, and twice. */
+void upload_release(struct upload *upload);
+
+/* job_set() for a value that has a length, from the query or from a field. */
+bool parameter_set(struct job *job, const char *name, struct bytes value, struct error *err);
