@@ -2,6 +2,7 @@
 #include "base/geometry.h"
 
 #include <math.h>
+#include <string.h>
 
 static const struct {
     const char *name;
@@ -10,6 +11,8 @@ static const struct {
     [UNIT_UNKNOWN] = { "unknown", 0 },  [UNIT_METRE] = { "m", 1 },
     [UNIT_MILLIMETRE] = { "mm", 1e-3 }, [UNIT_MICROMETRE] = { "um", 1e-6 },
     [UNIT_NANOMETRE] = { "nm", 1e-9 },  [UNIT_ANGSTROM] = { "angstrom", 1e-10 },
+    [UNIT_PICOMETRE] = { "pm", 1e-12 }, [UNIT_CENTIMETRE] = { "cm", 1e-2 },
+    [UNIT_INCH] = { "inch", 0.0254 },
 };
 
 struct geometry geometry_unknown(void)
@@ -17,11 +20,25 @@ struct geometry geometry_unknown(void)
     return (struct geometry){ .step = { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } } };
 }
 
+static double length(const double v[3])
+{
+    return hypot(hypot(v[0], v[1]), v[2]);
+}
+
+static double dot(const double a[3], const double b[3])
+{
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+static void cross(const double a[3], const double b[3], double product[3])
+{
+    for (int i = 0; i < 3; i++)
+        product[i] = a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3];
+}
+
 double geometry_spacing(const struct geometry *geometry, int axis)
 {
-    const double *step = geometry->step[axis];
-
-    return hypot(hypot(step[0], step[1]), step[2]);
+    return length(geometry->step[axis]);
 }
 
 void geometry_set_spacing(struct geometry *geometry, int axis, double spacing)
@@ -31,6 +48,86 @@ void geometry_set_spacing(struct geometry *geometry, int axis, double spacing)
     for (int i = 0; i < 3; i++)
         geometry->step[axis][i] = geometry->step[axis][i] / old * spacing;
     geometry->spacing_known[axis] = true;
+    geometry->nifti.pixdim[axis] = spacing;
+}
+
+bool geometry_is_spacing(double spacing)
+{
+    return spacing >= 1e-20 && spacing <= 1e20;
+}
+
+/* Sets a step of length 1 at right angles to the steps that are not 0, as near to the world's axis of the
+ * same number as it can. */
+static void complete_step(double step[3][3], int axis)
+{
+    const double *next = step[(axis + 1) % 3], *previous = step[(axis + 2) % 3];
+    const double *only = length(next) > 0 ? next : previous;
+    double *missing = step[axis];
+
+    cross(next, previous, missing);
+    for (int along = axis; length(missing) == 0 && along < axis + 3; along++) {
+        double world_axis[3] = { 0 }, normal[3];
+
+        world_axis[along % 3] = 1;
+        cross(only, world_axis, normal);
+        cross(normal, only, missing);
+        if (length(only) == 0)
+            missing[axis] = 1;
+    }
+    double scale = (missing[axis] < 0 ? -1 : 1) / length(missing);
+    for (int i = 0; i < 3; i++)
+        missing[i] = missing[i] * scale + 0.0; /* the sum turns -0 into 0 */
+}
+
+bool geometry_set_steps(struct geometry *geometry, double step[3][3])
+{
+    double whole[3][3] = { 0 }, normal[3];
+    bool known[3];
+
+    for (int axis = 0; axis < 3; axis++) {
+        known[axis] = geometry_is_spacing(length(step[axis]));
+        if (known[axis])
+            memcpy(whole[axis], step[axis], sizeof whole[axis]);
+    }
+    for (int axis = 0; axis < 3; axis++)
+        if (!known[axis])
+            complete_step(whole, axis);
+
+    cross(whole[0], whole[1], normal);
+    double squareness =
+        fabs(dot(normal, whole[2])) / (length(whole[0]) * length(whole[1]) * length(whole[2]));
+    if (!(squareness > 1e-4))
+        return false;
+    memcpy(geometry->step, whole, sizeof whole);
+    memcpy(geometry->spacing_known, known, sizeof known);
+    return true;
+}
+
+void geometry_set_origin(struct geometry *geometry, const double origin[3])
+{
+    for (int i = 0; i < 3; i++)
+        geometry->origin[i] = isfinite(origin[i]) ? origin[i] : 0;
+}
+
+double geometry_cosine(const struct geometry *geometry, int axis, int other)
+{
+    const double *a = geometry->step[axis], *b = geometry->step[other];
+
+    return dot(a, b) / (length(a) * length(b));
+}
+
+void geometry_convert(struct geometry *geometry, enum length_unit unit)
+{
+    if (geometry->unit == UNIT_UNKNOWN)
+        return;
+    double factor = unit_metres(geometry->unit) / unit_metres(unit);
+
+    for (int axis = 0; axis < 3; axis++) {
+        for (int i = 0; i < 3; i++)
+            geometry->step[axis][i] *= factor;
+        geometry->origin[axis] *= factor;
+    }
+    geometry->unit = unit;
 }
 
 const char *unit_name(enum length_unit unit)

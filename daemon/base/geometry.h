@@ -9,7 +9,33 @@ enum length_unit {
     UNIT_MILLIMETRE,
     UNIT_MICROMETRE,
     UNIT_NANOMETRE,
-    UNIT_ANGSTROM
+    UNIT_ANGSTROM,
+    UNIT_PICOMETRE,
+    UNIT_CENTIMETRE,
+    UNIT_INCH
+};
+
+/* Where the world's axes point, in a patient: Right or Left, Anterior or Posterior, Superior. */
+enum world {
+    WORLD_PLAIN, /* no patient: the coordinates pass between formats as they are */
+    WORLD_RAS,
+    WORLD_LAS,
+    WORLD_LPS,
+    WORLD_UNNAMED /* a NRRD space without a name, which viewers take for LPS */
+};
+
+/* What a NIfTI header says beyond the steps and the origin. Its qform may differ from its sform. */
+struct nifti_placement {
+    int version; /* 0 if the volume came in another format */
+    int qform_code, sform_code;
+    double pixdim[3], qfac, quaternion[3], qoffset[3];
+};
+
+/* The same for MRC. */
+struct mrc_placement {
+    int axis_map[3];        /* MAPC, MAPR, MAPS; 0 if the volume came in another format */
+    int start[3];           /* in stored order */
+    bool origin_from_start; /* the ORIGIN field is 0 */
 };
 
 struct geometry {
@@ -19,6 +45,11 @@ struct geometry {
     double origin[3]; /* of the first voxel */
     bool spacing_known[3];
     enum length_unit unit;
+    enum world world;
+    double frame_step;         /* 0 if unknown */
+    double frame_unit_seconds; /* 0 if unknown */
+    struct nifti_placement nifti;
+    struct mrc_placement mrc;
 };
 
 /* Right angles and unknown spacing. */
@@ -29,7 +60,23 @@ double geometry_spacing(const struct geometry *geometry, int axis);
 /* Gives the axis a known spacing; its direction stays. */
 void geometry_set_spacing(struct geometry *geometry, int axis, double spacing);
 
-/* "unknown", "m", "mm", "um", "nm" or "angstrom". */
+/* Whether a header's number can be a voxel size: positive, and neither absurdly small nor large. */
+bool geometry_is_spacing(double spacing);
+
+/* Takes a header's steps. One whose length is no spacing is unknown, and is set at right angles to the
+ * others. Changes nothing and returns false if the steps lie in one plane. */
+bool geometry_set_steps(struct geometry *geometry, double step[3][3]);
+
+/* Takes a header's origin, with 0 for what is not finite. */
+void geometry_set_origin(struct geometry *geometry, const double origin[3]);
+
+/* Of the angle between two axes. */
+double geometry_cosine(const struct geometry *geometry, int axis, int other);
+
+/* Converts the lengths, unless their unit is unknown. */
+void geometry_convert(struct geometry *geometry, enum length_unit unit);
+
+/* "unknown", "m", "cm", "mm", "um", "nm", "angstrom", "pm" or "inch". */
 const char *unit_name(enum length_unit unit);
 
 /* 0 for UNIT_UNKNOWN. */

@@ -8,11 +8,16 @@ enum { HEADER_BYTES = 4096 };
 
 enum packing { PACK_NOTHING, PACK_FILE, PACK_VOXELS };
 
+struct needs {
+    size_t memory_bytes, piece_count;
+};
+
 /* What a file is written from. */
 struct draft {
     const struct result *result;
-    enum packing packing;  /* what will be gzipped afterwards */
-    unsigned char *memory; /* starts with HEADER_BYTES zeros */
+    struct geometry geometry; /* the result's; in frequency space without a unit, as no format has cycles */
+    enum packing packing;     /* what will be gzipped afterwards */
+    unsigned char *memory;    /* starts with HEADER_BYTES zeros */
 };
 
 struct codec {
@@ -25,14 +30,13 @@ struct codec {
     size_t parse_bytes;
 
     bool holds_float16, holds_complex;
-    /* Only for a format that needs more than HEADER_BYTES, or more pieces than a header and the voxels. */
-    bool (*measure)(const struct result *result, size_t *memory_bytes, size_t *piece_count,
-                    struct error *err);
+    /* May refuse the result, or raise the needs from HEADER_BYTES and two pieces. May be NULL. */
+    bool (*measure)(const struct result *result, struct needs *needs, struct error *err);
     /* Adds the file's pieces. */
     void (*write)(struct writing *writing, const struct draft *draft);
 };
 
-extern const struct codec npy_codec, raw_codec;
+extern const struct codec nifti_codec, mrc_codec, nrrd_codec, tiff_codec, npy_codec, raw_codec;
 
 /* NULL for pictures and tables. */
 const struct codec *format_codec(enum format format);
@@ -51,7 +55,7 @@ bool layout_set_axes(struct reading *reading, const struct file_axis *axes, size
 
 /* Checks that the source can hold the voxels and sets `decode_bytes`. */
 bool layout_check(struct reading *reading, struct error *err);
-bool layout_decode(struct reading *reading, unsigned char *memory, struct error *err);
+bool layout_decode(struct reading *reading, void *memory, struct error *err);
 
 /* The 415 for a file that no codec recognises. Returns false. */
 bool foreign_refuse(struct bytes file, struct error *err);
@@ -62,4 +66,4 @@ bool bytes_match(struct bytes bytes, size_t offset, const char *magic, size_t ma
 void writing_add(struct writing *writing, const void *data, size_t size);
 
 /* printf to the end of a header's text, which stays below half of HEADER_BYTES. */
-void text_append(char *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void header_append(char *text, const char *format, ...) __attribute__((format(printf, 2, 3)));

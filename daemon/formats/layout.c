@@ -1,6 +1,8 @@
 /* Dense arrays behind a header: their strides, whether the file holds them, and their unpacking. */
 #include "formats/codec.h"
 #include "formats/gzip.h"
+#include "formats/numbers.h"
+#include "formats/tiff/tiff.h"
 
 static void add_frame_axis(struct layout *layout, size_t length, size_t stride_bytes)
 {
@@ -75,9 +77,11 @@ static size_t padding_allowed(const struct layout *layout)
 
 static size_t offset_table_bytes(const struct reading *reading)
 {
+    const struct layout *layout = &reading->layout;
     size_t slices = reading->volume.frames * reading->volume.n[2];
+    bool has_table = layout->frame_run_count > 1 || layout->encoding == ENCODING_RAW_PAGES;
 
-    return reading->layout.frame_run_count > 1 ? size_round_up(slices * sizeof(size_t), 64) : 0;
+    return has_table ? size_round_up(slices * sizeof(size_t), 64) : 0;
 }
 
 static bool check_raw(const struct reading *reading, struct error *err)
@@ -109,14 +113,26 @@ static bool check_gzip(const struct layout *layout, struct error *err)
     return true;
 }
 
+static bool check_text(const struct reading *reading, struct error *err)
+{
+    size_t count = reading->layout.voxel_bytes / sample_bytes(reading->volume.type);
+
+    if (count > size_div_up(reading->layout.source.size, 2))
+        return fail(err, ERR_BAD_VOLUME, "the file is cut short: %zu bytes of text cannot hold %zu numbers",
+                    reading->layout.source.size, count);
+    return true;
+}
+
 bool layout_check(struct reading *reading, struct error *err)
 {
-    const struct layout *layout = &reading->layout;
-    bool in_place = layout->encoding == ENCODING_RAW;
+    enum encoding encoding = reading->layout.encoding;
+    bool in_place = encoding == ENCODING_RAW || encoding == ENCODING_RAW_PAGES;
 
-    if (!(in_place ? check_raw(reading, err) : check_gzip(layout, err)))
+    if ((encoding == ENCODING_RAW && !check_raw(reading, err)) ||
+        (encoding == ENCODING_GZIP && !check_gzip(&reading->layout, err)) ||
+        (encoding == ENCODING_TEXT && !check_text(reading, err)))
         return false;
-    reading->decode_bytes = offset_table_bytes(reading) + (in_place ? 0 : layout->voxel_bytes);
+    reading->decode_bytes = offset_table_bytes(reading) + (in_place ? 0 : reading->layout.voxel_bytes);
     return true;
 }
 
@@ -137,23 +153,39 @@ static void list_slice_offsets(const struct reading *reading, size_t *offsets)
     }
 }
 
-bool layout_decode(struct reading *reading, unsigned char *memory, struct error *err)
+static bool unpack_voxels(const struct reading *reading, unsigned char *voxels, struct error *err)
 {
     const struct layout *layout = &reading->layout;
+    enum sample_type type = reading->volume.type;
+
+    switch (layout->encoding) {
+    case ENCODING_GZIP:
+        return gzip_unpack(layout->source, layout->skip_bytes, voxels, layout->voxel_bytes,
+                           padding_allowed(layout), err);
+    case ENCODING_TEXT:
+        return numbers_parse(layout->source, type, voxels, layout->voxel_bytes / sample_bytes(type), err);
+    default:
+        return tiff_decode(layout->tiff, layout->source, voxels, err);
+    }
+}
+
+bool layout_decode(struct reading *reading, void *memory, struct error *err)
+{
+    const struct layout *layout = &reading->layout;
+    struct volume *volume = &reading->volume;
     size_t table_bytes = offset_table_bytes(reading);
 
     if (table_bytes > 0) {
-        size_t *offsets = (void *)memory;
-
-        list_slice_offsets(reading, offsets);
-        reading->volume.slice_offsets = offsets;
+        list_slice_offsets(reading, memory);
+        volume->slice_offsets = memory;
     }
-    if (layout->encoding == ENCODING_RAW) {
-        reading->volume.data = layout->source.data + layout->skip_bytes;
+    if (layout->encoding == ENCODING_RAW_PAGES)
+        tiff_locate_slices(layout->tiff, memory, volume->frames * volume->n[2]);
+    if (layout->encoding == ENCODING_RAW || layout->encoding == ENCODING_RAW_PAGES) {
+        volume->data = layout->source.data + layout->skip_bytes;
         return true;
     }
-    unsigned char *voxels = memory + table_bytes;
-    reading->volume.data = voxels;
-    return gzip_unpack(layout->source, layout->skip_bytes, voxels, layout->voxel_bytes,
-                       padding_allowed(layout), err);
+    unsigned char *voxels = (unsigned char *)memory + table_bytes;
+    volume->data = voxels;
+    return unpack_voxels(reading, voxels, err);
 }

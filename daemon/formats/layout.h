@@ -5,7 +5,13 @@
 
 enum { MAX_FILE_AXES = 16 };
 
-enum encoding { ENCODING_RAW, ENCODING_GZIP, ENCODING_TEXT, ENCODING_TIFF };
+enum encoding {
+    ENCODING_RAW,
+    ENCODING_GZIP,
+    ENCODING_TEXT,
+    ENCODING_RAW_PAGES,   /* TIFF pages that can be used where they lie */
+    ENCODING_PACKED_PAGES /* TIFF pages that libtiff must decode */
+};
 
 struct frame_run {
     size_t count, stride_bytes;

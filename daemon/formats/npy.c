@@ -157,17 +157,17 @@ static void npy_write(struct writing *writing, const struct draft *draft)
     const struct result *result = draft->result;
     char *text = (char *)draft->memory + V1_PREFIX_BYTES;
 
-    text_append(text, "{'descr': '<%s', 'fortran_order': False, 'shape': (", codes[result->type]);
+    header_append(text, "{'descr': '<%s', 'fortran_order': False, 'shape': (", codes[result->type]);
     if (result->channels > 1)
-        text_append(text, "%zu, ", result->channels);
+        header_append(text, "%zu, ", result->channels);
     if (result->frames > 1)
-        text_append(text, "%zu, ", result->frames);
-    text_append(text, "%zu, %zu, %zu), }", result->n[2], result->n[1], result->n[0]);
+        header_append(text, "%zu, ", result->frames);
+    header_append(text, "%zu, %zu, %zu), }", result->n[2], result->n[1], result->n[0]);
 
     /* Spaces and a line end bring the array to a multiple of 64 bytes. */
     size_t used = strlen(text);
     uint16_t length = (uint16_t)(size_round_up(V1_PREFIX_BYTES + used + 1, 64) - V1_PREFIX_BYTES);
-    text_append(text, "%*s", (int)(length - used), "\n");
+    header_append(text, "%*s", (int)(length - used), "\n");
     memcpy(draft->memory, MAGIC "\x01", 8);
     memcpy(draft->memory + 8, &length, sizeof length);
     writing_add(writing, draft->memory, V1_PREFIX_BYTES + length);

@@ -5,12 +5,14 @@
 
 #include "formats/codec.h"
 #include "formats/gzip.h"
+#include "formats/tiff/tiff.h"
 
 /* MRC is last because its older files have no magic number. */
 static const struct readable {
     enum format plain, gzipped;
 } readables[] = {
-    { FORMAT_NPY, FORMAT_NPY_GZ },
+    { FORMAT_NPY, FORMAT_NPY_GZ }, { FORMAT_NRRD, FORMAT_NRRD_GZ }, { FORMAT_TIFF, FORMAT_TIFF_GZ },
+    { FORMAT_NII, FORMAT_NII_GZ }, { FORMAT_MRC, FORMAT_MRC_GZ },
 };
 
 static const struct readable *recognise(struct bytes start)
@@ -127,6 +129,6 @@ bool reading_decode(struct reading *reading, void *memory, struct error *err)
 
 void reading_free(struct reading *reading)
 {
-    free(reading->layout.tiff);
+    tiff_stack_free(reading->layout.tiff);
     reading->layout.tiff = NULL;
 }

@@ -6,6 +6,7 @@
 
 #include "formats/codec.h"
 #include "formats/gzip.h"
+#include "formats/picture/picture.h"
 #include "formats/table.h"
 
 /* The lent memory holds the list of pieces, the codec's bytes and gzip's, in this order. */
@@ -18,7 +19,7 @@ void writing_add(struct writing *writing, const void *data, size_t size)
     writing->pieces[writing->piece_count++] = (struct bytes){ data, size };
 }
 
-void text_append(char *text, const char *format, ...)
+void header_append(char *text, const char *format, ...)
 {
     size_t used = strlen(text);
     va_list args;
@@ -66,19 +67,19 @@ static bool plan_memory(enum format format, const struct result *result, struct 
                         struct error *err)
 {
     const struct codec *codec = format_codec(format);
-    size_t codec_bytes = HEADER_BYTES, piece_count = 2, gzip_bytes = 0;
+    struct needs needs = { HEADER_BYTES, 2 };
+    size_t gzip_bytes = 0;
 
-    if (!check_format_holds(format, result, err) ||
-        (codec->measure && !codec->measure(result, &codec_bytes, &piece_count, err)))
+    if (!check_format_holds(format, result, err) || (codec->measure && !codec->measure(result, &needs, err)))
         return false;
     if (format_packing(format) != PACK_NOTHING) {
-        size_t file_bytes = size_add(codec_bytes, result_bytes(result));
+        size_t file_bytes = size_add(needs.memory_bytes, result_bytes(result));
 
-        gzip_bytes = gzip_pack_memory(piece_count, file_bytes);
-        piece_count = gzip_pack_pieces(piece_count, file_bytes);
+        gzip_bytes = gzip_pack_memory(needs.piece_count, file_bytes);
+        needs.piece_count = gzip_pack_pieces(needs.piece_count, file_bytes);
     }
-    plan->codec_offset = size_round_up(size_mul(piece_count, sizeof(struct bytes)), 64);
-    plan->gzip_offset = size_round_up(size_add(plan->codec_offset, codec_bytes), 64);
+    plan->codec_offset = size_round_up(size_mul(needs.piece_count, sizeof(struct bytes)), 64);
+    plan->gzip_offset = size_round_up(size_add(plan->codec_offset, needs.memory_bytes), 64);
     plan->bytes = size_add(plan->gzip_offset, gzip_bytes);
     return true;
 }
@@ -87,7 +88,7 @@ bool writing_measure(enum format format, const struct result *result, size_t *me
 {
     struct memory_plan plan = { 0 };
 
-    if (!plan_memory(format, result, &plan, err))
+    if (format != FORMAT_PNG && !plan_memory(format, result, &plan, err))
         return false;
     *memory_bytes = plan.bytes;
     return true;
@@ -103,8 +104,8 @@ static bool pack(struct writing *writing, size_t first_piece, void *memory, stru
     return true;
 }
 
-bool writing_encode(struct writing *writing, enum format format, const struct result *result, void *memory,
-                    struct error *err)
+static bool encode_volume(struct writing *writing, enum format format, const struct result *result,
+                          void *memory, struct error *err)
 {
     enum packing packing = format_packing(format);
     unsigned char *bytes = memory;
@@ -113,7 +114,9 @@ bool writing_encode(struct writing *writing, enum format format, const struct re
     if (!plan_memory(format, result, &plan, err))
         return false;
     *writing = (struct writing){ .pieces = memory, .needs_result = packing == PACK_NOTHING };
-    struct draft draft = { result, packing, bytes + plan.codec_offset };
+    struct draft draft = { result, result->geometry, packing, bytes + plan.codec_offset };
+    if (result->in_frequency_space)
+        draft.geometry.unit = UNIT_UNKNOWN;
     memset(draft.memory, 0, HEADER_BYTES);
     format_codec(format)->write(writing, &draft);
     if (packing != PACK_NOTHING &&
@@ -124,6 +127,16 @@ bool writing_encode(struct writing *writing, enum format format, const struct re
     return true;
 }
 
+bool writing_encode(struct writing *writing, enum format format, const struct result *result, void *memory,
+                    struct error *err)
+{
+    struct bytes png;
+
+    if (format == FORMAT_PNG)
+        return picture_of_result(result, &png, err) && writing_adopt(writing, png, err);
+    return encode_volume(writing, format, result, memory, err);
+}
+
 bool writing_encode_table(struct writing *writing, enum format format, const json_t *table, struct error *err)
 {
     struct bytes file;
@@ -132,6 +145,8 @@ bool writing_encode_table(struct writing *writing, enum format format, const jso
     case FORMAT_JSON:
     case FORMAT_CSV:
         return table_to_text(table, format, &file, err) && writing_adopt(writing, file, err);
+    case FORMAT_PNG:
+        return picture_of_table(table, &file, err) && writing_adopt(writing, file, err);
     default:
         return fail(err, ERR_BAD_PARAMETER, "format=%s is for volumes; for a table use json, csv or png",
                     format_names[format]);
