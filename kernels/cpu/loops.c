@@ -1,0 +1,238 @@
+/* Cuts a sweep into chunks for the threads, and a chunk into runs along x for the vectoriser. */
+#include "kernels/cpu/vectorise.h"
+
+#include "kernels/cpu/loops.h"
+
+enum {
+    MIN_CHUNK_SITES = 1 << 15,
+    MAX_CHUNKS = 512,
+    LANES = 64, /* partial tallies side by side, so that vectorising reorders no sum */
+};
+
+struct totals {
+    const struct sweep *sweep;
+    size_t chunks;
+    struct tally tallies[MAX_CHUNKS];
+    unsigned long long histogram[HISTOGRAM_BINS];
+};
+
+/* The sites from `at` to the end of a chunk, handed out as runs along x. */
+struct cursor {
+    struct extent extent;
+    size_t at, end;
+};
+
+static size_t site_count(struct extent extent)
+{
+    return (size_t)extent.nx * extent.ny * extent.nz;
+}
+
+static struct cursor chunk_cursor(struct extent extent, size_t chunk, size_t chunks)
+{
+    size_t sites = site_count(extent), length = (sites + chunks - 1) / chunks;
+    size_t end = (chunk + 1) * length;
+
+    return (struct cursor){ extent, chunk * length, end < sites ? end : sites };
+}
+
+/* The length of the next run, which starts at `first`; 0 at the end. */
+static inline int32_t next_run(struct cursor *cursor, int32_t longest, struct site *first)
+{
+    if (cursor->at >= cursor->end)
+        return 0;
+
+    size_t row = cursor->at / cursor->extent.nx, left = cursor->end - cursor->at;
+    *first = (struct site){ (int32_t)(cursor->at % cursor->extent.nx), (int32_t)(row % cursor->extent.ny),
+                            (int32_t)(row / cursor->extent.ny), cursor->at };
+
+    int32_t length = cursor->extent.nx - first->x < longest ? cursor->extent.nx - first->x : longest;
+    length = left < (size_t)length ? (int32_t)left : length;
+    cursor->at += length;
+    return length;
+}
+
+VOXEL_FN struct site site_after(struct site first, int32_t step)
+{
+    return (struct site){ first.x + step, first.y, first.z, first.i + step };
+}
+
+static void add_count(unsigned long long *total, unsigned long long count)
+{
+    if (count)
+        __atomic_fetch_add(total, count, __ATOMIC_RELAXED);
+}
+
+struct lanes {
+    double sum[3][LANES], low[LANES], high[LANES];
+};
+
+VOXEL_FN struct tally lane_get(const struct lanes *lanes, int32_t i)
+{
+    return (struct tally){ { lanes->sum[0][i], lanes->sum[1][i], lanes->sum[2][i] },
+                           lanes->low[i],
+                           lanes->high[i] };
+}
+
+VOXEL_FN void lane_set(struct lanes *lanes, int32_t i, struct tally tally)
+{
+    UNROLL
+    for (int sum = 0; sum < 3; sum++)
+        lanes->sum[sum][i] = tally.sum[sum];
+    lanes->low[i] = tally.low;
+    lanes->high[i] = tally.high;
+}
+
+#define FOR_EACH_RUN(longest) for (int32_t length; (length = next_run(&cursor, longest, &first));)
+
+#define map_LOOP(name)                                                            \
+    unsigned patched = 0, overflowed = 0;                                         \
+    FOR_EACH_RUN(INT32_MAX)                                                       \
+    {                                                                             \
+        INDEPENDENT_SITES                                                         \
+        for (int32_t i = 0; i < length; i++) {                                    \
+            struct marks marks = name##_at(&args, variant, site_after(first, i)); \
+            patched += marks.patched;                                             \
+            overflowed |= marks.overflowed;                                       \
+        }                                                                         \
+    }                                                                             \
+    add_count(&totals->sweep->report->patched, patched);                          \
+    add_count(&totals->sweep->report->overflowed, overflowed);
+
+#define tally_LOOP(name)                                                                                   \
+    struct lanes lanes;                                                                                    \
+    for (int32_t i = 0; i < LANES; i++)                                                                    \
+        lane_set(&lanes, i, empty_tally());                                                                \
+    FOR_EACH_RUN(LANES)                                                                                    \
+    {                                                                                                      \
+        INDEPENDENT_SITES                                                                                  \
+        for (int32_t i = 0; i < length; i++)                                                               \
+            lane_set(&lanes, i,                                                                            \
+                     merge_tallies(lane_get(&lanes, i), name##_at(&args, variant, site_after(first, i)))); \
+    }                                                                                                      \
+    totals->tallies[chunk] = empty_tally();                                                                \
+    for (int32_t i = 0; i < LANES; i++)                                                                    \
+        totals->tallies[chunk] = merge_tallies(totals->tallies[chunk], lane_get(&lanes, i));
+
+#define histogram_LOOP(name)                                                  \
+    unsigned counts[HISTOGRAM_BINS] = { 0 };                                  \
+    int32_t bins[LANES];                                                      \
+    FOR_EACH_RUN(LANES)                                                       \
+    {                                                                         \
+        int32_t all = -1;                                                     \
+        for (int32_t i = 0; i < length; i++)                                  \
+            all &= bins[i] = name##_at(&args, variant, site_after(first, i)); \
+        for (int32_t i = 0; all >= 0 && i < length; i++)                      \
+            if (bins[i] >= 0)                                                 \
+                counts[bins[i]]++;                                            \
+    }                                                                         \
+    for (int bin = 0; bin < HISTOGRAM_BINS; bin++)                            \
+        add_count(&totals->histogram[bin], counts[bin]);
+
+#define map_FINISH(name)
+#define tally_FINISH(name) name##_finish(sweep->args, merged_tallies(&totals))
+#define histogram_FINISH(name) name##_finish(sweep->args, cumulated_histogram(&totals))
+
+static struct tally merged_tallies(const struct totals *totals)
+{
+    struct tally total = empty_tally();
+
+    for (size_t chunk = 0; chunk < totals->chunks; chunk++)
+        total = merge_tallies(total, totals->tallies[chunk]);
+    return total;
+}
+
+static const unsigned long long *cumulated_histogram(struct totals *totals)
+{
+    for (int bin = 1; bin < HISTOGRAM_BINS; bin++)
+        totals->histogram[bin] += totals->histogram[bin - 1];
+    return totals->histogram;
+}
+
+/* A copy of the loop for each variant that the pass has. */
+#define VARIANT(name, variants, v)                         \
+    if ((v) < (variants) && totals->sweep->variant == (v)) \
+        name##_loop(totals, chunk, v);
+#define FOUR_VARIANTS(name, variants, v) \
+    VARIANT(name, variants, v)           \
+    VARIANT(name, variants, (v) + 1) VARIANT(name, variants, (v) + 2) VARIANT(name, variants, (v) + 3)
+
+#define DEFINE_CHUNK(kind, name, variants)                                                                 \
+    VOXEL_FN void name##_loop(struct totals *totals, size_t chunk, int variant)                            \
+    {                                                                                                      \
+        const struct name##_args args = *(const struct name##_args *)totals->sweep->args;                  \
+        struct cursor cursor = chunk_cursor(totals->sweep->extent, chunk, totals->chunks);                 \
+        struct site first;                                                                                 \
+        kind##_LOOP(name)                                                                                  \
+    }                                                                                                      \
+    FOR_EACH_CPU static void name##_chunk(void *context, size_t chunk, unsigned worker)                    \
+    {                                                                                                      \
+        _Static_assert((variants) <= 12, "more variants than copies of the loop");                         \
+        struct totals *totals = context;                                                                   \
+        FOUR_VARIANTS(name, variants, 0) FOUR_VARIANTS(name, variants, 4) FOUR_VARIANTS(name, variants, 8) \
+    }
+
+PASSES(DEFINE_CHUNK)
+
+#define SWEEP_CASE(kind, name, variants)              \
+    case PASS_##name:                                 \
+        spread(totals.chunks, name##_chunk, &totals); \
+        kind##_FINISH(name);                          \
+        break;
+
+static size_t chunk_count(struct extent extent, size_t most)
+{
+    size_t chunks = site_count(extent) / MIN_CHUNK_SITES + 1;
+
+    return chunks < most ? chunks : most;
+}
+
+void cpu_sweep(const struct sweep *sweep, spread_fn *spread)
+{
+    struct totals totals = { .sweep = sweep, .chunks = chunk_count(sweep->extent, MAX_CHUNKS) };
+
+    switch (sweep->pass) {
+        PASSES(SWEEP_CASE)
+    default:
+        break;
+    }
+}
+
+int32_t cpu_shell_groups(const struct shells_args *args)
+{
+    size_t worthwhile = site_count(args->extent) / args->shells + 1; /* no more partial sums than sites */
+
+    return (int32_t)chunk_count(args->extent, worthwhile < 64 ? worthwhile : 64);
+}
+
+static void shells_chunk(void *context, size_t group, unsigned worker)
+{
+    const struct shells_args *args = context;
+    const int fields = shell_fields(args);
+    double *sums = args->partials + group * args->shells * fields;
+    struct cursor cursor = chunk_cursor(args->extent, group, args->groups);
+    struct site first;
+
+    memset(sums, 0, sizeof *sums * args->shells * fields);
+    FOR_EACH_RUN(INT32_MAX)
+    {
+        for (int32_t i = 0; i < length; i++) {
+            struct shell_bins bins = shell_bins_at(args, args->other, site_after(first, i));
+            struct shell_share share = shell_share_of(args, &bins, site_after(first, i));
+
+            for (int field = 0; field < fields; field++)
+                sums[(size_t)share.shell * fields + field] += share.sum[field];
+        }
+    }
+}
+
+void cpu_shells(const struct shells_args *args, spread_fn *spread)
+{
+    size_t entries = (size_t)args->shells * shell_fields(args);
+
+    spread(args->groups, shells_chunk, (void *)args);
+    for (size_t entry = 0; entry < entries; entry++) {
+        args->sums[entry] = 0;
+        for (int32_t group = 0; group < args->groups; group++)
+            args->sums[entry] += args->partials[group * entries + entry];
+    }
+}

@@ -1,0 +1,16 @@
+/* The CPU's loops around the passes. */
+#pragma once
+
+#include "kernels/passes.h"
+#include "kernels/shells.h"
+
+/* Runs tasks on several threads: parallel_for(). */
+typedef void spread_fn(size_t count, void (*work)(void *context, size_t task, unsigned worker),
+                       void *context);
+
+/* Results do not depend on the number of threads. */
+void cpu_sweep(const struct sweep *sweep, spread_fn *spread);
+void cpu_shells(const struct shells_args *args, spread_fn *spread);
+
+/* The `groups` that cpu_shells() wants. */
+int32_t cpu_shell_groups(const struct shells_args *args);

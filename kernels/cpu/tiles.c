@@ -1,0 +1,116 @@
+/* For Z = A + iB with A and B the spectra of real rows, A_k = (Z_k + conj Z_-k) / 2 and
+ * B_k = (Z_k - conj Z_-k) / 2i. */
+#include "kernels/cpu/vectorise.h"
+
+#include "kernels/cpu/tiles.h"
+
+enum { ROWS_AHEAD = 8, BINS_PER_CACHE_LINE = 8 };
+
+static void clear_from(const struct tile *tile, cfloat *lines, size_t first)
+{
+    memset(lines + first * tile->line_stride, 0, (tile->lines - first) * tile->line_stride * sizeof *lines);
+}
+
+/* A last row with no partner is paired with itself. */
+static size_t partner(size_t row, size_t rows)
+{
+    return row + 1 < rows ? row + 1 : row;
+}
+
+FOR_EACH_CPU void tile_pack_rows(const struct tile *tile, cfloat *lines, const float *reals, size_t rows)
+{
+    const size_t n = tile->n;
+
+    for (size_t row = 0; row < rows; row += 2) {
+        const float *a = reals + row * n, *b = reals + partner(row, rows) * n;
+        cfloat *line = lines + row / 2 * tile->line_stride;
+
+        INDEPENDENT_SITES
+        for (size_t x = 0; x < n; x++)
+            store_complex(&line[x], complex_of(a[x], b[x]));
+    }
+    clear_from(tile, lines, (rows + 1) / 2);
+}
+
+FOR_EACH_CPU void tile_unpack_rows(const struct tile *tile, const cfloat *lines, float *reals, size_t rows)
+{
+    const size_t n = tile->n;
+
+    for (size_t row = 0; row < rows; row++) {
+        const float *part = &lines[row / 2 * tile->line_stride].re + row % 2;
+
+        INDEPENDENT_SITES
+        for (size_t x = 0; x < n; x++)
+            reals[row * n + x] = part[2 * x];
+    }
+}
+
+FOR_EACH_CPU void tile_pack_spectra(const struct tile *tile, cfloat *lines, const cfloat *bins, size_t rows)
+{
+    const size_t n = tile->n, half = n / 2 + 1;
+
+    for (size_t row = 0; row < rows; row += 2) {
+        const cfloat *a = bins + row * half, *b = bins + partner(row, rows) * half;
+        cfloat *line = lines + row / 2 * tile->line_stride;
+
+        INDEPENDENT_SITES
+        for (size_t k = 1; k < half; k++)
+            store_complex(&line[k], complex_of(a[k].re - b[k].im, a[k].im + b[k].re));
+        INDEPENDENT_SITES
+        for (size_t k = 1; k < half; k++)
+            store_complex(&line[n - k], complex_of(a[k].re + b[k].im, b[k].re - a[k].im));
+        line[0] = complex_of(a[0].re, b[0].re); /* DC and Nyquist are real */
+        if (n % 2 == 0)
+            line[n / 2] = complex_of(a[n / 2].re, b[n / 2].re);
+    }
+    clear_from(tile, lines, (rows + 1) / 2);
+}
+
+FOR_EACH_CPU void tile_unpack_spectra(const struct tile *tile, const cfloat *lines, cfloat *bins, size_t rows)
+{
+    const size_t n = tile->n, half = n / 2 + 1;
+
+    for (size_t row = 0; row < rows; row += 2) {
+        const cfloat *line = lines + row / 2 * tile->line_stride;
+        cfloat *a = bins + row * half, *b = bins + partner(row, rows) * half;
+
+        b[0] = complex_of(line[0].im, 0);
+        a[0] = complex_of(line[0].re, 0);
+        INDEPENDENT_SITES
+        for (size_t k = 1; k < half; k++) {
+            cfloat up = load_complex(&line[k]), down = load_complex(&line[n - k]);
+
+            store_complex(&b[k], complex_of(0.5f * (up.im + down.im), 0.5f * (down.re - up.re)));
+            store_complex(&a[k], complex_of(0.5f * (up.re + down.re), 0.5f * (up.im - down.im)));
+        }
+    }
+}
+
+void tile_pack_columns(const struct tile *tile, cfloat *lines, const cfloat *bins, size_t columns,
+                       size_t stride)
+{
+    const size_t n = tile->n, line_stride = tile->line_stride;
+
+    for (size_t j = 0; j < n; j++) {
+        /* The processor does not prefetch across pages by itself. */
+        for (size_t c = 0; j + ROWS_AHEAD < n && c < columns + BINS_PER_CACHE_LINE - 1;
+             c += BINS_PER_CACHE_LINE)
+            __builtin_prefetch(&bins[(j + ROWS_AHEAD) * stride + c]);
+        UNROLL
+        for (size_t c = 0; c < columns; c++)
+            memcpy(&lines[c * line_stride + j], &bins[j * stride + c], sizeof *bins);
+    }
+    clear_from(tile, lines, columns);
+}
+
+void tile_unpack_columns(const struct tile *tile, const cfloat *lines, cfloat *bins, size_t columns,
+                         size_t stride)
+{
+    const size_t n = tile->n, line_stride = tile->line_stride;
+
+    for (size_t j = 0; j < n; j++) {
+        UNROLL
+        for (size_t c = 0; c < columns; c++)
+            memcpy(&bins[j * stride + c], &lines[c * line_stride + j], sizeof *bins);
+    }
+}

@@ -1,0 +1,213 @@
+/* One grid-stride kernel for each pass and variant. Sums are taken in a fixed order, so a request always
+ * gives the same bytes. */
+#include "kernels/cuda/launch.cuh"
+
+constexpr int THREADS = 256;
+/* Sweeps that only read do this many sites at a time, to keep enough loads in flight. */
+constexpr int BATCH = 8;
+
+template <typename Pass, int Variant>
+__global__ void __launch_bounds__(THREADS)
+    map_kernel(const __grid_constant__ typename Pass::args args, const walk path, report *report)
+{
+    unsigned patched = 0, overflowed = 0;
+
+    for (site s = path.first(); s.i < path.sites; s = path.after(s)) {
+        marks marks = Pass::at(&args, Variant, s);
+
+        patched += marks.patched;
+        overflowed |= marks.overflowed;
+    }
+    add_count(&report->patched, patched);
+    add_count(&report->overflowed, overflowed);
+}
+
+/* Hands what `at` gives for each of this thread's sites to `collect`. */
+template <typename At, typename Collect>
+static __device__ __forceinline__ void walk_in_batches(const walk &path, At at, Collect collect)
+{
+    site s = path.first();
+
+    while (s.i + (BATCH - 1) * path.step.i < path.sites) {
+        decltype(at(s)) values[BATCH];
+
+        UNROLL
+        for (int i = 0; i < BATCH; i++, s = path.after(s))
+            values[i] = at(s);
+        UNROLL
+        for (int i = 0; i < BATCH; i++)
+            collect(values[i]);
+    }
+    for (; s.i < path.sites; s = path.after(s))
+        collect(at(s));
+}
+
+/* True in the block that arrives last, which then sees what all the others wrote before. */
+static __device__ bool arrives_last(sweep_scratch *scratch)
+{
+    __threadfence();
+    __syncthreads();
+
+    bool last = __syncthreads_or(threadIdx.x == 0 &&
+                                 atomicInc(&scratch->blocks_done, gridDim.x - 1) == gridDim.x - 1);
+
+    __threadfence();
+    return last;
+}
+
+static __device__ tally warp_tally(tally mine, int lanes)
+{
+    for (int distance = lanes / 2; distance > 0; distance /= 2) {
+        auto from_above = [=](double value) { return __shfl_down_sync(WHOLE_WARP, value, distance); };
+
+        mine = merge_tallies(mine,
+                             { { from_above(mine.sum[0]), from_above(mine.sum[1]), from_above(mine.sum[2]) },
+                               from_above(mine.low),
+                               from_above(mine.high) });
+    }
+    return mine;
+}
+
+/* Valid in thread 0. */
+static __device__ tally block_tally(tally mine)
+{
+    __shared__ tally warps[THREADS / WARP];
+
+    mine = warp_tally(mine, WARP);
+    if (threadIdx.x % WARP == 0)
+        warps[threadIdx.x / WARP] = mine;
+    __syncthreads();
+    return threadIdx.x < WARP ? warp_tally(warps[threadIdx.x % (THREADS / WARP)], THREADS / WARP) : mine;
+}
+
+template <typename Pass, int Variant>
+__global__ void __launch_bounds__(THREADS)
+    tally_kernel(const __grid_constant__ typename Pass::args args, const walk path, sweep_scratch *scratch)
+{
+    tally total = empty_tally();
+
+    walk_in_batches(
+        path, [&](site s) { return Pass::at(&args, Variant, s); },
+        [&](tally one) { total = merge_tallies(total, one); });
+    total = block_tally(total);
+    if (threadIdx.x == 0)
+        scratch->tallies[blockIdx.x] = total;
+    if (!arrives_last(scratch))
+        return;
+
+    total = empty_tally();
+    for (unsigned block = threadIdx.x; block < gridDim.x; block += THREADS)
+        total = merge_tallies(total, scratch->tallies[block]);
+    total = block_tally(total);
+    if (threadIdx.x == 0)
+        Pass::finish(&args, total);
+}
+
+/* Moves the histogram to `cumulative` as running sums. Each thread takes a stretch of bins. */
+static __device__ void cumulate(unsigned long long *histogram, unsigned long long *cumulative)
+{
+    constexpr int STRETCH = HISTOGRAM_BINS / THREADS;
+    __shared__ unsigned long long stretches[THREADS];
+    unsigned long long counts[STRETCH], sum = 0;
+
+    for (int i = 0; i < STRETCH; i++)
+        counts[i] = sum += histogram[threadIdx.x * STRETCH + i];
+    stretches[threadIdx.x] = sum;
+    __syncthreads();
+    sum = 0;
+    for (unsigned before = 0; before < threadIdx.x; before++)
+        sum += stretches[before];
+    for (int i = 0; i < STRETCH; i++) {
+        cumulative[threadIdx.x * STRETCH + i] = sum + counts[i];
+        histogram[threadIdx.x * STRETCH + i] = 0;
+    }
+    __syncthreads();
+}
+
+template <typename Pass, int Variant>
+__global__ void __launch_bounds__(THREADS) histogram_kernel(const __grid_constant__ typename Pass::args args,
+                                                            const walk path, sweep_scratch *scratch)
+{
+    __shared__ unsigned counts[HISTOGRAM_BINS];
+    __shared__ unsigned long long cumulative[HISTOGRAM_BINS];
+
+    for (int bin = threadIdx.x; bin < HISTOGRAM_BINS; bin += THREADS)
+        counts[bin] = 0;
+    __syncthreads();
+    walk_in_batches(
+        path, [&](site s) { return Pass::at(&args, Variant, s); },
+        [&](int32_t bin) {
+            if (bin >= 0)
+                atomicAdd(&counts[bin], 1u);
+        });
+    __syncthreads();
+    for (int bin = threadIdx.x; bin < HISTOGRAM_BINS; bin += THREADS)
+        add_count(&scratch->histogram[bin], counts[bin]);
+    if (!arrives_last(scratch))
+        return;
+
+    cumulate(scratch->histogram, cumulative);
+    if (threadIdx.x == 0)
+        Pass::finish(&args, cumulative);
+}
+
+/* Launches no more blocks than the card holds at once, times `waves`. */
+template <typename Args, typename Shared>
+static cudaError_t launch_sweep(void (*kernel)(Args, walk, Shared *), const cuda_queue *queue,
+                                const sweep *sweep, Shared *shared, int sites_per_thread, int waves,
+                                size_t most_blocks)
+{
+    size_t blocks = divide_up(walk(sweep->extent, 0).sites, THREADS * sites_per_thread);
+    int resident = 1;
+
+    if (blocks > (size_t)queue->multiprocessors)
+        cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, THREADS, 0);
+    blocks = std::min({ blocks, (size_t)queue->multiprocessors * resident * waves, most_blocks });
+    return launch(kernel, blocks, THREADS, 0, queue->stream, *static_cast<const Args *>(sweep->args),
+                  walk(sweep->extent, blocks * THREADS), shared);
+}
+
+#define map_LAUNCH                                                                             \
+    launch_sweep(map_kernel<self, Variant>, queue, sweep, sweep->report, TUNE("MAP_SITES", 2), \
+                 TUNE("MAP_WAVES", 16), SIZE_MAX)
+#define tally_LAUNCH \
+    launch_sweep(tally_kernel<self, Variant>, queue, sweep, queue->scratch, BATCH, 1, MAX_TALLY_BLOCKS)
+#define histogram_LAUNCH \
+    launch_sweep(histogram_kernel<self, Variant>, queue, sweep, queue->scratch, BATCH, 1, SIZE_MAX)
+
+#define map_FINISH(name)
+#define tally_FINISH(name)                                                              \
+    template <typename Total> static __device__ void finish(const args *a, Total total) \
+    {                                                                                   \
+        name##_finish(a, total);                                                        \
+    }
+#define histogram_FINISH tally_FINISH
+
+#define DEFINE_PASS(kind, name, variants)                                             \
+    struct name##_pass {                                                              \
+        using self = name##_pass;                                                     \
+        using args = name##_args;                                                     \
+        static __device__ __forceinline__ auto at(const args *a, int variant, site s) \
+        {                                                                             \
+            return name##_at(a, variant, s);                                          \
+        }                                                                             \
+        kind##_FINISH(name) template <int Variant = 0>                                \
+        static cudaError_t run(const cuda_queue *queue, const sweep *sweep)           \
+        {                                                                             \
+            if constexpr (Variant + 1 < (variants))                                   \
+                if (sweep->variant != Variant)                                        \
+                    return run<Variant + 1>(queue, sweep);                            \
+            return kind##_LAUNCH;                                                     \
+        }                                                                             \
+    };
+
+PASSES(DEFINE_PASS)
+
+#define PASS_RUNNER(kind, name, variants) name##_pass::run<>,
+
+cudaError_t cuda_sweep(const cuda_queue *queue, const sweep *sweep)
+{
+    static constexpr decltype(&cuda_sweep) runners[] = { PASSES(PASS_RUNNER) };
+
+    return runners[sweep->pass](queue, sweep);
+}

@@ -1,0 +1,37 @@
+/* The GPU's grid-stride loops around the passes. Every call only queues work on the stream. */
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "kernels/passes.h"
+#include "kernels/shells.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { MAX_TALLY_BLOCKS = 2048 };
+
+/* Where the blocks of a tally or histogram meet. It starts zeroed, and each sweep leaves it fit for the next.
+ */
+struct sweep_scratch {
+    struct tally tallies[MAX_TALLY_BLOCKS];
+    unsigned long long histogram[HISTOGRAM_BINS];
+    unsigned blocks_done;
+};
+
+struct cuda_queue {
+    cudaStream_t stream;
+    int multiprocessors;
+    struct sweep_scratch *scratch;
+};
+
+cudaError_t cuda_sweep(const struct cuda_queue *queue, const struct sweep *sweep);
+
+/* The `groups` that cuda_shells() wants. */
+int32_t cuda_shell_groups(const struct shells_args *args, int multiprocessors);
+cudaError_t cuda_shells(const struct cuda_queue *queue, const struct shells_args *args);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,28 @@
+# How the kernels are compiled for the CPU and for the GPU.
+
+# Without errno and traps the loops vectorise. -ffast-math would add nothing, and would break the tests for Inf.
+$(BUILD)/kernels/cpu/%.o: ALL_CFLAGS += $(if $(SANITIZE),,-O3) -fno-math-errno -fno-trapping-math
+
+ifeq ($(CUDA),1)
+CUDA_HOME := $(abspath $(dir $(realpath $(NVCC)))..)
+CUDA_KNOWN_ARCHS := $(shell $(NVCC) --list-gpu-arch | sed 's/compute_//' | sort -n)
+# Machine code for Ampere, Ada and Hopper. Other cards compile the PTX of the oldest at their first start.
+CUDA_CODE := $(foreach arch,$(or $(CUDA_ARCHS),$(filter 80 90,$(CUDA_KNOWN_ARCHS))),\
+	-gencode arch=compute_$(arch),code=sm_$(arch))
+ifndef CUDA_ARCHS
+CUDA_CODE += -gencode arch=compute_$(firstword $(CUDA_KNOWN_ARCHS)),code=compute_$(firstword $(CUDA_KNOWN_ARCHS))
+endif
+NVCC_FLAGS = -std=c++17 -O3 -I. $(CUDA_CODE) --threads 0 -Xcompiler -Wall,-Wextra,-Wno-unused-parameter \
+	$(if $(WERROR),-Werror all-warnings -Xcompiler -Werror)
+LIBRARY_FLAGS += $(patsubst %,-isystem %,$(filter-out /usr/include,$(CUDA_HOME)/include))
+# The runtime is static and cuFFT is opened when first needed, so the program starts without either installed.
+CUDA_LIBS := -L$(CUDA_HOME)/lib64 -Wl,-rpath,$(CUDA_HOME)/lib64 -lcudart_static -lstdc++ -lrt
+
+# With no fused multiply-add a formula rounds alike in every pass, so the fast and lean orders agree to the bit.
+$(BUILD)/kernels/cuda/loops.cu.o: NVCC_FLAGS += --fmad=false
+
+$(BUILD)/%.cu.o: %.cu $(OPTIONS)
+	@mkdir -p $(@D)
+	@echo "NVCC $<"
+	@$(NVCC) $(NVCC_FLAGS) -MMD -MP -c -o $@ $<
+endif

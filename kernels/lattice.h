@@ -1,0 +1,70 @@
+/* The bins of a half spectrum and their wavevectors.
+ * Lengths are in units of D, the mean voxel size, so that float32 serves metres and angstroms alike. */
+#pragma once
+
+#include "kernels/voxel.h"
+
+struct lattice {
+    int32_t n[3];
+    int32_t half;  /* bins along x: n[0] / 2 + 1 */
+    int32_t pitch; /* from one row of bins to the next */
+    bool skewed;
+    float per_n[3];  /* 1 / n */
+    float mix[3][3]; /* k = mix f. It is lower triangular: k_x depends on x alone, and k_y not on z. */
+};
+
+/* The sign of f = -1/2 is undecided, so results in space average over it: such a frequency counts as 0 in k,
+ * and in full in q, which stands for k squared. */
+struct wavevector {
+    float k[3], q[3];
+    float r2;
+    float f2; /* |f|^2, in cycles per voxel */
+};
+
+VOXEL_FN size_t bin_index(const struct lattice *lattice, int32_t x, int32_t y, int32_t z)
+{
+    return ((size_t)z * lattice->n[1] + y) * lattice->pitch + x;
+}
+
+/* The m of f = m / n for an index in the FFT's order. */
+VOXEL_FN int32_t signed_index(int32_t index, int32_t n)
+{
+    return 2 * index < n ? index : index - n;
+}
+
+/* The index of -m. */
+VOXEL_FN int32_t opposite_index(int32_t index, int32_t n)
+{
+    return index == 0 ? 0 : n - index;
+}
+
+/* 2 where a sweep from 0 to n / 2 must let this index stand for its opposite too, else 1. */
+VOXEL_FN int32_t multiplicity(int32_t index, int32_t n)
+{
+    return index == opposite_index(index, n) ? 1 : 2;
+}
+
+VOXEL_FN struct wavevector wavevector_at(const struct lattice *lattice, int32_t x, int32_t y, int32_t z)
+{
+    const int32_t index[3] = { x, y, z };
+    struct wavevector w = { { 0, 0, 0 }, { 0, 0, 0 }, 0, 0 };
+
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        float f = (float)signed_index(index[axis], lattice->n[axis]) * lattice->per_n[axis];
+        bool nyquist = 2 * index[axis] == lattice->n[axis];
+
+        UNROLL
+        for (int j = axis; j < 3; j++) {
+            float part = lattice->mix[j][axis] * f;
+
+            w.k[j] += nyquist ? 0.0f : part;
+            w.q[j] += nyquist ? part * part : 0.0f;
+        }
+        w.q[axis] += w.k[axis] * w.k[axis];
+        w.r2 += w.q[axis];
+        w.f2 += f * f;
+    }
+    assume(w.r2 >= 0);
+    return w;
+}

@@ -1,0 +1,160 @@
+/* What a spectrum is multiplied by on its way back to space: a real gain of the radius, times a Riesz
+ * monomial. */
+#pragma once
+
+#include "kernels/lattice.h"
+
+enum gain_kind {
+    GAIN_ONE,
+    GAIN_LOG_GABOR,
+    GAIN_LAPLACIAN,
+    GAIN_FILTER,
+    GAIN_PROFILE,
+    GAIN_TWO_PROFILES,
+    GAIN_KINDS
+};
+
+struct log_gabor {
+    float log_wavelength;
+    float sharpness;   /* 1 / (2 ln^2 bandwidth) */
+    float per_cutoff2; /* 1 / cutoff^2, or 0 for none */
+};
+
+struct radial_filter {
+    bool lowpass, highpass, power;
+    float log_lowpass, log_highpass, order;
+    float exponent, power_scale; /* (2 pi r)^exponent = r^exponent * power_scale, with r in units of 1 / D */
+    float quarter_bfactor;
+};
+
+/* A shell's part of a piecewise linear function of r: its knot, and the slopes on either side. */
+struct knot {
+    float r, value, slope_below, slope_above;
+};
+
+/* ln of a radial power spectrum, less its maximum. */
+struct profile {
+    const struct knot *knots;
+    float last_shell;
+    float to_shells; /* r in shell widths, for r in the units of the lattice that is multiplied */
+    float weight;
+};
+
+struct gain {
+    enum gain_kind kind;
+    struct log_gabor log_gabor;
+    float laplacian_decay; /* 2 pi^2 sigma^2 */
+    struct radial_filter filter;
+    struct profile profiles[2]; /* the gain is exp(sum of weight * profile) */
+};
+
+/* (-i)^L sqrt(L! / prod p_j!) prod(q_j^(p_j div 2) k_j^(p_j mod 2)) / r^L, where L = sum p_j is at most 4. */
+struct monomial {
+    int32_t power[3];
+    int32_t order;
+    cfloat coefficient; /* the first two factors, and the inverse FFT's 1 / N */
+};
+
+VOXEL_FN float log_radius(struct wavevector w)
+{
+    return 0.5f * log_f(w.r2);
+}
+
+/* 0 at DC, where ln r is -Inf. */
+VOXEL_FN float log_gabor_band(const struct log_gabor *band, float log_r)
+{
+    float distance = log_r + band->log_wavelength;
+
+    return decay(-distance * distance * band->sharpness);
+}
+
+/* 1 / (1 + (|f| / cutoff)^30). The ratio is bounded so that its power stays finite. */
+VOXEL_FN float log_gabor_rolloff(const struct log_gabor *band, float f2)
+{
+    float t = min_f(max_f(f2 * band->per_cutoff2, 0.01f), 16.0f);
+    float t3 = t * t * t, t6 = t3 * t3;
+
+    return reciprocal_f(1.0f + t6 * t6 * t3);
+}
+
+/* 1 / (1 + e^x), with full relative precision in both tails. */
+VOXEL_FN float logistic_fall(float x)
+{
+    float small = decay(-fabsf(x));
+
+    return (x > 0 ? small : 1.0f) * reciprocal_f(1.0f + small);
+}
+
+VOXEL_FN float filter_gain(const struct radial_filter *filter, struct wavevector w)
+{
+    float log_r = log_radius(w);
+    float low = logistic_fall(2 * filter->order * (log_r + filter->log_lowpass));
+    float high = logistic_fall(-2 * filter->order * (log_r + filter->log_highpass));
+    float power = w.r2 > 0 ? filter->exponent * log_r : 0.0f;
+    float gain = decay(power - filter->quarter_bfactor * w.r2) * filter->power_scale;
+
+    gain *= filter->lowpass ? low : 1.0f;
+    gain *= filter->highpass ? high : 1.0f;
+    return filter->power & (w.r2 == 0) ? 0.0f : gain;
+}
+
+VOXEL_FN float weighted_profile(const struct profile *profile, float r)
+{
+    float at = r * profile->to_shells;
+    int32_t shell = (int32_t)min_f(max_f(at + 0.5f, 1.0f), profile->last_shell);
+    const float *knot = &profile->knots->r; /* indexed as floats, the form that gcc can gather from */
+    float past = at - knot[4 * shell], below = knot[4 * shell + 2], above = knot[4 * shell + 3];
+
+    return profile->weight * (knot[4 * shell + 1] + past * (past < 0 ? below : above));
+}
+
+/* 0 at DC. An operation that keeps the mean gets it back from the restoration. */
+VOXEL_FN float profile_gain(const struct profile profiles[2], bool both, struct wavevector w)
+{
+    float r = w.r2 * patch_inf(rsqrt_f(w.r2));
+    float gain = exp_f(weighted_profile(&profiles[0], r) + (both ? weighted_profile(&profiles[1], r) : 0.0f));
+
+    return w.r2 > 0 ? gain : 0.0f;
+}
+
+VOXEL_FN float gain_at(const struct gain *gain, int kind, struct wavevector w)
+{
+    switch (kind) {
+    case GAIN_LOG_GABOR:
+        return log_gabor_band(&gain->log_gabor, log_radius(w)) * log_gabor_rolloff(&gain->log_gabor, w.f2);
+    case GAIN_LAPLACIAN:
+        return (float)(-4 * PI * PI) * w.r2 * decay(-gain->laplacian_decay * w.r2);
+    case GAIN_FILTER:
+        return filter_gain(&gain->filter, w);
+    case GAIN_PROFILE:
+    case GAIN_TWO_PROFILES:
+        return profile_gain(gain->profiles, kind == GAIN_TWO_PROFILES, w);
+    default:
+        return 1.0f;
+    }
+}
+
+/* square^(power div 2) * value^(power mod 2), for a power up to 4. */
+VOXEL_FN float raised(float value, float square, int32_t power)
+{
+    return (power & 1 ? value : 1.0f) * (power >= 2 ? square : 1.0f) * (power >= 4 ? square : 1.0f);
+}
+
+/* The multiplier is the product of the next two factors. Only the first varies along z, so components that
+ * agree in it can share their transform along z. */
+VOXEL_FN float factor_along_z(const struct gain *gain, int kind, const struct monomial *monomial,
+                              struct wavevector w, bool *patched)
+{
+    float per_r = rsqrt_f(w.r2);
+
+    *patched = per_r == INFINITY;
+    per_r = patch_inf(per_r);
+    return gain_at(gain, kind, w) * raised(w.k[2], w.q[2], monomial->power[2]) *
+           raised(per_r, per_r * per_r, monomial->order);
+}
+
+VOXEL_FN cfloat factor_across_z(const struct monomial *monomial, struct wavevector w)
+{
+    return scaled(monomial->coefficient,
+                  raised(w.k[0], w.q[0], monomial->power[0]) * raised(w.k[1], w.q[1], monomial->power[1]));
+}

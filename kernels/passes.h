@@ -1,0 +1,57 @@
+/* The list of passes. A pass is one sweep: `struct NAME_args`, and `NAME_at(args, variant, site)`, the maths
+ * of one site. Each engine wraps it in a loop of its own, once for each variant, which is then a constant.
+ *
+ *   map        NAME_at writes its results and returns marks.
+ *   tally      NAME_at returns a tally; NAME_finish(args, total) runs once, in the engine.
+ *   histogram  NAME_at returns a bin, or -1; NAME_finish(args, cumulative counts) runs once, in the engine.
+ */
+#pragma once
+
+#include "kernels/passes/boundary.h"
+#include "kernels/passes/features.h"
+#include "kernels/passes/grid.h"
+#include "kernels/passes/input.h"
+#include "kernels/passes/noise.h"
+#include "kernels/passes/normalize.h"
+#include "kernels/passes/output.h"
+#include "kernels/passes/phantom.h"
+#include "kernels/passes/profile.h"
+
+/* X(kind, name, variants) */
+#define PASSES(X)                         \
+    X(map, gather, GATHER_WIDTHS)         \
+    X(tally, survey, SAMPLE_TYPE_COUNT)   \
+    X(map, condition, SAMPLE_TYPE_COUNT)  \
+    X(map, weigh, 1)                      \
+    X(map, pad, 1)                        \
+    X(map, face_jump, 1)                  \
+    X(map, turns, 1)                      \
+    X(map, smooth, 1)                     \
+    X(map, multiply, GAIN_KINDS)          \
+    X(map, deliver, 2)                    \
+    X(map, narrow, 1)                     \
+    X(map, frequencies, 1)                \
+    X(map, grid, 1)                       \
+    X(map, grid_channel, 1)               \
+    X(tally, peak, 1)                     \
+    X(map, normalize, 1)                  \
+    X(map, band_add, BAND_ADD_VARIANTS)   \
+    X(map, feature, FEATURE_KINDS)        \
+    X(map, features, 1)                   \
+    X(map, foreground, SAMPLE_TYPE_COUNT) \
+    X(histogram, median, 1)               \
+    X(tally, noise_gain, 1)               \
+    X(tally, profile_peak, 1)             \
+    X(map, profile_knots, 1)              \
+    X(map, phantom, 1)
+
+#define PASS_ENUMERATOR(kind, name, variants) PASS_##name,
+enum pass { PASSES(PASS_ENUMERATOR) PASS_COUNT };
+
+struct sweep {
+    enum pass pass;
+    int variant;
+    struct extent extent;
+    const void *args;
+    struct report *report;
+};

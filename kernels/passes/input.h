@@ -1,0 +1,149 @@
+/* Passes that take a frame as it is stored and make working values of it. */
+#pragma once
+
+#include "kernels/level.h"
+
+/* Strided or byte-swapped samples to dense ones. The variant is log2 of a sample's bytes. */
+enum { GATHER_WIDTHS = 4 };
+
+struct gather_args {
+    const unsigned char *from;
+    const size_t *slice_offsets; /* if not NULL, in place of the z stride */
+    size_t stride[3];
+    int32_t n[3];
+    bool swapped;
+    bool z_before_y; /* the sweep's axes are x, z, y: neighbouring rows then share cache lines */
+    void *to;
+};
+
+VOXEL_FN uint64_t reversed_bytes(uint64_t bits, int bytes)
+{
+    uint64_t reversed = 0;
+
+    UNROLL
+    for (int i = 0; i < bytes; i++)
+        reversed |= (bits >> 8 * i & 0xff) << 8 * (bytes - 1 - i);
+    return reversed;
+}
+
+VOXEL_FN struct marks gather_at(const struct gather_args *a, int width, struct site s)
+{
+    size_t y = a->z_before_y ? s.z : s.y, z = a->z_before_y ? s.y : s.z;
+    size_t slice = a->slice_offsets ? a->slice_offsets[z] : z * a->stride[2];
+    const unsigned char *from = a->from + slice + y * a->stride[1] + s.x * a->stride[0];
+    size_t to = (z * a->n[1] + y) * a->n[0] + s.x;
+    uint64_t bits = width == 0   ? *from
+                    : width == 1 ? SAMPLE_AT(uint16_t, from, 0)
+                    : width == 2 ? SAMPLE_AT(uint32_t, from, 0)
+                                 : SAMPLE_AT(uint64_t, from, 0);
+
+    bits = a->swapped ? reversed_bytes(bits, 1 << width) : bits;
+    if (width == 0)
+        ((uint8_t *)a->to)[to] = (uint8_t)bits;
+    else if (width == 1)
+        ((uint16_t *)a->to)[to] = (uint16_t)bits;
+    else if (width == 2)
+        ((uint32_t *)a->to)[to] = (uint32_t)bits;
+    else
+        ((uint64_t *)a->to)[to] = bits;
+    return no_marks();
+}
+
+/* Finds the samples' level. The variant is their type. */
+struct survey_args {
+    struct samples samples;
+    bool fill_with_mean; /* else with 0 */
+    bool includes_zero;  /* zeros will be padded on, and must be within the working range */
+    bool is_mask;
+    struct report *report;
+};
+
+/* Sums are taken about the first sample, so that a large mean does not cancel the variance. */
+VOXEL_FN double survey_pivot(const struct samples *samples, int type)
+{
+    return finite_or(stored_at(samples->data, type, 0), 0);
+}
+
+VOXEL_FN struct tally survey_at(const struct survey_args *a, int type, struct site s)
+{
+    double value = stored_at(a->samples.data, type, s.i), pivot = survey_pivot(&a->samples, type);
+    bool finite = type < SAMPLE_F16 || fabs(value) <= DBL_MAX;
+    double offset = (finite ? value : pivot) - pivot;
+    struct tally tally = { { finite ? 1.0 : 0.0, offset, offset * offset },
+                           finite ? value : INFINITY,
+                           finite ? value : -INFINITY };
+
+    return tally;
+}
+
+VOXEL_FN void survey_finish(const struct survey_args *a, struct tally total)
+{
+    const struct samples *samples = &a->samples;
+    double count = (double)samples->n[0] * samples->n[1] * samples->n[2], missing = count - total.sum[0];
+    double pivot = survey_pivot(samples, samples->type);
+    struct level level;
+
+    level.zero = -samples->intercept / samples->slope;
+    level.fill = a->fill_with_mean && total.sum[0] > 0 ? pivot + total.sum[1] / total.sum[0] : level.zero;
+    if (missing > 0) {
+        double offset = level.fill - pivot;
+        struct tally filled = { { missing, missing * offset, missing * offset * offset },
+                                level.fill,
+                                level.fill };
+
+        total = merge_tallies(total, filled);
+    }
+    level.lowest = samples->slope > 0 ? total.low : total.high;
+    level.stored_mean = min_d(max_d(pivot + total.sum[1] / count, total.low), total.high);
+    level.mean = level.stored_mean * samples->slope + samples->intercept;
+
+    double peak = max_d(total.high - level.stored_mean, level.stored_mean - total.low);
+    peak = a->includes_zero ? max_d(peak, fabs(level.zero - level.stored_mean)) : peak;
+    frexp(peak * fabs(samples->slope), &level.exponent);
+    level.exponent = level.exponent < -1000 ? -1000 : level.exponent;
+    level.to_working = ldexp(samples->slope, -level.exponent);
+    level.restoration = restoration_of(level.exponent, level.mean);
+
+    /* The bounds hold for any data that is not constant, and step in where float64 squares leave the range.
+     */
+    double variance = total.sum[2] / count - (total.sum[1] / count) * (total.sum[1] / count);
+    double span = (total.high - total.low) * fabs(level.to_working);
+    double deviation = sqrt(max_d(variance, 0)) * fabs(level.to_working);
+    level.deviation = (float)min_d(max_d(deviation, span / sqrt(2 * count)), span / 2);
+
+    *samples->level = level;
+    a->report->nonfinite += (unsigned long long)missing;
+    a->report->empty_masks += a->is_mask && total.low == level.zero && total.high == level.zero;
+}
+
+/* Samples to working values. The variant is their type. */
+struct condition_args {
+    struct samples samples;
+    float *working;
+};
+
+VOXEL_FN struct marks condition_at(const struct condition_args *a, int type, struct site s)
+{
+    a->working[s.i] = working_value(a->samples.level, stored_at(a->samples.data, type, s.i));
+    return no_marks();
+}
+
+/* The product of a volume and a soft mask. */
+struct weigh_args {
+    struct samples samples, weights;
+    double *product;
+};
+
+VOXEL_FN double value_at(const struct samples *samples, size_t i)
+{
+    return finite_or(stored_at(samples->data, samples->type, i), samples->level->fill) * samples->slope +
+           samples->intercept;
+}
+
+VOXEL_FN struct marks weigh_at(const struct weigh_args *a, int variant, struct site s)
+{
+    double product = value_at(&a->samples, s.i) * value_at(&a->weights, s.i);
+
+    a->product[s.i] = product;
+    return marks_of(false, !(fabs(product) <= DBL_MAX));
+}
