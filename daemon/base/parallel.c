@@ -34,7 +34,7 @@ static struct loop *unfinished_loop(void)
 {
     struct loop *loop = TAILQ_FIRST(&loops);
 
-    while (loop && atomic_load(&loop->next_task) >= loop->count)
+    while (loop && (atomic_load(&loop->next_task) >= loop->count || loop->helpers_joined + 1 >= loop->count))
         loop = TAILQ_NEXT(loop, link);
     return loop;
 }

@@ -9,6 +9,6 @@ void parallel_stop(void);
 unsigned parallel_threads(void);
 
 /* Calls `work` for every task below `count`, on this thread and on idle helpers, and returns when all are
- * done. `worker` is below parallel_threads(), and no two running tasks of one call have the same.
- * Any number of threads may call it at once. Before parallel_start() it runs on the caller alone. */
+ * done. `worker` is below both parallel_threads() and `count`, and no two running tasks of one call have the
+ * same. Any number of threads may call it at once. Before parallel_start() it runs on the caller alone. */
 void parallel_for(size_t count, void (*work)(void *context, size_t task, unsigned worker), void *context);

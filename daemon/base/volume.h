@@ -22,8 +22,9 @@ struct volume {
     const unsigned char *data;
     size_t stride_bytes[3];
     size_t frame_stride_bytes;
-    /* If not NULL, slice z of frame t starts at data + slice_offsets[t * n[2] + z], and neither the z stride
-     * nor the frame stride counts. */
+    /* If so, slice z of frame t starts at data + slice_offsets[t * n[2] + z], and neither the z stride nor
+     * the frame stride counts. */
+    bool has_slice_offsets;
     const size_t *slice_offsets;
 };
 

@@ -24,6 +24,9 @@ struct engine_settings {
     enum fft_choice fft;         /* FFT_CUFFT turns the fused transforms off */
 };
 
+/* What can be told of the settings without touching a GPU. */
+bool engines_check(const struct engine_settings *settings, struct error *err);
+
 /* Also starts the pool of compute threads. Fails if a GPU is there but broken, or is asked for and absent. */
 bool engines_start(const struct engine_settings *settings, struct error *err);
 void engines_stop(void);
@@ -50,6 +53,15 @@ size_t engines_usage(struct device_usage usage[MAX_DEVICES]);
 
 /* Gives idle device memory and plans back. It may block on a device. */
 void engines_trim(void);
+
+/* Whether a job with that choice may move from a GPU to the CPU. */
+bool engines_may_fall_back(enum engine_choice choice);
+
+/* Plans the transforms of that size ahead, which also fills cuFFT's cache of compiled kernels. */
+bool engines_warm(const size_t n[3], struct error *err);
+
+/* Whether the first plan for that size takes long enough to be worth a thread. */
+bool engines_plan_slowly(const size_t n[3]);
 
 /* Page-locks host memory so that the GPU copies it at full speed: worth its cost for memory that is pooled.
  * False where there is no GPU or it refuses; the memory then works all the same. */

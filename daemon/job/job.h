@@ -37,6 +37,7 @@ struct job_host {
     bool (*abandoned)(void *context);
     /* Told when the job enters a stage. May be NULL. */
     void (*entered)(void *context, enum job_stage stage);
+    size_t max_bytes; /* the most that take() could ever lend; 0 for no limit */
 };
 
 /* Lends from the heap, with no budget. */

@@ -18,7 +18,7 @@ struct channel {
     const char *help;
 };
 
-enum { MAX_PARAM_TABLES = 10 };
+enum { MAX_PARAM_TABLES = 12 };
 
 struct operation {
     const char *name;

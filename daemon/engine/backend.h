@@ -1,0 +1,100 @@
+/* What an engine is, and what the CPU's and the GPU's code each supply to make one. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/queue.h>
+
+#include "engine/engines.h"
+#include "kernels/fused_fft.h"
+#include "kernels/passes.h"
+#include "kernels/shells.h"
+
+enum { MAX_LANES = 16 };
+
+/* Both transforms of one size. It serves one job at a time. */
+struct plan {
+    int32_t n[3];
+    int32_t pitch; /* bins from one row of the half spectrum to the next */
+    size_t work_bytes;
+    bool fused;
+    void *state;
+    TAILQ_ENTRY(plan) link;
+};
+
+/* Room for one job on an engine: on a GPU, a stream. */
+struct lane {
+    struct engine *engine;
+    bool taken;
+    _Atomic double watched_since; /* 0 unless it is waiting for the device */
+    void *state;
+};
+
+struct waiter {
+    TAILQ_ENTRY(waiter) link;
+};
+
+struct engine {
+    const struct backend *backend;
+    int number;
+    char name[256];
+    size_t total_bytes, limit_bytes;
+    atomic_size_t held_bytes;
+    atomic_uint jobs; /* planned and not yet done */
+    void *state;
+
+    pthread_mutex_t lock; /* of all that follows */
+    pthread_cond_t changed;
+    TAILQ_HEAD(, waiter) waiters;
+    unsigned waiting, running, lane_count;
+    size_t used_bytes;
+    struct lane lanes[MAX_LANES];
+    TAILQ_HEAD(plan_list, plan) idle_plans;
+    unsigned idle_plan_count;
+};
+
+/* The calls on a lane may only queue their work. They keep their first failure for finish(). */
+struct backend {
+    const char *name;
+    const char *library; /* that does the transforms that are not fused */
+    /* If so, a job's memory is lent by the host, and allocate(), release() and upload() are not called. */
+    bool shares_host_memory;
+    bool has_fast_order;
+
+    void (*stop)(struct engine *engine);
+    void (*trim)(struct engine *engine);
+    bool (*plan_make)(struct engine *engine, struct plan *plan, struct error *err);
+    void (*plan_free)(struct engine *engine, struct plan *plan);
+
+    /* Fails with ERR_DEVICE_FULL if there is no room. */
+    bool (*allocate)(struct lane *lane, size_t bytes, void **memory, struct error *err);
+    void (*release)(struct lane *lane, void *memory);
+    void (*upload)(struct lane *lane, void *to, const void *from, size_t bytes);
+    void (*download)(struct lane *lane, void *to, const void *from, size_t bytes);
+
+    /* A frame runs from begin(), which zeroes the report, to finish(), which waits and fetches it. */
+    void (*begin)(struct lane *lane, struct report *report);
+    bool (*finish)(struct lane *lane, const struct report *report, struct report *copy, struct error *err);
+    void (*sweep)(struct lane *lane, const struct sweep *sweep);
+    int32_t (*shell_groups)(const struct engine *engine, const struct shells_args *args);
+    void (*shells)(struct lane *lane, const struct shells_args *args);
+
+    /* Unscaled. The inverse destroys the spectrum. */
+    void (*forward)(struct lane *lane, const struct plan *plan, const float *volume, cfloat *spectrum,
+                    void *work);
+    void (*inverse)(struct lane *lane, const struct plan *plan, cfloat *spectrum, float *volume, void *work);
+
+    /* In their place, for a plan that is fused. */
+    void (*rows_forward)(struct lane *lane, const struct plan *plan, const struct rows_forward_args *args);
+    void (*columns)(struct lane *lane, const struct plan *plan, const struct columns_args *args);
+    void (*rows_inverse)(struct lane *lane, const struct plan *plan, const struct rows_inverse_args *args);
+
+    /* Test builds: queues an error that only a new process recovers from. May be NULL. */
+    void (*break_device)(struct lane *lane);
+};
+
+/* The engine for a job: the least loaded GPU, or the CPU. The caller takes one off its `jobs` when done. */
+struct engine *engines_pick(enum engine_choice choice, struct error *err);
+
+/* Makes engines_healthy() false for good. */
+void engines_fail(const char *cause);

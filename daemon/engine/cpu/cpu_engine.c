@@ -1,0 +1,71 @@
+/* The CPU's backend. Every step is done when it returns, and none can fail. */
+#include "engine/cpu/cpu_engine.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/parallel.h"
+#include "engine/cpu/fftw_transform.h"
+#include "kernels/cpu/loops.h"
+
+static void holds_nothing(struct engine *engine)
+{
+}
+
+static void download(struct lane *lane, void *to, const void *from, size_t bytes)
+{
+    memcpy(to, from, bytes);
+}
+
+static void begin(struct lane *lane, struct report *report)
+{
+    *report = (struct report){ 0 };
+}
+
+static bool finish(struct lane *lane, const struct report *report, struct report *copy, struct error *err)
+{
+    *copy = *report;
+    return true;
+}
+
+static void sweep(struct lane *lane, const struct sweep *sweep)
+{
+    cpu_sweep(sweep, parallel_for);
+}
+
+static int32_t shell_groups(const struct engine *engine, const struct shells_args *args)
+{
+    return cpu_shell_groups(args);
+}
+
+static void shells(struct lane *lane, const struct shells_args *args)
+{
+    cpu_shells(args, parallel_for);
+}
+
+static const struct backend backend = {
+    .name = "cpu",
+    .library = "fftw",
+    .shares_host_memory = true,
+    .stop = holds_nothing,
+    .trim = holds_nothing,
+    .plan_make = fftw_transform_plan,
+    .plan_free = fftw_transform_free,
+    .download = download,
+    .begin = begin,
+    .finish = finish,
+    .sweep = sweep,
+    .shell_groups = shell_groups,
+    .shells = shells,
+    .forward = fftw_transform_forward,
+    .inverse = fftw_transform_inverse,
+};
+
+void cpu_engine_start(struct engine *engine)
+{
+    engine->backend = &backend;
+    engine->number = -1;
+    snprintf(engine->name, sizeof engine->name, "this machine's memory");
+    engine->total_bytes = engine->limit_bytes =
+        (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+}

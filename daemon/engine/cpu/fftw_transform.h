@@ -1,0 +1,11 @@
+/* The CPU's 3D transforms, as struct backend wants them. */
+#pragma once
+
+#include "engine/backend.h"
+
+bool fftw_transform_plan(struct engine *engine, struct plan *plan, struct error *err);
+void fftw_transform_free(struct engine *engine, struct plan *plan);
+void fftw_transform_forward(struct lane *lane, const struct plan *plan, const float *volume, cfloat *spectrum,
+                            void *work);
+void fftw_transform_inverse(struct lane *lane, const struct plan *plan, cfloat *spectrum, float *volume,
+                            void *work);

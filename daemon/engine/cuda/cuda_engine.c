@@ -1,0 +1,379 @@
+/* The GPU's backend: a stream for each lane, and one pool of device memory. */
+#include "engine/cuda/cuda_engine.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/size.h"
+#include "engine/cuda/cufft_transform.h"
+#include "engine/fused_plan.h"
+#include "kernels/cuda/fused.h"
+#include "kernels/cuda/loops.h"
+
+/* A short job is waited for on the spot. A longer one leaves the core to the transfers of other jobs. */
+static const double SPIN_SECONDS = 500e-6;
+
+struct stream {
+    struct cuda_queue queue;
+    struct report *report; /* pinned */
+    cudaError_t status;    /* the first failure since begin() */
+};
+
+struct device {
+    cudaMemPool_t pool;
+    size_t fused_shared_bytes; /* 0 where the settings turn the fused transform off */
+    struct stream streams[MAX_LANES];
+};
+
+struct fused_plan {
+    struct fft_axis axes[3];
+    void *tables;
+};
+
+static struct stream *stream_of(const struct lane *lane)
+{
+    return lane->state;
+}
+
+static void note(struct lane *lane, cudaError_t status)
+{
+    if (stream_of(lane)->status == cudaSuccess)
+        stream_of(lane)->status = status;
+}
+
+/* An error that stays after it has been read has ruined the context, and with it the process. */
+static bool explain(cudaError_t status, struct error *err)
+{
+    if (status == cudaSuccess)
+        return true;
+    cudaGetLastError();
+
+    cudaError_t afterwards = cudaStreamQuery(cudaStreamLegacy);
+
+    if (afterwards != cudaSuccess && afterwards != cudaErrorNotReady)
+        engines_fail(cudaGetErrorString(afterwards));
+    if (!engines_healthy(err))
+        return false;
+    if (status == cudaErrorMemoryAllocation)
+        return fail(err, ERR_DEVICE_FULL,
+                    "other programs hold the GPU memory that this job needs; try again later");
+    return fail(err, ERR_INTERNAL, "CUDA says: %s", cudaGetErrorString(status));
+}
+
+static void note_held_bytes(struct engine *engine)
+{
+    uint64_t bytes = 0;
+
+    cudaMemPoolGetAttribute(((struct device *)engine->state)->pool, cudaMemPoolAttrReservedMemCurrent,
+                            &bytes);
+    engine->held_bytes = bytes;
+}
+
+static void trim(struct engine *engine)
+{
+    cudaSetDevice(engine->number);
+    cudaDeviceSynchronize(); /* the pool counts memory as free only once it has seen the release done */
+    cudaMemPoolTrimTo(((struct device *)engine->state)->pool, 0);
+    note_held_bytes(engine);
+}
+
+static bool allocate(struct lane *lane, size_t bytes, void **memory, struct error *err)
+{
+    struct engine *engine = lane->engine;
+    cudaError_t status = cudaSetDevice(engine->number);
+
+    lane->watched_since = clock_seconds();
+    if (status == cudaSuccess)
+        status = cudaMallocFromPoolAsync(memory, bytes, ((struct device *)engine->state)->pool,
+                                         stream_of(lane)->queue.stream);
+    if (status == cudaErrorMemoryAllocation)
+        trim(engine);
+    note_held_bytes(engine);
+    lane->watched_since = 0;
+    return explain(status, err);
+}
+
+static void release(struct lane *lane, void *memory)
+{
+    cudaFreeAsync(memory, stream_of(lane)->queue.stream);
+}
+
+static void copy(struct lane *lane, void *to, const void *from, size_t bytes)
+{
+    lane->watched_since =
+        clock_seconds(); /* a copy that is not pinned waits, and its end is a sign of life */
+    note(lane, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_of(lane)->queue.stream));
+}
+
+static void begin(struct lane *lane, struct report *report)
+{
+    lane->watched_since = clock_seconds();
+    note(lane, cudaMemsetAsync(report, 0, sizeof *report, stream_of(lane)->queue.stream));
+}
+
+/* Polls, because a wait inside CUDA would never return from a hung device. */
+static bool finish(struct lane *lane, const struct report *report, struct report *fetched, struct error *err)
+{
+    struct stream *stream = stream_of(lane);
+    double start = clock_seconds();
+    cudaError_t status;
+
+    copy(lane, stream->report, report, sizeof *report);
+    while ((status = cudaStreamQuery(stream->queue.stream)) == cudaErrorNotReady) {
+        if (clock_seconds() - start < SPIN_SECONDS)
+            continue;
+        if (!engines_healthy(err))
+            return false;
+        usleep(20);
+    }
+    note(lane, status);
+    status = stream->status;
+    stream->status = cudaSuccess;
+    lane->watched_since = 0;
+    *fetched = *stream->report;
+    return explain(status, err);
+}
+
+static void sweep(struct lane *lane, const struct sweep *sweep)
+{
+    note(lane, cuda_sweep(&stream_of(lane)->queue, sweep));
+}
+
+static int32_t shell_groups(const struct engine *engine, const struct shells_args *args)
+{
+    return cuda_shell_groups(args, stream_of(&engine->lanes[0])->queue.multiprocessors);
+}
+
+static void shells(struct lane *lane, const struct shells_args *args)
+{
+    note(lane, cuda_shells(&stream_of(lane)->queue, args));
+}
+
+bool cuda_plans_with_cufft(const struct engine *engine, const size_t n[3])
+{
+    return !fused_plan_suits(n, ((const struct device *)engine->state)->fused_shared_bytes);
+}
+
+/* Tables come from the device's default pool, in the order of a stream of their own, so no job is made to
+ * wait. */
+static void plan_free(struct engine *engine, struct plan *plan)
+{
+    struct fused_plan *fused = plan->state;
+
+    cudaSetDevice(engine->number);
+    if (!plan->fused) {
+        cufft_transform_free(plan);
+        return;
+    }
+    if (fused && fused->tables)
+        cudaFreeAsync(fused->tables, cudaStreamLegacy);
+    free(fused);
+}
+
+static cudaError_t plan_fused(struct plan *plan)
+{
+    struct fused_plan *fused = plan->state = calloc(1, sizeof *fused);
+    struct fused_tables tables = { .host = malloc(FUSED_TABLE_BYTES) };
+    cudaError_t status = fused && tables.host
+                             ? cudaMallocAsync(&fused->tables, FUSED_TABLE_BYTES, cudaStreamLegacy)
+                             : cudaErrorMemoryAllocation;
+
+    plan->pitch = fused_plan_pitch(plan->n[0]);
+    if (status == cudaSuccess) {
+        tables.device = fused->tables;
+        fused_plan_axes(fused->axes, plan->n, &tables);
+        status =
+            cudaMemcpyAsync(fused->tables, tables.host, tables.bytes, cudaMemcpyDefault, cudaStreamLegacy);
+    }
+    if (status == cudaSuccess)
+        status = cudaStreamSynchronize(cudaStreamLegacy);
+    free(tables.host);
+    return status;
+}
+
+static bool plan_make(struct engine *engine, struct plan *plan, struct error *err)
+{
+    if (!explain(cudaSetDevice(engine->number), err))
+        return false;
+    plan->fused = !cuda_plans_with_cufft(engine, (size_t[]){ plan->n[0], plan->n[1], plan->n[2] });
+    if (!plan->fused)
+        return cufft_transform_plan(plan, err);
+    if (explain(plan_fused(plan), err))
+        return true;
+    plan_free(engine, plan);
+    return false;
+}
+
+static void forward(struct lane *lane, const struct plan *plan, const float *volume, cfloat *spectrum,
+                    void *work)
+{
+    if (!cufft_transform_forward(plan, stream_of(lane)->queue.stream, volume, spectrum, work))
+        note(lane, cudaErrorLaunchFailure);
+}
+
+static void inverse(struct lane *lane, const struct plan *plan, cfloat *spectrum, float *volume, void *work)
+{
+    if (!cufft_transform_inverse(plan, stream_of(lane)->queue.stream, spectrum, volume, work))
+        note(lane, cudaErrorLaunchFailure);
+}
+
+static const struct fft_axis *axis_of(const struct plan *plan, int axis)
+{
+    return &((const struct fused_plan *)plan->state)->axes[axis];
+}
+
+static void rows_forward(struct lane *lane, const struct plan *plan, const struct rows_forward_args *args)
+{
+    note(lane, cuda_rows_forward(stream_of(lane)->queue.stream, axis_of(plan, 0), args));
+}
+
+static void columns(struct lane *lane, const struct plan *plan, const struct columns_args *args)
+{
+    note(lane, cuda_columns(stream_of(lane)->queue.stream, axis_of(plan, args->axis), args));
+}
+
+static void rows_inverse(struct lane *lane, const struct plan *plan, const struct rows_inverse_args *args)
+{
+    note(lane, cuda_rows_inverse(stream_of(lane)->queue.stream, axis_of(plan, 0), args));
+}
+
+/* A sweep of one site that narrows `value` into `half`. */
+static void sweep_one(struct lane *lane, const float *value, uint16_t *half, struct report *report)
+{
+    sweep(lane, &(struct sweep){ PASS_narrow, 0, { 1, 1, 1 }, &(struct narrow_args){ value, half }, report });
+}
+
+#if FREQNORM_FAULTS
+static void break_device(struct lane *lane)
+{
+    sweep_one(lane, NULL, NULL, NULL); /* an illegal address */
+}
+#endif
+
+static void stop(struct engine *engine)
+{
+    struct device *device = engine->state;
+
+    cudaSetDevice(engine->number);
+    for (struct stream *stream = device->streams; stream < device->streams + MAX_LANES; stream++) {
+        if (stream->queue.stream)
+            cudaStreamDestroy(stream->queue.stream);
+        cudaFree(stream->queue.scratch);
+        cudaFreeHost(stream->report);
+    }
+    if (device->pool)
+        cudaMemPoolDestroy(device->pool);
+    free(device);
+}
+
+static const struct backend backend = {
+    .name = "cuda",
+    .library = "cufft",
+    .has_fast_order = true,
+    .stop = stop,
+    .trim = trim,
+    .plan_make = plan_make,
+    .plan_free = plan_free,
+    .allocate = allocate,
+    .release = release,
+    .upload = copy,
+    .download = copy,
+    .begin = begin,
+    .finish = finish,
+    .sweep = sweep,
+    .shell_groups = shell_groups,
+    .shells = shells,
+    .forward = forward,
+    .inverse = inverse,
+    .rows_forward = rows_forward,
+    .columns = columns,
+    .rows_inverse = rows_inverse,
+#if FREQNORM_FAULTS
+    .break_device = break_device,
+#endif
+};
+
+#define TRY(call)                    \
+    do {                             \
+        cudaError_t status = (call); \
+        if (status != cudaSuccess)   \
+            return status;           \
+    } while (0)
+
+/* Ends with a kernel, so that a card that cannot run ours stops the start. */
+static cudaError_t open_stream(struct lane *lane, int multiprocessors)
+{
+    struct stream *stream = stream_of(lane);
+    struct cuda_queue *queue = &stream->queue;
+
+    queue->multiprocessors = multiprocessors;
+    TRY(cudaStreamCreateWithFlags(&queue->stream, cudaStreamNonBlocking));
+    TRY(cudaMallocHost((void **)&stream->report, sizeof *stream->report));
+    TRY(cudaMalloc((void **)&queue->scratch, sizeof *queue->scratch));
+    TRY(cudaMemsetAsync(queue->scratch, 0, sizeof *queue->scratch, queue->stream));
+    sweep_one(lane, (const float *)queue->scratch->histogram, (uint16_t *)queue->scratch->tallies,
+              stream->report);
+    TRY(stream->status);
+    return cudaStreamSynchronize(queue->stream);
+}
+
+static cudaError_t open_device(struct engine *engine, const struct engine_settings *settings)
+{
+    struct device *device = engine->state;
+    struct cudaDeviceProp card;
+    struct cudaMemPoolProps pool = { .allocType = cudaMemAllocationTypePinned,
+                                     .location = { .type = cudaMemLocationTypeDevice,
+                                                   .id = engine->number } };
+    uint64_t keep_all = UINT64_MAX;
+
+    TRY(cudaSetDevice(engine->number));
+    TRY(cudaGetDeviceProperties(&card, engine->number));
+    TRY(cudaMemPoolCreate(&device->pool, &pool));
+    TRY(cudaMemPoolSetAttribute(device->pool, cudaMemPoolAttrReleaseThreshold, &keep_all));
+    snprintf(engine->name, sizeof engine->name, "%s", card.name);
+    engine->total_bytes = card.totalGlobalMem;
+    engine->limit_bytes =
+        size_min(card.totalGlobalMem,
+                 settings->device_memory_bytes ? (size_t)settings->device_memory_bytes : SIZE_MAX);
+    device->fused_shared_bytes = settings->fft == FFT_CUFFT ? 0 : card.sharedMemPerBlockOptin;
+    for (unsigned i = 0; i < engine->lane_count; i++) {
+        engine->lanes[i].state = &device->streams[i];
+        TRY(open_stream(&engine->lanes[i], card.multiProcessorCount));
+    }
+    return cudaSuccess;
+}
+
+bool cuda_engine_start(struct engine *engine, int number, const struct engine_settings *settings,
+                       struct error *err)
+{
+    engine->backend = &backend;
+    engine->number = number;
+    engine->state = calloc(1, sizeof(struct device));
+
+    cudaError_t status = engine->state ? open_device(engine, settings) : cudaErrorMemoryAllocation;
+
+    if (status == cudaSuccess)
+        return true;
+    if (engine->state)
+        stop(engine);
+    return fail(err, ERR_DEVICE_FAILED,
+                "GPU %d does not work: %s. Check nvidia-smi, or start with --engine cpu", number,
+                cudaGetErrorString(status));
+}
+
+bool cuda_pin(const struct engine *engine, void *memory, size_t bytes)
+{
+    bool pinned = cudaSetDevice(engine->number) == cudaSuccess &&
+                  cudaHostRegister(memory, bytes, cudaHostRegisterPortable) == cudaSuccess;
+
+    cudaGetLastError();
+    return pinned;
+}
+
+void cuda_unpin(const struct engine *engine, void *memory)
+{
+    cudaSetDevice(engine->number);
+    cudaHostUnregister(memory);
+}

@@ -1,0 +1,114 @@
+/* cuFFT through dlopen, with 64-bit sizes and with work areas from the job's own memory. */
+#include "engine/cuda/cufft_transform.h"
+
+#include <cufft.h>
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#include "base/size.h"
+
+#define TEXT_OF(token) #token
+#define LIBRARY_FILE(major) "libcufft.so." TEXT_OF(major)
+
+#define CUFFT_CALLS(X) \
+    X(Create)          \
+    X(Destroy) X(SetAutoAllocation) X(MakePlanMany64) X(SetStream) X(SetWorkArea) X(ExecR2C) X(ExecC2R)
+#define DECLARE_CALL(name) __typeof__(cufft##name) *(name);
+#define FIND_CALL(name) &&(cufft.name = dlsym(library, "cufft" #name))
+
+static struct {
+    CUFFT_CALLS(DECLARE_CALL)
+} cufft;
+static bool cufft_found;
+
+struct handles {
+    cufftHandle of[2]; /* forward, inverse */
+    int count;
+};
+
+static void open_library(void)
+{
+    void *library = dlopen(LIBRARY_FILE(CUFFT_VER_MAJOR), RTLD_NOW);
+
+    cufft_found = library CUFFT_CALLS(FIND_CALL);
+}
+
+static cufftResult add_handle(struct plan *plan, cufftType type)
+{
+    struct handles *handles = plan->state;
+    long long sizes[3];
+    size_t work_bytes = 0;
+    int rank = 0;
+
+    for (int axis = 2; axis >= 0; axis--)
+        if (plan->n[axis] > 1 || axis == 0)
+            sizes[rank++] = plan->n[axis];
+
+    cufftResult status = cufft.Create(&handles->of[handles->count]);
+
+    if (status != CUFFT_SUCCESS)
+        return status;
+
+    cufftHandle handle = handles->of[handles->count++];
+
+    status = cufft.SetAutoAllocation(handle, 0);
+    if (status == CUFFT_SUCCESS)
+        status = cufft.MakePlanMany64(handle, rank, sizes, NULL, 1, 0, NULL, 1, 0, type, 1, &work_bytes);
+    plan->work_bytes = size_max(plan->work_bytes, work_bytes);
+    return status;
+}
+
+bool cufft_transform_plan(struct plan *plan, struct error *err)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, open_library);
+    if (!cufft_found)
+        return fail(err, ERR_DEVICE_FULL,
+                    "this size needs cuFFT on the GPU, and the server has no " LIBRARY_FILE(CUFFT_VER_MAJOR));
+    plan->pitch = plan->n[0] / 2 + 1;
+    plan->state = calloc(1, sizeof(struct handles));
+
+    cufftResult status = plan->state ? add_handle(plan, CUFFT_R2C) : CUFFT_ALLOC_FAILED;
+
+    if (status == CUFFT_SUCCESS)
+        status = add_handle(plan, CUFFT_C2R);
+    if (status == CUFFT_SUCCESS)
+        return true;
+    cufft_transform_free(plan);
+    return fail(err, ERR_DEVICE_FULL, "cuFFT cannot plan %dx%dx%d now (its error %d); try again later",
+                plan->n[0], plan->n[1], plan->n[2], (int)status);
+}
+
+void cufft_transform_free(struct plan *plan)
+{
+    struct handles *handles = plan->state;
+
+    while (handles && handles->count > 0)
+        cufft.Destroy(handles->of[--handles->count]);
+    free(handles);
+}
+
+static bool aim(cufftHandle handle, cudaStream_t stream, void *work)
+{
+    return cufft.SetStream(handle, stream) == CUFFT_SUCCESS &&
+           cufft.SetWorkArea(handle, work) == CUFFT_SUCCESS;
+}
+
+bool cufft_transform_forward(const struct plan *plan, cudaStream_t stream, const float *volume,
+                             cfloat *spectrum, void *work)
+{
+    cufftHandle handle = ((const struct handles *)plan->state)->of[0];
+
+    return aim(handle, stream, work) &&
+           cufft.ExecR2C(handle, (float *)volume, (cufftComplex *)spectrum) == CUFFT_SUCCESS;
+}
+
+bool cufft_transform_inverse(const struct plan *plan, cudaStream_t stream, cfloat *spectrum, float *volume,
+                             void *work)
+{
+    cufftHandle handle = ((const struct handles *)plan->state)->of[1];
+
+    return aim(handle, stream, work) &&
+           cufft.ExecC2R(handle, (cufftComplex *)spectrum, volume) == CUFFT_SUCCESS;
+}

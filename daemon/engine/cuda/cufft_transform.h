@@ -1,0 +1,16 @@
+/* Transforms of any size by cuFFT, which is opened when it is first needed. */
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "engine/backend.h"
+
+/* On the current device. Fails with ERR_DEVICE_FULL where the CPU might still do the job. */
+bool cufft_transform_plan(struct plan *plan, struct error *err);
+void cufft_transform_free(struct plan *plan);
+
+/* False if cuFFT refuses. */
+bool cufft_transform_forward(const struct plan *plan, cudaStream_t stream, const float *volume,
+                             cfloat *spectrum, void *work);
+bool cufft_transform_inverse(const struct plan *plan, cudaStream_t stream, cfloat *spectrum, float *volume,
+                             void *work);

@@ -1,0 +1,279 @@
+/* The process's engines: which there are, which one a job gets, and whether they still work. */
+#include "engine/engines.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/parallel.h"
+#include "base/param.h"
+#include "base/volume.h"
+#include "engine/cpu/cpu_engine.h"
+#include "engine/cuda/cuda_engine.h"
+#include "engine/plans.h"
+
+const char *const engine_choice_names[] = { "auto", "cuda", "cpu", NULL };
+const char *const fft_choice_names[] = { "auto", "cufft", NULL };
+
+/* The GPUs, then the CPU if it may be used. */
+static struct engine engines[MAX_DEVICES + 1];
+static size_t gpu_count, engine_count;
+static double hang_seconds;
+static char summary[1024];
+
+static pthread_mutex_t failure_lock = PTHREAD_MUTEX_INITIALIZER;
+static char failure[256];
+static atomic_bool failed;
+
+static struct engine *next_engine(unsigned lanes)
+{
+    struct engine *engine = &engines[engine_count];
+    pthread_condattr_t monotonic;
+
+    memset(engine, 0, sizeof *engine);
+    engine->lane_count = lanes < MAX_LANES ? lanes : MAX_LANES;
+    for (unsigned i = 0; i < engine->lane_count; i++)
+        engine->lanes[i].engine = engine;
+    TAILQ_INIT(&engine->waiters);
+    TAILQ_INIT(&engine->idle_plans);
+    pthread_mutex_init(&engine->lock, NULL);
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&engine->changed, &monotonic);
+    return engine;
+}
+
+/* The count of numbers in `devices`; 0 for "all", -1 if it is neither. */
+static int parse_devices(const char *devices, int numbers[MAX_DEVICES])
+{
+    if (!strcmp(devices, "all"))
+        return 0;
+    for (int count = 0; count < MAX_DEVICES; devices++) {
+        char *end;
+        long number = strtol(devices, &end, 10);
+
+        if (end == devices || number < 0 || number > INT_MAX || (*end && *end != ','))
+            break;
+        numbers[count++] = (int)number;
+        if (!*end)
+            return count;
+        devices = end;
+    }
+    return -1;
+}
+
+bool engines_check(const struct engine_settings *settings, struct error *err)
+{
+    int numbers[MAX_DEVICES];
+
+    if (parse_devices(settings->devices, numbers) < 0)
+        return fail(err, ERR_BAD_PARAMETER,
+                    "devices must be 'all', or up to %d numbers with commas between, not '%.80s'",
+                    MAX_DEVICES, settings->devices);
+    if (settings->engine == ENGINE_CUDA ? !FREQNORM_CUDA : settings->engine == ENGINE_CPU && !FREQNORM_CPU)
+        return fail(err, ERR_BAD_PARAMETER, "engine %s was left out when this program was built",
+                    engine_choice_names[settings->engine]);
+    return true;
+}
+
+#if FREQNORM_CUDA
+/* Leaves `why_not` if there are none. */
+static bool start_gpus(const struct engine_settings *settings, const char **why_not, struct error *err)
+{
+    int numbers[MAX_DEVICES], listed = parse_devices(settings->devices, numbers), present;
+
+    *why_not = "there is no NVIDIA device";
+    if (!cuda_count_devices(&present, err))
+        return false;
+    for (int i = 0; present > 0 && i < (listed ? listed : present) && i < MAX_DEVICES; i++) {
+        int number = listed ? numbers[i] : i;
+
+        if (number >= present)
+            return fail(err, ERR_BAD_PARAMETER, "devices lists %d, and this machine's GPUs are 0 to %d",
+                        number, present - 1);
+        if (!cuda_engine_start(next_engine((unsigned)settings->streams), number, settings, err))
+            return false;
+        gpu_count = ++engine_count;
+    }
+    return true;
+}
+
+bool engines_pin(void *memory, size_t bytes)
+{
+    return gpu_count > 0 && !failed && cuda_pin(&engines[0], memory, bytes);
+}
+
+void engines_unpin(void *memory)
+{
+    if (gpu_count > 0 && !failed)
+        cuda_unpin(&engines[0], memory);
+}
+
+bool engines_plan_slowly(const size_t n[3])
+{
+    return gpu_count > 0 && cuda_plans_with_cufft(&engines[0], n);
+}
+#else
+static bool start_gpus(const struct engine_settings *settings, const char **why_not, struct error *err)
+{
+    *why_not = "this program was built without CUDA";
+    return true;
+}
+
+bool engines_pin(void *memory, size_t bytes)
+{
+    return false;
+}
+
+void engines_unpin(void *memory)
+{
+}
+
+bool engines_plan_slowly(const size_t n[3])
+{
+    return false;
+}
+#endif
+
+static void summarise(const char *why_not_gpu)
+{
+    char cards[768] = "";
+
+    for (size_t i = 0; i < gpu_count; i++)
+        list_append(cards, sizeof cards, engines[i].name);
+    if (gpu_count > 0)
+        snprintf(summary, sizeof summary, "engine cuda on %s", cards);
+    else
+        snprintf(summary, sizeof summary, "engine cpu with %u threads, because %s", parallel_threads(),
+                 why_not_gpu);
+}
+
+bool engines_start(const struct engine_settings *settings, struct error *err)
+{
+    const char *why_not_gpu = "the settings ask for it";
+    bool started = engines_check(settings, err) &&
+                   (settings->engine == ENGINE_CPU || start_gpus(settings, &why_not_gpu, err));
+
+    hang_seconds = settings->hang_seconds;
+    parallel_start((unsigned)settings->threads);
+#if FREQNORM_CPU
+    /* Several jobs at once, because a small one has work for one thread only. */
+    if (started && settings->engine != ENGINE_CUDA) {
+        cpu_engine_start(next_engine(parallel_threads() + 1));
+        engine_count++;
+    }
+#endif
+    if (started && engine_count == 0)
+        started = fail(err, ERR_DEVICE_FAILED, "engine %s cannot start: %s",
+                       engine_choice_names[settings->engine], why_not_gpu);
+    if (started)
+        summarise(why_not_gpu);
+    else
+        engines_stop();
+    return started;
+}
+
+void engines_stop(void)
+{
+    for (gpu_count = 0; engine_count > 0;) {
+        struct engine *engine = &engines[--engine_count];
+
+        plans_trim(engine, 0);
+        engine->backend->stop(engine);
+    }
+    parallel_stop();
+}
+
+const char *engines_name(void)
+{
+    return engines[0].backend->name;
+}
+
+const char *engines_summary(void)
+{
+    return summary;
+}
+
+void engines_fail(const char *cause)
+{
+    pthread_mutex_lock(&failure_lock);
+    if (!failed)
+        snprintf(failure, sizeof failure, "%s", cause);
+    failed = true;
+    pthread_mutex_unlock(&failure_lock);
+}
+
+bool engines_healthy(struct error *err)
+{
+    double now = clock_seconds();
+
+    for (size_t i = 0; i < engine_count; i++) {
+        for (unsigned lane = 0; lane < engines[i].lane_count; lane++) {
+            double since = engines[i].lanes[lane].watched_since;
+
+            if (since > 0 && now - since > hang_seconds)
+                engines_fail("it has not answered for hang_seconds");
+        }
+    }
+    return !failed || fail(err, ERR_DEVICE_FAILED,
+                           "the GPU failed (%s); the server is restarting, so try again", failure);
+}
+
+size_t engines_usage(struct device_usage usage[MAX_DEVICES])
+{
+    for (size_t i = 0; i < gpu_count; i++) {
+        struct engine *engine = &engines[i];
+
+        pthread_mutex_lock(&engine->lock);
+        usage[i] = (struct device_usage){ engine->number,     engine->name,       engine->total_bytes,
+                                          engine->held_bytes, engine->used_bytes, engine->running,
+                                          engine->waiting };
+        pthread_mutex_unlock(&engine->lock);
+    }
+    return gpu_count;
+}
+
+void engines_trim(void)
+{
+    for (size_t i = 0; i < engine_count && !failed; i++) {
+        plans_trim(&engines[i], 0);
+        engines[i].backend->trim(&engines[i]);
+    }
+}
+
+bool engines_may_fall_back(enum engine_choice choice)
+{
+    return choice == ENGINE_AUTO && engine_count > gpu_count;
+}
+
+struct engine *engines_pick(enum engine_choice choice, struct error *err)
+{
+    struct engine *engine = &engines[choice == ENGINE_CPU ? gpu_count : 0];
+
+    if (choice == ENGINE_CPU ? engine_count == gpu_count : choice == ENGINE_CUDA && gpu_count == 0) {
+        error_set(err, ERR_BAD_PARAMETER, "engine=%s is not available on this server; leave `engine` out",
+                  engine_choice_names[choice]);
+        return NULL;
+    }
+    for (size_t i = 1; choice != ENGINE_CPU && i < gpu_count; i++)
+        if (engines[i].jobs < engine->jobs)
+            engine = &engines[i];
+    engine->jobs++;
+    return engine;
+}
+
+bool engines_warm(const size_t n[3], struct error *err)
+{
+    struct engine *engine = &engines[0];
+
+    if (size_mul(voxel_count(n), 2 * sizeof(float)) > engine->limit_bytes ||
+        size_max(n[0], size_max(n[1], n[2])) > MAX_AXIS_LENGTH)
+        return fail(err, ERR_TOO_LARGE, "%zux%zux%zu is too large for %s", n[0], n[1], n[2], engine->name);
+
+    struct plan *plan = plan_borrow(engine, (int32_t[]){ (int32_t)n[0], (int32_t)n[1], (int32_t)n[2] }, err);
+
+    if (plan)
+        plan_return(engine, plan);
+    return plan != NULL;
+}

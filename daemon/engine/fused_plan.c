@@ -1,0 +1,198 @@
+/* The layout of a fused transform along each axis. */
+#include "engine/fused_plan.h"
+
+#include <assert.h>
+
+#include "base/size.h"
+
+enum {
+    SECTOR_BINS = 4, /* rows start on a 32-byte sector of device memory */
+    MIN_WIDTH = 8,
+};
+
+int32_t fused_plan_pitch(int32_t nx)
+{
+    return (int32_t)size_round_up(nx / 2 + 1, TUNE("PITCH", SECTOR_BINS));
+}
+
+static int32_t largest_prime_factor(int32_t n)
+{
+    for (int32_t factor = 2; factor * factor <= n;) {
+        if (n % factor == 0)
+            n /= factor;
+        else
+            factor++;
+    }
+    return n;
+}
+
+/* Splits n into `count` radices from `most` down, with the largest as small as can be. */
+static bool split(int32_t n, int count, int32_t most, int32_t *radices) // NOLINT(misc-no-recursion): 4 deep
+{
+    if (count == 0)
+        return n == 1;
+    for (radices[0] = 2; radices[0] <= most; radices[0]++)
+        if (n % radices[0] == 0 && split(n / radices[0], count - 1, radices[0], radices + 1))
+            return true;
+    return false;
+}
+
+/* The fewest stages. Large primes come last, where a stage has no twiddles. */
+static int choose_radices(int32_t n, int32_t radices[FUSED_MAX_STAGES])
+{
+    int32_t primes[2];
+    int prime_count = 0, count = 0;
+
+    while (largest_prime_factor(n) > FUSED_MAX_RADIX) {
+        primes[prime_count] = largest_prime_factor(n);
+        n /= primes[prime_count++];
+    }
+    while (!split(n, count, FUSED_MAX_RADIX, radices))
+        count++;
+    while (prime_count > 0)
+        radices[count++] = primes[--prime_count];
+    return count;
+}
+
+/* Lines in a tile: a power of 2. */
+static int32_t tile_width(int32_t n, int axis)
+{
+    int32_t width = FUSED_MAX_THREADS, most = axis == 0 ? TUNE("TILE_X", 4096) : TUNE("TILE_YZ", 4096);
+
+    while (width > (axis ? TUNE("MINW_YZ", MIN_WIDTH) : TUNE("MINW_X", MIN_WIDTH)) &&
+           width * n > (width > 16 ? TUNE("TILE_SMALL", 2048) : most))
+        width /= 2;
+    return width;
+}
+
+bool fused_plan_suits(const size_t n[3], size_t shared_bytes)
+{
+    for (int axis = 0; axis < 3; axis++)
+        if (n[axis] > FUSED_MAX_LENGTH ||
+            (n[axis] + 1) * (tile_width((int32_t)n[axis], axis) + 1) * sizeof(cfloat) + 512 > shared_bytes)
+            return false;
+    return true;
+}
+
+/* Returns the host's copy, and the device's address in `on_device`. */
+static void *add_table(struct fused_tables *tables, size_t bytes, const void *on_device)
+{
+    const unsigned char *address = tables->device + tables->bytes;
+    void *table = tables->host + tables->bytes;
+
+    memcpy((void *)on_device, &address, sizeof address);
+    tables->bytes += size_round_up(bytes, 16);
+    assert(tables->bytes <= FUSED_TABLE_BYTES);
+    return table;
+}
+
+static cfloat on_circle(double turns)
+{
+    return complex_of((float)cos(2 * PI * turns), (float)sin(2 * PI * turns));
+}
+
+static int32_t generator_of(int32_t prime)
+{
+    for (int32_t candidate = 2;; candidate++) {
+        int32_t order = 1;
+
+        for (int32_t power = candidate; power != 1; power = power * candidate % prime)
+            order++;
+        if (order == prime - 1)
+            return candidate;
+    }
+}
+
+static void plan_large_prime(struct fft_stage *stage, struct fused_tables *tables)
+{
+    int32_t prime = stage->radix, generator = generator_of(prime), length = prime + 2 * FUSED_PRIME_BATCH;
+    int32_t *legs = add_table(tables, length * sizeof *legs, &stage->legs);
+    cfloat *roots = add_table(tables, length * sizeof *roots, &stage->roots);
+
+    for (int32_t t = 0, power = 1; t < length; t++, power = power * generator % prime) {
+        legs[t] = power * stage->stride;
+        roots[t] = on_circle((double)power / prime);
+    }
+}
+
+static uint16_t place_of(const struct fft_axis *axis, int32_t position)
+{
+    int32_t first_span = axis->stage_count ? axis->n / axis->stages[0].radix : 1;
+
+    return (uint16_t)(position * axis->row_pitch + position / first_span * axis->skew);
+}
+
+/* A stage works on blocks of `block` positions, with legs `span` apart. */
+static void plan_stage(struct fft_axis *axis, struct fft_stage *stage, int32_t block,
+                       struct fused_tables *tables)
+{
+    int32_t span = block / stage->radix, row = (int32_t)size_round_up(stage->radix, 2);
+
+    stage->count = axis->n / stage->radix;
+    stage->stride = place_of(axis, span);
+
+    struct fft_butterfly *butterflies =
+        add_table(tables, stage->count * sizeof *butterflies, &stage->butterflies);
+
+    for (int32_t i = 0; i < stage->count; i++)
+        butterflies[i] =
+            (struct fft_butterfly){ place_of(axis, i / span * block + i % span), (uint16_t)(i % span * row) };
+    if (span > 1) {
+        cfloat *twiddles = add_table(tables, sizeof *twiddles * span * row, &stage->twiddles);
+
+        for (int32_t j = 0; j < span; j++)
+            for (int32_t r = 0; r < row; r++)
+                twiddles[j * row + r] = on_circle(-(double)(j * r) / block);
+    }
+    if (stage->radix > FUSED_MAX_RADIX) {
+        axis->has_large_prime = true;
+        plan_large_prime(stage, tables);
+    }
+}
+
+/* Decimation in frequency leaves the digits of k reversed. */
+static uint16_t output_place(const struct fft_axis *axis, int32_t k)
+{
+    int32_t position = 0;
+
+    for (int index = 0; index < axis->stage_count; k /= axis->stages[index++].radix)
+        position = position * axis->stages[index].radix + k % axis->stages[index].radix;
+    return place_of(axis, position);
+}
+
+static void plan_axis(struct fft_axis *axis, int32_t n, int which, struct fused_tables *tables)
+{
+    int32_t radices[FUSED_MAX_STAGES], block = n;
+
+    *axis =
+        (struct fft_axis){ .n = n, .width = tile_width(n, which), .stage_count = choose_radices(n, radices) };
+    axis->log2_width = __builtin_ctz(axis->width);
+    axis->threads = TUNE("THREADS", FUSED_MAX_THREADS);
+    axis->threads = axis->threads < axis->width ? axis->width : axis->threads;
+    axis->row_pitch = axis->width;
+    if (which == 0) {
+        /* Here neighbouring threads load and store neighbouring positions, and after the stages neighbouring
+         * frequencies, which lie a first span apart. Both distances must be odd to spread over the banks. */
+        int32_t first_span = axis->stage_count ? n / radices[0] : 1;
+
+        axis->row_pitch++;
+        axis->skew = first_span % 2 == 0;
+        axis->span_reciprocal = fused_reciprocal(first_span);
+    }
+    for (int index = 0; index < axis->stage_count; block /= radices[index++]) {
+        axis->stages[index].radix = radices[index];
+        plan_stage(axis, &axis->stages[index], block, tables);
+    }
+    axis->tile_size = place_of(axis, n - 1) + axis->width;
+
+    struct fft_places *places = add_table(tables, n * sizeof *places, &axis->places);
+
+    for (int32_t k = 0; k < n; k++)
+        places[k] = (struct fft_places){ output_place(axis, k), output_place(axis, opposite_index(k, n)) };
+}
+
+void fused_plan_axes(struct fft_axis axes[3], const int32_t n[3], struct fused_tables *tables)
+{
+    for (int which = 0; which < 3; which++)
+        plan_axis(&axes[which], n[which], which, tables);
+}

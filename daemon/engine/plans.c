@@ -1,0 +1,76 @@
+/* Idle plans, most recently used first. */
+#include "engine/plans.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_IDLE_PLANS = 128,
+    MAX_KEPT_LENGTH = 1 << 14, /* a library's tables grow with the length, outside any budget */
+};
+
+static void plan_free(struct engine *engine, struct plan *plan)
+{
+    engine->backend->plan_free(engine, plan);
+    free(plan);
+}
+
+static struct plan *take_idle(struct engine *engine, const int32_t n[3])
+{
+    pthread_mutex_lock(&engine->lock);
+    struct plan *plan = TAILQ_FIRST(&engine->idle_plans);
+
+    while (plan && memcmp(plan->n, n, sizeof plan->n) != 0)
+        plan = TAILQ_NEXT(plan, link);
+    if (plan) {
+        TAILQ_REMOVE(&engine->idle_plans, plan, link);
+        engine->idle_plan_count--;
+    }
+    pthread_mutex_unlock(&engine->lock);
+    return plan;
+}
+
+struct plan *plan_borrow(struct engine *engine, const int32_t n[3], struct error *err)
+{
+    struct plan *plan = take_idle(engine, n);
+
+    if (plan)
+        return plan;
+    plan = calloc(1, sizeof *plan);
+    if (!plan) {
+        error_set(err, ERR_BUSY, "the server is out of memory; try again later");
+        return NULL;
+    }
+    memcpy(plan->n, n, sizeof plan->n);
+    if (engine->backend->plan_make(engine, plan, err))
+        return plan;
+    free(plan);
+    return NULL;
+}
+
+void plan_return(struct engine *engine, struct plan *plan)
+{
+    if (plan->n[0] > MAX_KEPT_LENGTH || plan->n[1] > MAX_KEPT_LENGTH || plan->n[2] > MAX_KEPT_LENGTH) {
+        plan_free(engine, plan);
+        return;
+    }
+    pthread_mutex_lock(&engine->lock);
+    TAILQ_INSERT_HEAD(&engine->idle_plans, plan, link);
+    engine->idle_plan_count++;
+    pthread_mutex_unlock(&engine->lock);
+    plans_trim(engine, MAX_IDLE_PLANS);
+}
+
+void plans_trim(struct engine *engine, unsigned keep)
+{
+    pthread_mutex_lock(&engine->lock);
+    while (engine->idle_plan_count > keep) {
+        struct plan *plan = TAILQ_LAST(&engine->idle_plans, plan_list);
+
+        TAILQ_REMOVE(&engine->idle_plans, plan, link);
+        engine->idle_plan_count--;
+        pthread_mutex_unlock(&engine->lock);
+        plan_free(engine, plan);
+        pthread_mutex_lock(&engine->lock);
+    }
+    pthread_mutex_unlock(&engine->lock);
+}

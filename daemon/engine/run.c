@@ -1,0 +1,231 @@
+/* A run from planning to its last frame. */
+#include "engine/run.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "engine/plans.h"
+#include "engine/run_state.h"
+
+const struct plan *run_plan_for(struct run *run, const int32_t n[3])
+{
+    static const struct plan stand_in = { .pitch = 1 };
+
+    for (size_t i = 0; i < run->plan_count; i++)
+        if (!memcmp(run->plans[i]->n, n, sizeof run->plans[i]->n))
+            return run->plans[i];
+    if (!run->plan_error.code && size_mul(site_count(n), 2 * sizeof(float)) > run->engine->limit_bytes)
+        error_set(&run->plan_error, ERR_TOO_LARGE,
+                  "a transform of %dx%dx%d needs %zu bytes or more, and %s allows %zu", n[0], n[1], n[2],
+                  size_mul(site_count(n), 2 * sizeof(float)), run->engine->name, run->engine->limit_bytes);
+
+    struct plan *plan = run->plan_error.code ? NULL : plan_borrow(run->engine, n, &run->plan_error);
+
+    if (!plan)
+        return &stand_in;
+    assert(!run->lane && run->plan_count < MAX_RUN_PLANS);
+    return run->plans[run->plan_count++] = plan;
+}
+
+static void follow_recipe(struct run *run)
+{
+    run->arena.count = run->arena.peak_bytes = run->staged_bytes = 0;
+    run->patches_counted = false;
+    run->report = run_take(run, sizeof *run->report);
+    if (run->lane)
+        run->backend->begin(run->lane, run->report);
+    run->work->recipe(run, run->work->context);
+}
+
+static size_t rehearse(struct run *run, bool lean)
+{
+    run->lean = lean;
+    run->memory = ARENA_ALIGNMENT; /* any address but NULL */
+    follow_recipe(run);
+    run->staging_bytes = run->staged_bytes;
+    return run->arena.peak_bytes;
+}
+
+static bool plan_on(struct run *run, enum engine_choice choice, struct error *err)
+{
+    run->engine = engines_pick(choice, err);
+    if (!run->engine)
+        return false;
+    run->backend = run->engine->backend;
+    run->plan_error.code = ERR_NONE;
+    run->lean_bytes = rehearse(run, true);
+    run->fast_bytes = run->backend->has_fast_order ? rehearse(run, false) : SIZE_MAX;
+    if (run->plan_error.code) {
+        *err = run->plan_error;
+        return false;
+    }
+    if (run->lean_bytes > run->engine->limit_bytes)
+        return fail(err, ERR_TOO_LARGE, "this job needs %zu bytes on %s, which allows %zu", run->lean_bytes,
+                    run->engine->name, run->engine->limit_bytes);
+    run->outcome.engine = run->backend->name;
+    run->outcome.device = run->engine->number;
+    run->outcome.fft = run->plan_count == 0 ? "none" : run->plans[0]->fused ? "fused" : run->backend->library;
+    return true;
+}
+
+static void leave_engine(struct run *run)
+{
+    while (run->plan_count > 0)
+        plan_return(run->engine, run->plans[--run->plan_count]);
+    if (run->engine)
+        run->engine->jobs--;
+}
+
+struct run *run_plan(const struct work *work, enum engine_choice choice, struct error *err)
+{
+    struct run *run = engines_healthy(err) ? calloc(1, sizeof *run) : NULL;
+
+    if (!run) {
+        if (engines_healthy(err))
+            error_set(err, ERR_BUSY, "the server is out of memory; try again later");
+        return NULL;
+    }
+    run->work = work;
+    if (plan_on(run, choice, err))
+        return run;
+    if ((err->code == ERR_TOO_LARGE || err->code == ERR_DEVICE_FULL) && run_uses_device(run) &&
+        engines_may_fall_back(choice)) {
+        run->outcome.fallback = error_code_name(err->code);
+        leave_engine(run);
+        if (plan_on(run, ENGINE_CPU, err))
+            return run;
+    }
+    run_free(run);
+    return NULL;
+}
+
+bool run_uses_device(const struct run *run)
+{
+    return !run->backend->shares_host_memory;
+}
+
+static bool fast_order_fits(const struct run *run)
+{
+    return run->fast_bytes <= run->engine->limit_bytes;
+}
+
+size_t run_host_bytes(const struct run *run)
+{
+    return run_uses_device(run)   ? run->staging_bytes
+           : fast_order_fits(run) ? run->fast_bytes
+                                  : run->lean_bytes;
+}
+
+static bool inject_fault(struct run *run, struct error *err)
+{
+    double start = clock_seconds();
+
+    switch (run->work->fault) {
+    case FAULT_FATAL:
+        if (run->backend->break_device)
+            run->backend->break_device(run->lane);
+        else
+            engines_fail("a test broke it");
+        return engines_healthy(err);
+    case FAULT_HANG:
+        for (run->lane->watched_since = start; engines_healthy(err);)
+            usleep(10000);
+        return false;
+    case FAULT_SLOW:
+        while (clock_seconds() < start + 2 && patience_holds(run->patience, err))
+            usleep(10000);
+        return true;
+    default:
+        return true;
+    }
+}
+
+static bool perform_frames(struct run *run, struct error *err)
+{
+    struct report *total = &run->outcome.report, report;
+
+    if (FREQNORM_FAULTS && !inject_fault(run, err))
+        return false;
+    for (run->frame = 0; run->frame < run->work->frames; run->frame++) {
+        if (!patience_holds(run->patience, err))
+            return false;
+        follow_recipe(run);
+        if (!run->backend->finish(run->lane, run->report, &report, err))
+            return false;
+        if (run->interrupted)
+            return fail(err, ERR_ABANDONED, "the client left before its job was done");
+        total->patched += report.patched;
+        total->overflowed += report.overflowed;
+        total->nonfinite += report.nonfinite;
+        total->empty_masks += report.empty_masks;
+        total->has_threshold = report.has_threshold;
+        total->threshold = report.threshold;
+    }
+    return true;
+}
+
+static bool perform_in(struct run *run, bool lean, void *host_memory, struct error *err)
+{
+    void *memory = host_memory;
+
+    run->lean = lean;
+    run->outcome.order = lean ? "lean" : "fast";
+    run->outcome.engine_bytes = lean ? run->lean_bytes : run->fast_bytes;
+    if (run_uses_device(run) && !run->backend->allocate(run->lane, run->outcome.engine_bytes, &memory, err))
+        return false;
+    run->memory = (uintptr_t)memory;
+    run->staging = host_memory;
+
+    bool done = perform_frames(run, err);
+
+    if (run_uses_device(run))
+        run->backend->release(run->lane, memory);
+    return done;
+}
+
+/* Takes the fast order if it fits, and only with the engine to itself settles for the lean one. */
+static bool perform_admitted(struct run *run, bool alone, void *host_memory, struct error *err)
+{
+    bool fast = fast_order_fits(run);
+    size_t bytes = !run_uses_device(run) ? 0
+                   : alone               ? run->engine->limit_bytes
+                   : fast                ? run->fast_bytes
+                                         : run->lean_bytes;
+    double start = clock_seconds();
+
+    run->lane = gate_enter(run->engine, bytes, run->patience, err);
+    run->outcome.queue_seconds += clock_seconds() - start;
+    if (!run->lane)
+        return false;
+
+    bool done = perform_in(run, !fast, host_memory, err) ||
+                (alone && fast && err->code == ERR_DEVICE_FULL && perform_in(run, true, host_memory, err));
+
+    gate_leave(run->lane, bytes);
+    run->lane = NULL;
+    return done;
+}
+
+bool run_perform(struct run *run, void *host_memory, void *result, const struct patience *patience,
+                 struct error *err)
+{
+    run->result = result;
+    run->patience = patience;
+    run->outcome.report = (struct report){ 0 };
+    return perform_admitted(run, false, host_memory, err) ||
+           (err->code == ERR_DEVICE_FULL && perform_admitted(run, true, host_memory, err));
+}
+
+const struct outcome *run_outcome(const struct run *run)
+{
+    return &run->outcome;
+}
+
+void run_free(struct run *run)
+{
+    if (run)
+        leave_engine(run);
+    free(run);
+}

@@ -1,0 +1,32 @@
+/* A job's memory straight from the system, for a process that runs one job. */
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "job/job.h"
+
+enum { HUGE_PAGE_BYTES = 2 << 20 };
+
+static bool take(void *context, struct job_block *blocks, size_t count, bool last, struct error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (blocks[i].bytes == 0)
+            continue;
+        if (posix_memalign(&blocks[i].memory, HUGE_PAGE_BYTES, blocks[i].bytes) != 0) {
+            size_t wanted = blocks[i].bytes;
+
+            for (blocks[i].memory = NULL; i-- > 0; blocks[i].memory = NULL)
+                free(blocks[i].memory);
+            return fail(err, ERR_TOO_LARGE, "this job needs a block of %zu bytes, more than the system gives",
+                        wanted);
+        }
+        madvise(blocks[i].memory, blocks[i].bytes, MADV_HUGEPAGE); /* 512 times fewer page faults */
+    }
+    return true;
+}
+
+static void give(void *context, void *memory)
+{
+    free(memory);
+}
+
+const struct job_host job_heap_host = { .take = take, .give = give };

@@ -1,0 +1,51 @@
+/* The inside of a job, for the files of this folder. */
+#pragma once
+
+#include "job/job.h"
+#include "ops/task.h"
+
+enum { MAX_SETTINGS = 48 }; /* more than any operation has parameters */
+
+/* The host memory of a job. Each part has one of the first two. */
+enum block {
+    BLOCK_UNWRAPPED,
+    BLOCK_DECODED = PART_COUNT,
+    BLOCK_RESULT = 2 * PART_COUNT,
+    BLOCK_WORK,
+    BLOCK_ENCODED,
+    BLOCK_COUNT
+};
+
+struct job {
+    struct task given; /* with the parameters alone */
+    size_t setting_count;
+    struct {
+        const struct param *param;
+        char *text;
+    } settings[MAX_SETTINGS];
+
+    bool looking_ahead;
+    pthread_t planner;
+    size_t planned_n[3];
+
+    const struct job_host *host;
+    struct job_block blocks[BLOCK_COUNT];
+    struct reading readings[PART_COUNT];
+    struct task task;
+    bool prepared;
+    enum format format;
+    struct outcome outcome;
+    struct writing file;
+
+    enum job_stage stage;
+    double stage_start, seconds[STAGE_COUNT];
+};
+
+/* Fails where the parameters for a raw body do not go together. */
+bool job_read_options(const struct job *job, struct read_options *options, struct error *err);
+
+/* Waits for job_look_ahead()'s thread. */
+void job_join_planner(struct job *job);
+
+/* Gives back the blocks from `first` up to, not with, `end`. */
+void job_give_blocks(struct job *job, enum block first, enum block end);

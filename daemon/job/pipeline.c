@@ -1,0 +1,223 @@
+/* A job as it runs: probe, plan, take memory, decode, compute, encode. Nothing large is allocated before all
+ * that the job will need is known and granted. */
+#include "base/clock.h"
+#include "job/job_state.h"
+
+static void enter(struct job *job, enum job_stage stage)
+{
+    double now = clock_seconds();
+
+    job->seconds[job->stage] += now - job->stage_start;
+    job->stage = stage;
+    job->stage_start = now;
+    if (job->host->entered)
+        job->host->entered(job->host->context, stage);
+}
+
+static bool take_blocks(struct job *job, enum block first, enum block end, struct error *err)
+{
+    enter(job, STAGE_QUEUE);
+
+    bool taken =
+        job->host->take(job->host->context, job->blocks + first, end - first, end == BLOCK_COUNT, err);
+
+    enter(job, STAGE_DECODE);
+    return taken;
+}
+
+/* Says which part an error is about, unless it is the volume. */
+static bool blame(enum part part, struct error *err)
+{
+    struct error cause = *err;
+
+    return part != PART_VOLUME && fail(err, cause.code, "%s: %.1000s", part_names[part], cause.detail);
+}
+
+static bool check_presence(const struct operation *operation, enum part part, bool present, struct error *err)
+{
+    if (present && operation->parts[part] == PART_UNUSED)
+        return fail(err, ERR_BAD_REQUEST, "%s takes no part '%s'", operation->name, part_names[part]);
+    if (!present && operation->parts[part] == PART_REQUIRED)
+        return fail(err, ERR_BAD_REQUEST, "%s needs the part '%s': send it with curl %s", operation->name,
+                    part_names[part],
+                    operation->parts[PART_REFERENCE] ? "-F volume=@FILE -F reference=@FILE" : "-T FILE");
+    return true;
+}
+
+static bool probe_part(struct job *job, enum part part, struct bytes body, struct error *err)
+{
+    struct reading *reading = &job->readings[part];
+    struct job_block *unwrapped = &job->blocks[BLOCK_UNWRAPPED + part];
+    struct read_options options;
+
+    if (!job_read_options(job, &options, err))
+        return false;
+    if (!reading_probe(reading, body, &options, err))
+        return blame(part, err);
+    unwrapped->bytes = reading->unwrap_bytes;
+    if (unwrapped->bytes > 0) {
+        if (!take_blocks(job, BLOCK_UNWRAPPED + part, BLOCK_UNWRAPPED + part + 1, err))
+            return false;
+        if (!reading_unwrap(reading, unwrapped->memory, err))
+            return blame(part, err);
+    }
+    job->task.has[part] = true;
+    job->task.volumes[part] = reading->volume;
+    return true;
+}
+
+static enum format result_format(const struct job *job)
+{
+    const struct task *task = &job->task;
+    enum format format = FORMAT_NPY;
+
+    if (task->args.format == PARAM_UNSET)
+        return task->has[PART_VOLUME] ? job->readings[PART_VOLUME].format : format;
+
+    const char *name = task_find_param(task, "format")->choices[task->args.format];
+
+    for (format = 0; strcmp(format_names[format], name) != 0;)
+        format++;
+    return format;
+}
+
+static bool prepare(struct job *job, const struct bytes parts[PART_COUNT], struct error *err)
+{
+    struct task *task = &job->task;
+
+    *task = job->given;
+    job->prepared = false;
+    for (int part = 0; part < PART_COUNT; part++)
+        if (!check_presence(task->operation, part, parts[part].data != NULL, err))
+            return false;
+    for (int part = 0; part < PART_COUNT; part++)
+        if (parts[part].data && !probe_part(job, part, parts[part], err))
+            return false;
+    job->format = result_format(job);
+    task->wants_table = task->operation->domain == DOMAIN_TABLE || job->format == FORMAT_JSON;
+    job->prepared = task_prepare(task, err);
+    return job->prepared && (task->wants_table || writing_measure(job->format, &task->result,
+                                                                  &job->blocks[BLOCK_ENCODED].bytes, err));
+}
+
+static bool take_memory(struct job *job, const struct run *run, struct error *err)
+{
+    const struct task *task = &job->task;
+    bool on_device = run_uses_device(run);
+
+    for (int part = 0; part < PART_COUNT; part++)
+        job->blocks[BLOCK_DECODED + part] =
+            (struct job_block){ .bytes = job->readings[part].decode_bytes, .for_device = on_device };
+    job->blocks[BLOCK_RESULT] = (struct job_block){ .bytes = task->wants_table ? task->work.channel_stride
+                                                                               : result_bytes(&task->result),
+                                                    .for_device = on_device };
+    job->blocks[BLOCK_WORK] = (struct job_block){ .bytes = run_host_bytes(run), .for_device = on_device };
+    return take_blocks(job, BLOCK_DECODED, BLOCK_COUNT, err);
+}
+
+static bool decode(struct job *job, struct error *err)
+{
+    for (int part = 0; part < PART_COUNT; part++) {
+        struct reading *reading = &job->readings[part];
+
+        if (!job->task.has[part])
+            continue;
+        if (!reading_decode(reading, job->blocks[BLOCK_DECODED + part].memory, err))
+            return blame(part, err);
+        job->task.volumes[part].data = reading->volume.data;
+        job->task.volumes[part].slice_offsets = reading->volume.slice_offsets;
+    }
+    return true;
+}
+
+static bool check_report(const struct task *task, const struct report *report, struct error *err)
+{
+    if (report->nonfinite > 0 && task->args.nonfinite == NONFINITE_ERROR)
+        return fail(err, ERR_BAD_VOLUME,
+                    "the input has %llu NaN or Inf voxels; nonfinite=zero or nonfinite=mean replaces them",
+                    report->nonfinite);
+    if (report->empty_masks > 0)
+        return fail(err, ERR_BAD_VOLUME, "the mask is empty: every voxel of it is 0");
+    if (report->overflowed > 0)
+        return fail(err, ERR_OVERFLOW, "the result has values that %s cannot hold; %s",
+                    task->args.float16 ? "float16" : "float32",
+                    task->args.float16 ? "use dtype=float32" : "scale the input down, or amplify less");
+    return true;
+}
+
+static bool compute(struct job *job, enum engine_choice engine, struct error *err)
+{
+    struct patience patience = { job->host->abandoned, job->host->context };
+
+    enter(job, STAGE_PLAN);
+    job_join_planner(job);
+
+    struct run *run = run_plan(&job->task.work, engine, err);
+    bool done = run && take_memory(job, run, err) && decode(job, err);
+
+    if (done) {
+        enter(job, STAGE_COMPUTE);
+        done = run_perform(run, job->blocks[BLOCK_WORK].memory, job->blocks[BLOCK_RESULT].memory, &patience,
+                           err);
+        job->outcome = *run_outcome(run);
+        job->seconds[STAGE_COMPUTE] -= job->outcome.queue_seconds;
+        job->seconds[STAGE_QUEUE] += job->outcome.queue_seconds;
+    }
+    run_free(run);
+    return done && check_report(&job->task, &job->outcome.report, err);
+}
+
+static bool encode(struct job *job, struct error *err)
+{
+    struct task *task = &job->task;
+
+    enter(job, STAGE_ENCODE);
+    task->result.data = job->blocks[BLOCK_RESULT].memory;
+    if (!task->wants_table)
+        return writing_encode(&job->file, job->format, &task->result, job->blocks[BLOCK_ENCODED].memory, err);
+
+    json_t *table = task_table(task, task->result.data, err);
+    bool encoded = table && writing_encode_table(&job->file, job->format, table, err);
+
+    json_decref(table);
+    return encoded;
+}
+
+static bool attempt(struct job *job, const struct bytes parts[PART_COUNT], enum engine_choice engine,
+                    struct error *err)
+{
+    enter(job, STAGE_DECODE);
+
+    bool done = prepare(job, parts, err) && compute(job, engine, err);
+
+    for (int part = 0; part < PART_COUNT; part++) {
+        reading_free(&job->readings[part]);
+        job->readings[part] = (struct reading){ 0 };
+    }
+    job_give_blocks(job, BLOCK_UNWRAPPED, BLOCK_RESULT);
+    job_give_blocks(job, BLOCK_WORK, BLOCK_ENCODED);
+    done = done && encode(job, err);
+    if (!done || !job->file.needs_result)
+        job_give_blocks(job, BLOCK_RESULT, done ? BLOCK_WORK : BLOCK_COUNT);
+    return done;
+}
+
+bool job_run(struct job *job, const struct bytes parts[PART_COUNT], const struct job_host *host,
+             struct error *err)
+{
+    enum engine_choice engine = job->given.args.engine;
+
+    job->host = host;
+    job->stage = STAGE_DECODE;
+    job->stage_start = clock_seconds();
+
+    bool done = attempt(job, parts, engine, err);
+
+    /* From the start again, because the CPU needs more host memory, and that is granted all at once. */
+    if (!done && err->code == ERR_DEVICE_FULL && engines_may_fall_back(engine)) {
+        done = attempt(job, parts, ENGINE_CPU, err);
+        job->outcome.fallback = error_code_name(ERR_DEVICE_FULL);
+    }
+    job->seconds[job->stage] += clock_seconds() - job->stage_start;
+    return done;
+}

@@ -1,0 +1,173 @@
+/* The steps that all operations on voxels share, the four boundaries among them. */
+#include "ops/analysis.h"
+
+void survey(struct run *run, const struct task *task, struct samples *samples, bool is_mask)
+{
+    samples->level = run_take(run, sizeof *samples->level);
+    run_survey(run, samples->type, extent_of(samples->n),
+               &(struct survey_args){ .samples = *samples,
+                                      .fill_with_mean = task->args.nonfinite == NONFINITE_MEAN && !is_mask,
+                                      .includes_zero = task->args.boundary == BOUNDARY_ZERO,
+                                      .is_mask = is_mask,
+                                      .report = run_report(run) });
+}
+
+struct samples surveyed_part(struct run *run, const struct task *task, enum part part)
+{
+    struct samples samples = run_samples(run, &task->volumes[part]);
+
+    survey(run, task, &samples, part == PART_MASK);
+    return samples;
+}
+
+static bool is_padded(const struct arguments *args)
+{
+    return args->boundary == BOUNDARY_MIRROR || args->boundary == BOUNDARY_ZERO;
+}
+
+static bool has_only_small_factors(int32_t n)
+{
+    for (int32_t factor = 2; factor <= 7; factor++)
+        while (n % factor == 0)
+            n /= factor;
+    return n == 1;
+}
+
+void transform_size(const struct arguments *args, const int32_t n[3], int32_t size[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        size[axis] = n[axis];
+        if (is_padded(args) && n[axis] > 1)
+            for (size[axis] += 2 * (int32_t)args->pad; !has_only_small_factors(size[axis]);)
+                size[axis]++;
+    }
+}
+
+struct analysis analysis_begin(struct run *run, const struct task *task, const struct space *space)
+{
+    struct analysis analysis = { .space = space };
+    int32_t size[3];
+
+    transform_size(&task->args, space->n, size);
+    analysis.spectrum = run_take_spectrum(run, size);
+    space_describe_lattice(space, &analysis.spectrum.lattice);
+    for (int axis = 0; axis < 3; axis++)
+        analysis.margin[axis] = is_padded(&task->args) && space->n[axis] > 1 ? (int32_t)task->args.pad : 0;
+    return analysis;
+}
+
+static void transform_padded(struct run *run, const struct analysis *analysis, const struct samples *samples,
+                             bool mirrored)
+{
+    const int32_t *size = analysis->spectrum.lattice.n;
+    struct pad_args pad = { .samples = *samples,
+                            .mirrored = mirrored,
+                            .working = run_take_volume(run, size) };
+
+    memcpy(pad.margin, analysis->margin, sizeof pad.margin);
+    run_pad(run, 0, extent_of(size), &pad);
+    run_forward(run, &analysis->spectrum, pad.working);
+    run_give(run, pad.working);
+}
+
+static void transform_jump(struct run *run, const struct space *space, const struct samples *samples,
+                           int axis, struct smooth_args *smooth)
+{
+    int32_t face[3] = { space->n[0], space->n[1], space->n[2] };
+
+    face[axis] = 1;
+    smooth->weight[axis] = (float)pow(space->mean_spacing / space->spacing[axis], 2);
+
+    struct spectrum spectrum = run_take_spectrum(run, face);
+    struct face_jump_args jump = { .samples = *samples,
+                                   .weight = smooth->weight[axis],
+                                   .jump = run_take_volume(run, face) };
+
+    jump.last[axis] = space->n[axis] - 1;
+    run_face_jump(run, 0, extent_of(face), &jump);
+    run_forward(run, &spectrum, jump.jump);
+    run_give(run, jump.jump);
+    smooth->jumps[axis] = spectrum.bins;
+    smooth->jump_stride[axis][1] = axis == 1 ? 0 : spectrum.lattice.pitch;
+    smooth->jump_stride[axis][2] = axis == 2 ? 0 : (size_t)spectrum.lattice.pitch * face[1];
+}
+
+static void keep_periodic_component(struct run *run, const struct analysis *analysis,
+                                    const struct samples *samples)
+{
+    const struct space *space = analysis->space;
+    struct smooth_args smooth = { .lattice = analysis->spectrum.lattice,
+                                  .spectrum = analysis->spectrum.bins };
+    struct turns_args turns;
+
+    for (int axis = 0; axis < 3; axis++) {
+        turns.n[axis] = space->n[axis];
+        smooth.turns[axis] = turns.turns[axis] = run_take(run, sizeof(cfloat) * space->n[axis]);
+    }
+    run_turns(run, 0, longest_axis_by_3(space->n), &turns);
+    for (int axis = 0; axis < 3; axis++) {
+        if (space->n[axis] > 1)
+            transform_jump(run, space, samples, axis, &smooth);
+        else /* its one turn is 0, so any finite row will do */
+            smooth.jumps[axis] = smooth.turns[0];
+    }
+    run_smooth(run, 0, bins_extent(&analysis->spectrum), &smooth);
+    for (int axis = 0; axis < 3; axis++) {
+        run_give(run, smooth.turns[axis]);
+        if (space->n[axis] > 1)
+            run_give(run, smooth.jumps[axis]);
+    }
+}
+
+void analysis_finish(struct run *run, const struct task *task, struct analysis *analysis,
+                     const struct samples *samples)
+{
+    analysis->level = samples->level;
+    if (is_padded(&task->args))
+        transform_padded(run, analysis, samples, task->args.boundary == BOUNDARY_MIRROR);
+    else
+        run_forward_samples(run, &analysis->spectrum, samples);
+    if (task->args.boundary == BOUNDARY_SMOOTH)
+        keep_periodic_component(run, analysis, samples);
+    run_give(run, samples->data);
+}
+
+struct analysis analyse(struct run *run, const struct task *task, enum part part)
+{
+    struct analysis analysis =
+        analysis_begin(run, task, part == PART_REFERENCE ? &task->reference_space : &task->space);
+    struct samples samples = surveyed_part(run, task, part);
+
+    analysis_finish(run, task, &analysis, &samples);
+    return analysis;
+}
+
+struct synthesis synthesis_of(const struct analysis *analysis, struct gain gain)
+{
+    struct synthesis synthesis = { .gain = gain };
+
+    memcpy(synthesis.n, analysis->space->n, sizeof synthesis.n);
+    memcpy(synthesis.margin, analysis->margin, sizeof synthesis.margin);
+    return synthesis;
+}
+
+void emit_components(struct run *run, const struct task *task, const struct analysis *analysis,
+                     struct synthesis synthesis,
+                     void (*power_of)(const struct output *output, int32_t power[3]))
+{
+    size_t together = run_is_lean(run) ? 1 : FUSED_MAX_OUTPUTS;
+
+    if (!synthesis.restoration)
+        synthesis.restoration = &analysis->level->restoration;
+    for (size_t first = 0; first < task->output_count; first += together) {
+        synthesis.count = (int)size_min(together, task->output_count - first);
+        for (int i = 0; i < synthesis.count; i++) {
+            synthesis.components[i] = (struct component){ .volume = run_result(run, first + i) };
+            if (power_of)
+                power_of(&task->outputs[first + i], synthesis.components[i].power);
+        }
+        run_synthesis(run, &analysis->spectrum, &synthesis);
+        for (int i = 0; i < synthesis.count; i++)
+            run_emit(run, first + i, synthesis.components[i].volume);
+    }
+}

@@ -1,0 +1,34 @@
+/* From a part's current frame to its spectrum, with the task's boundary, and from there back to space. */
+#pragma once
+
+#include "ops/task.h"
+
+struct analysis {
+    struct spectrum spectrum; /* of working values */
+    const struct space *space;
+    const struct level *level;
+    int32_t margin[3];
+};
+
+/* Brings a part in and surveys it. The caller gives back `data`. */
+struct samples surveyed_part(struct run *run, const struct task *task, enum part part);
+void survey(struct run *run, const struct task *task, struct samples *samples, bool is_mask);
+
+/* The size of the transform of a volume of size `n`. */
+void transform_size(const struct arguments *args, const int32_t n[3], int32_t size[3]);
+
+/* In two steps, so that the spectrum lies below the samples in memory and leaves no hole when they go. */
+struct analysis analysis_begin(struct run *run, const struct task *task, const struct space *space);
+void analysis_finish(struct run *run, const struct task *task, struct analysis *analysis,
+                     const struct samples *samples);
+
+/* All of that, for the volume or the reference. */
+struct analysis analyse(struct run *run, const struct task *task, enum part part);
+
+/* With no components yet, and for working values. */
+struct synthesis synthesis_of(const struct analysis *analysis, struct gain gain);
+
+/* Computes and emits every output. `power_of` gives each one's Riesz powers; NULL means none. */
+void emit_components(struct run *run, const struct task *task, const struct analysis *analysis,
+                     struct synthesis synthesis,
+                     void (*power_of)(const struct output *output, int32_t power[3]));

@@ -1,0 +1,82 @@
+/* The values of a job's parameters, and the tables of those that several operations share. */
+#pragma once
+
+#include "engine/run.h"
+#include "ops/operation.h"
+
+enum boundary { BOUNDARY_PERIODIC, BOUNDARY_SMOOTH, BOUNDARY_MIRROR, BOUNDARY_ZERO };
+enum units { UNITS_PHYSICAL, UNITS_INDEX };
+enum nonfinite { NONFINITE_ZERO, NONFINITE_MEAN, NONFINITE_ERROR };
+enum riesz_band { BAND_NONE, BAND_LOG_GABOR, BAND_LAPLACIAN };
+
+/* Each choice is an int here, because PARAM_UNSET may stand in it. A field counts only for the operations
+ * that have its parameter. */
+struct arguments {
+    int64_t n[3];
+    int input_dtype, big_endian, frames, nonfinite;
+    double d[3], spacing;
+    int units;
+    const char *outputs;
+    int format, float16, engine, fault;
+    int boundary;
+    int64_t pad;
+
+    int by;
+    int band;
+    double sigma, wavelength, bandwidth, cutoff;
+    int64_t scales;
+    double multiplier, threshold, noise_k;
+    double strength;
+    double lowpass, highpass, order, bfactor, power;
+};
+
+#define ARGUMENT(field) .offset = offsetof(struct arguments, field)
+#define CHOICES(...)                                       \
+    .type = PARAM_CHOICE, .choices = (const char *const[]) \
+    {                                                      \
+        __VA_ARGS__, NULL                                  \
+    }
+
+/* Any length that a header or a user may mean, from femtometres in metres to the reverse. */
+#define MIN_LENGTH 1e-15
+#define MAX_LENGTH 1e15
+#define A_LENGTH \
+    .type = PARAM_REAL, .min = MIN_LENGTH, .max = MAX_LENGTH, .unit = "the volume's unit of length"
+
+#define SIZE_PARAM(axis_name, axis, preset_value, help_text)                                               \
+    {                                                                                                      \
+        .name = "n" axis_name, .type = PARAM_INTEGER, ARGUMENT(n[axis]), .min = 1, .max = MAX_AXIS_LENGTH, \
+        .preset = (preset_value), .unit = "voxels", .help = (help_text)                                    \
+    }
+
+#define UNITS_PARAM(preset_value)                                                                    \
+    {                                                                                                \
+        .name = "units", CHOICES("physical", "index"), ARGUMENT(units), .preset = (preset_value),    \
+        .help = "physical: k in cycles per unit of length. index: k in cycles per side of the box, " \
+                "whatever the spacing."                                                              \
+    }
+
+#define FORMAT_PARAM(preset_value, preset_words, ...)                                       \
+    {                                                                                       \
+        .name = "format", CHOICES(__VA_ARGS__), ARGUMENT(format), .preset = (preset_value), \
+        .preset_text = (preset_words), .help = "The file format of the result."             \
+    }
+
+#define VOLUME_FORMATS \
+    "nii", "nii.gz", "mrc", "mrc.gz", "nrrd", "nrrd.gz", "tiff", "tiff.gz", "npy", "npy.gz", "raw", "png"
+
+/* A table's last row. */
+#define END_OF_TABLE \
+    {                \
+        .name = NULL \
+    }
+
+extern const struct param input_params[], spacing_params[], physical_params[], outputs_params[],
+    dtype_params[];
+extern const struct param volume_format_params[], table_format_params[], engine_params[];
+extern const struct param periodic_params[], smooth_params[], pad_params[];
+
+#define IN_SPACE_PARAMS                                                                              \
+    pad_params, outputs_params, volume_format_params, dtype_params, spacing_params, physical_params, \
+        input_params, engine_params
+#define TABLE_PARAMS table_format_params, spacing_params, physical_params, input_params, engine_params

@@ -1,0 +1,118 @@
+/* The fast order keeps every band and then sweeps once. The lean order adds each band to running sums, so
+ * that its memory does not grow with the number of scales. */
+#include "ops/bands.h"
+
+void resolve_wavelength(struct task *task, double preset_voxels)
+{
+    if (isnan(task->args.wavelength))
+        task->args.wavelength = preset_voxels * task->space.mean_spacing;
+}
+
+struct gain log_gabor_gain(const struct task *task, double wavelength)
+{
+    const struct arguments *args = &task->args;
+
+    return (struct gain){
+        .kind = GAIN_LOG_GABOR,
+        .log_gabor = { .log_wavelength = (float)log(wavelength / task->space.mean_spacing),
+                       .sharpness = (float)(0.5 / pow(log(args->bandwidth), 2)),
+                       .per_cutoff2 = args->cutoff > 0 ? (float)fmin(pow(args->cutoff, -2), 1e30) : 0 }
+    };
+}
+
+enum feature_kind last_feature_kind(const struct task *task, const struct feature *features)
+{
+    enum feature_kind last = FEATURE_PART;
+
+    for (size_t i = 0; i < task->output_count; i++)
+        if (features[task->outputs[i].index].kind > last)
+            last = features[task->outputs[i].index].kind;
+    return last;
+}
+
+/* Directions alone have no use for the even part. */
+static bool needs_even(const struct task *task, const struct feature *features)
+{
+    for (size_t i = 0; i < task->output_count; i++)
+        if (features[task->outputs[i].index].part == 0)
+            return true;
+    return false;
+}
+
+/* A part that is not needed stands in as another, so that a pass reads nothing unwritten. */
+static void make_band(struct run *run, const struct task *task, const struct analysis *analysis,
+                      const struct band_plan *plan, int scale, float *parts[BAND_PARTS],
+                      struct feature_context *context)
+{
+    double wavelength = task->args.wavelength * (scale ? pow(task->args.multiplier, scale) : 1);
+    struct synthesis synthesis = synthesis_of(analysis, log_gabor_gain(task, wavelength));
+    int first = needs_even(task, plan->features) || plan->scales > 1 ? 0 : 1;
+
+    for (int part = first; part < BAND_PARTS; part++) {
+        parts[part] = run_take_volume(run, synthesis.n);
+        synthesis.components[synthesis.count++] =
+            (struct component){ { part == 1, part == 2, part == 3 }, parts[part] };
+    }
+    parts[0] = parts[first];
+    run_synthesis(run, &analysis->spectrum, &synthesis);
+    if (scale == 0 && last_feature_kind(task, plan->features) >= FEATURE_CONGRUENCY)
+        context->threshold = plan->find_threshold(run, task, analysis, parts[0], plan->foreground);
+}
+
+static void emit_fast(struct run *run, const struct task *task, const struct analysis *analysis,
+                      const struct band_plan *plan)
+{
+    struct features_args args = { .context = { .level = analysis->level, .scales = plan->scales },
+                                  .count = (int32_t)task->output_count };
+
+    for (int scale = 0; scale < plan->scales; scale++)
+        make_band(run, task, analysis, plan, scale, args.bands[scale], &args.context);
+    run_give(run, analysis->spectrum.bins);
+    for (int i = 0; i < args.count; i++) {
+        args.features[i] = plan->features[task->outputs[i].index];
+        args.results[i] = run_result(run, i);
+    }
+    run_features(run, 0, extent_of(task->space.n), &args);
+    for (int i = 0; i < args.count; i++)
+        run_emit(run, i, args.results[i]);
+}
+
+static void emit_lean(struct run *run, const struct task *task, const struct analysis *analysis,
+                      const struct band_plan *plan)
+{
+    struct extent extent = extent_of(task->space.n);
+    struct feature_args feature = { .context = { .level = analysis->level, .scales = plan->scales } };
+    struct band_add_args add;
+    enum feature_kind last = last_feature_kind(task, plan->features);
+    int kept = last >= FEATURE_SYMMETRY ? BAND_SUMS : plan->scales > 1 ? SUM_EVEN_SIZE : BAND_PARTS;
+    int sizes = kept == BAND_SUMS ? BAND_ADD_SIZES : 0;
+
+    make_band(run, task, analysis, plan, 0, add.band, &feature.context);
+    for (int sum = 0; sum < BAND_SUMS; sum++)
+        feature.sums[sum] = add.sums[sum] = sum < BAND_PARTS ? add.band[sum]
+                                            : sum < kept     ? run_take_volume(run, task->space.n)
+                                                             : add.band[0];
+    if (kept > BAND_PARTS)
+        run_band_add(run, sizes | BAND_ADD_FIRST, extent, &add);
+    for (int scale = 1; scale < plan->scales; scale++) {
+        make_band(run, task, analysis, plan, scale, add.band, &feature.context);
+        run_band_add(run, sizes, extent, &add);
+        for (int part = 0; part < BAND_PARTS; part++)
+            run_give(run, add.band[part]);
+    }
+    run_give(run, analysis->spectrum.bins);
+    for (size_t i = 0; i < task->output_count; i++) {
+        const struct feature *wanted = &plan->features[task->outputs[i].index];
+
+        feature.part = wanted->part;
+        feature.result = run_result(run, i);
+        run_feature(run, wanted->kind, extent, &feature);
+        run_emit(run, i, feature.result);
+    }
+}
+
+void emit_features(struct run *run, const struct task *task, const struct analysis *analysis,
+                   const struct band_plan *plan)
+{
+    (run_is_lean(run) ? emit_lean : emit_fast)(run, task, analysis, plan);
+}

@@ -1,0 +1,39 @@
+/* spectrum: the mean power in each shell. */
+#include "ops/shell_sums.h"
+
+static bool prepare(struct task *task, struct error *err)
+{
+    return prepare_shell_table(task, SHELL_FIELDS_SINGLE, err);
+}
+
+static void compute(struct run *run, const struct task *task)
+{
+    struct analysis analysis = analyse(run, task, PART_VOLUME);
+
+    fetch_shells(run, &analysis, NULL);
+}
+
+/* The mean of |F|^2 / N. The working values have no mean, so shell 0 comes from the level. */
+static json_t *power(const struct task *task, const struct fetched_shells *fetched, int32_t shell)
+{
+    const struct level *level = &fetched->levels[0];
+    const double *sums = fetched->sums + (size_t)shell * SHELL_FIELDS_SINGLE;
+    double voxels = (double)site_count(task->space.n);
+
+    return json_real(shell == 0 ? voxels * level->mean * level->mean
+                                : ldexp(sums[SHELL_POWER] / sums[SHELL_COUNT] / voxels, 2 * level->exponent));
+}
+
+static json_t *tabulate(const struct task *task, const void *fetched)
+{
+    return shell_table(task, fetched, SHELL_FIELDS_SINGLE, "power", power);
+}
+
+const struct operation spectrum_operation = {
+    .name = "spectrum",
+    .summary = "The radial power spectrum, shell by shell.",
+    .domain = DOMAIN_TABLE,
+    .parts = { [PART_VOLUME] = PART_REQUIRED },
+    .params = { TABLE_PARAMS },
+    .recipe = &(const struct recipe){ .prepare = prepare, .compute = compute, .tabulate = tabulate },
+};

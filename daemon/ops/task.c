@@ -1,0 +1,286 @@
+/* What every operation does with its parameters and volumes before its own recipe takes over. */
+#include "ops/task.h"
+
+#include <stdio.h>
+
+static const struct param fault_params[] = {
+    { .name = "fault", CHOICES("none", "fatal", "hang", "slow"), ARGUMENT(fault) },
+    END_OF_TABLE,
+};
+
+void task_start(struct task *task, const struct operation *operation)
+{
+    /* Also the tables of other operations that task_prepare() reads, for the values that mean "not given". */
+    static const struct param *const always[] = { input_params, spacing_params, NULL };
+
+    *task = (struct task){ .operation = operation };
+    for (const struct param *const *table = always; *table; table++)
+        params_preset(*table, &task->args);
+    for (const struct param *const *table = operation->params; *table; table++)
+        params_preset(*table, &task->args);
+    for (int index = 0; operation->channels && operation->channels[index].name; index++) {
+        const struct channel *channel = &operation->channels[index];
+
+        if (channel->is_default) {
+            struct output *output = &task->outputs[task->output_count++];
+
+            *output = (struct output){ .kind = channel->kind, .index = index };
+            snprintf(output->name, sizeof output->name, "%s", channel->name);
+        }
+    }
+}
+
+bool task_refuse_param(const struct task *task, const char *name, const char *complaint, struct error *err)
+{
+    char list[768] = "";
+
+    for (const struct param *const *table = task->operation->params; *table; table++)
+        for (const struct param *param = *table; param->name; param++)
+            list_append(list, sizeof list, param->name);
+    return fail(err, ERR_BAD_PARAMETER, "the parameter '%.80s' %s; %s takes %s", name, complaint,
+                task->operation->name, list);
+}
+
+const struct param *task_find_param(const struct task *task, const char *name)
+{
+    const struct param *found = FREQNORM_FAULTS ? params_find(fault_params, name) : NULL;
+
+    for (const struct param *const *table = task->operation->params; *table && !found; table++)
+        found = params_find(*table, name);
+    return found;
+}
+
+static bool find_channel(const struct operation *operation, struct output *output)
+{
+    for (output->index = 0; operation->channels[output->index].name; output->index++) {
+        output->kind = operation->channels[output->index].kind;
+        if (!strcmp(output->name, operation->channels[output->index].name))
+            return true;
+    }
+    output->index = -1;
+    return operation->recipe->knows_channel && operation->recipe->knows_channel(output->name, &output->kind);
+}
+
+static bool add_output(struct task *task, const char *name, int length, struct error *err)
+{
+    struct output output;
+    char list[512] = "";
+
+    snprintf(output.name, sizeof output.name, "%.*s", length, name);
+    if (!find_channel(task->operation, &output)) {
+        for (const struct channel *channel = task->operation->channels; channel->name; channel++)
+            list_append(list, sizeof list, channel->name);
+        return fail(err, ERR_BAD_PARAMETER, "outputs: %s has no channel '%.*s'; it has %s%s",
+                    task->operation->name, length < 80 ? length : 80, name, list,
+                    task->operation->recipe->knows_channel ? " and any other name of up to 4 of those letters"
+                                                           : "");
+    }
+    for (size_t i = 0; i < task->output_count; i++)
+        if (!strcmp(task->outputs[i].name, output.name))
+            return fail(err, ERR_BAD_PARAMETER, "outputs names '%s' twice", output.name);
+    if (task->output_count == MAX_CHANNELS)
+        return fail(err, ERR_BAD_PARAMETER, "outputs may name at most %d channels", MAX_CHANNELS);
+    task->outputs[task->output_count++] = output;
+    return true;
+}
+
+static bool parse_outputs(struct task *task, const char *text, struct error *err)
+{
+    task->output_count = 0;
+    do {
+        text += strspn(text, " ");
+
+        size_t length = strcspn(text, ","), trimmed = length;
+
+        while (trimmed > 0 && text[trimmed - 1] == ' ')
+            trimmed--;
+        if (!add_output(task, text, (int)size_min(trimmed, 100), err))
+            return false;
+        text += length;
+    } while (*text++);
+    return true;
+}
+
+bool task_set(struct task *task, const struct param *param, const char *text, struct error *err)
+{
+    if (!strcmp(param->name, "spacing") && strpbrk(text, ",x;"))
+        return fail(err, ERR_BAD_PARAMETER,
+                    "spacing takes one number, with a point for decimals; for a size along each axis use dx, "
+                    "dy and dz");
+    return param_parse(param, text, &task->args, err) &&
+           (param != outputs_params || parse_outputs(task, text, err));
+}
+
+static bool imagine_volume(struct task *task, struct error *err)
+{
+    struct volume *volume = &task->volumes[PART_VOLUME];
+
+    *volume = (struct volume){ .frames = 1, .geometry = geometry_unknown() };
+    for (int axis = 0; axis < 3; axis++) {
+        if (task->args.n[axis] == PARAM_UNSET)
+            return fail(err, ERR_BAD_PARAMETER,
+                        "n%c is missing: %s needs nx, ny and nz, or a volume to take them from", "xyz"[axis],
+                        task -> operation -> name);
+        volume->n[axis] = (size_t)task->args.n[axis];
+    }
+    return true;
+}
+
+/* Puts the reference's lengths in the volume's unit, where both have one. */
+static void share_unit(struct geometry *reference, const struct geometry *volume)
+{
+    double ratio = unit_metres(reference->unit) / unit_metres(volume->unit);
+
+    for (int axis = 0; axis < 3; axis++)
+        if (reference->spacing_known[axis] && ratio > 0 && isfinite(ratio))
+            geometry_set_spacing(reference, axis, geometry_spacing(reference, axis) * ratio);
+}
+
+/* A spacing that is given replaces the volume's, and the reference's too unless its header has another. */
+static void override_spacing(struct task *task)
+{
+    struct geometry *volume = &task->volumes[PART_VOLUME].geometry,
+                    *reference = &task->volumes[PART_REFERENCE].geometry;
+
+    if (task->has[PART_REFERENCE])
+        share_unit(reference, volume);
+    for (int axis = 0; axis < 3; axis++) {
+        double given = isnan(task->args.d[axis]) ? task->args.spacing : task->args.d[axis];
+
+        if (isnan(given))
+            continue;
+        if (task->has[PART_REFERENCE] &&
+            (!reference->spacing_known[axis] ||
+             same_length(geometry_spacing(reference, axis), geometry_spacing(volume, axis))))
+            geometry_set_spacing(reference, axis, given);
+        geometry_set_spacing(volume, axis, given);
+    }
+}
+
+bool task_check_same_size(const struct task *task, enum part part, struct error *err)
+{
+    const size_t *n = task->volumes[PART_VOLUME].n, *other = task->volumes[part].n;
+
+    if (memcmp(n, other, 3 * sizeof *n) != 0)
+        return fail(err, ERR_BAD_VOLUME,
+                    "the %s is %zux%zux%zu and the volume %zux%zux%zu; they must be of one size",
+                    part_names[part], other[0], other[1], other[2], n[0], n[1], n[2]);
+    return true;
+}
+
+static bool check_parts(const struct task *task, struct error *err)
+{
+    size_t frames = task->volumes[PART_VOLUME].frames;
+
+    for (int part = PART_REFERENCE; part < PART_COUNT; part++)
+        if (task->has[part] && task->volumes[part].frames != 1 && task->volumes[part].frames != frames)
+            return fail(err, ERR_BAD_VOLUME,
+                        "the %s has %zu frames and the volume %zu; it must have as many, or one",
+                        part_names[part], task->volumes[part].frames, frames);
+    return !task->has[PART_MASK] || task_check_same_size(task, PART_MASK, err);
+}
+
+bool task_check_table_rows(const struct task *task, size_t rows, struct error *err)
+{
+    rows = size_mul(rows, task->result.frames);
+    return rows <= MAX_TABLE_ROWS ||
+           fail(err, ERR_TOO_LARGE, "the table would have %zu rows, and %d are allowed", rows,
+                MAX_TABLE_ROWS);
+}
+
+static void compute(struct run *run, const void *task)
+{
+    ((const struct task *)task)->operation->recipe->compute(run, task);
+}
+
+static void describe_work(struct task *task)
+{
+    struct result *result = &task->result;
+    struct work *work = &task->work;
+
+    result->channels = task->wants_table ? 0 : task->output_count;
+    for (size_t i = 0; i < result->channels; i++) {
+        result->channel_names[i] = task->outputs[i].name;
+        result->channel_kinds[i] = task->outputs[i].kind;
+    }
+    work->recipe = compute;
+    work->context = task;
+    work->frames = result->frames;
+    work->fault = task->args.fault;
+    memcpy(work->n, result->n, sizeof work->n);
+    work->element_bytes = result_element_bytes(result->type);
+    if (!task->wants_table)
+        work->frame_stride = size_mul(voxel_count(work->n), work->element_bytes);
+    work->channel_stride = size_mul(work->frame_stride, work->frames);
+}
+
+bool task_prepare(struct task *task, struct error *err)
+{
+    const struct recipe *recipe = task->operation->recipe;
+    const struct volume *volume = &task->volumes[PART_VOLUME];
+    struct result *result = &task->result;
+
+    if (!task->has[PART_VOLUME] && !imagine_volume(task, err))
+        return false;
+    override_spacing(task);
+    if (!check_parts(task, err) || !space_of(&task->space, volume, task->args.units, err) ||
+        (task->has[PART_REFERENCE] &&
+         !space_of(&task->reference_space, &task->volumes[PART_REFERENCE], task->args.units, err)))
+        return false;
+
+    *result = (struct result){ .frames = recipe->ignores_voxels ? 1 : volume->frames,
+                               .type = task->args.float16 ? RESULT_FLOAT16 : RESULT_FLOAT32,
+                               .in_frequency_space = task->operation->domain == DOMAIN_FREQUENCY,
+                               .geometry = volume->geometry };
+    memcpy(result->n, volume->n, sizeof result->n);
+    if (result->in_frequency_space)
+        result->geometry = space_of_bins(&task->space, task_unit(task));
+    if (recipe->prepare && !recipe->prepare(task, err))
+        return false;
+    describe_work(task);
+    return true;
+}
+
+enum length_unit task_unit(const struct task *task)
+{
+    return task->args.units == UNITS_INDEX ? UNIT_UNKNOWN : task->volumes[PART_VOLUME].geometry.unit;
+}
+
+json_t *task_parameters(const struct task *task)
+{
+    json_t *parameters = json_object();
+    char outputs[MAX_CHANNELS * sizeof task->outputs->name] = "";
+    struct arguments args = task->args;
+
+    for (size_t i = 0, used = 0; i < task->output_count; i++)
+        used += (size_t)snprintf(outputs + used, sizeof outputs - used, "%s%s", i ? "," : "",
+                                 task->outputs[i].name);
+    args.outputs = outputs;
+    for (int axis = 0; task->space.n[0] && axis < 3; axis++)
+        args.d[axis] = geometry_spacing(&task->volumes[PART_VOLUME].geometry, axis);
+    for (const struct param *const *table = task->operation->params; *table; table++)
+        params_to_json(*table, &args, parameters);
+    return parameters;
+}
+
+json_t *task_table(const struct task *task, const void *fetched, struct error *err)
+{
+    json_t *frames = json_array();
+
+    for (size_t frame = 0; frame < task->work.frames; frame++) {
+        json_t *table =
+            task->operation->recipe->tabulate(task, (const char *)fetched + frame * task->work.frame_stride);
+
+        if (json_object_set_new(table, "unit", json_string(unit_name(task_unit(task)))) != 0) {
+            error_set(err, ERR_OVERFLOW, "the table has a number beyond float64; scale the input down");
+            json_decref(frames);
+            return NULL;
+        }
+        if (task->work.frames == 1) {
+            json_decref(frames);
+            return table;
+        }
+        json_array_append_new(frames, table);
+    }
+    return json_pack("{so}", "frames", frames);
+}

@@ -1,0 +1,76 @@
+/* An operation with its arguments and volumes: all that a recipe reads. It knows nothing of files. */
+#pragma once
+
+#include "ops/space.h"
+
+/* Rows in all the frames of a table. As JSON they take memory outside the budget. */
+enum { MAX_TABLE_ROWS = 1 << 19 };
+
+struct output {
+    char name[16];
+    enum channel_kind kind;
+    int index; /* in the operation's channels; -1 for one that only its recipe knows by name */
+};
+
+struct task {
+    const struct operation *operation;
+    struct arguments args;
+    size_t output_count;
+    struct output outputs[MAX_CHANNELS];
+
+    bool has[PART_COUNT];
+    struct volume volumes[PART_COUNT];
+    bool wants_table;
+
+    /* From task_prepare(). */
+    struct space space, reference_space;
+    struct result result;
+    struct work work;
+};
+
+struct recipe {
+    /* The input gives only its geometry, or may be left out for nx, ny and nz. */
+    bool ignores_voxels;
+    /* Optional: tells a channel that is not in the operation's list. */
+    bool (*knows_channel)(const char *name, enum channel_kind *kind);
+    /* Optional: checks what no single parameter shows, and resolves the defaults that depend on the volume.
+     * A table's sets `work.frame_stride`, the bytes that `compute` fetches. */
+    bool (*prepare)(struct task *task, struct error *err);
+    void (*compute)(struct run *run, const struct task *task);
+    /* Tables: one frame's, from what was fetched. NULL if a number is not finite. */
+    json_t *(*tabulate)(const struct task *task, const void *fetched);
+};
+
+/* With every parameter at its preset. */
+void task_start(struct task *task, const struct operation *operation);
+
+const struct param *task_find_param(const struct task *task, const char *name);
+
+/* Fails with a message that lists the valid parameters. */
+bool task_refuse_param(const struct task *task, const char *name, const char *complaint, struct error *err);
+
+/* `text` must outlive the task. */
+bool task_set(struct task *task, const struct param *param, const char *text, struct error *err);
+
+/* Once `has` and `volumes` are filled in. With no volume, nx, ny and nz give the size. The task must not move
+ * afterwards. */
+bool task_prepare(struct task *task, struct error *err);
+
+/* For `prepare`. */
+bool task_check_table_rows(const struct task *task, size_t rows, struct error *err);
+bool task_check_same_size(const struct task *task, enum part part, struct error *err);
+
+/* The parameters with their resolved values, as a new object. */
+json_t *task_parameters(const struct task *task);
+
+/* The reply for all frames, or NULL with ERR_OVERFLOW. */
+json_t *task_table(const struct task *task, const void *fetched, struct error *err);
+
+/* The unit of the lengths in the task's parameters and table. */
+enum length_unit task_unit(const struct task *task);
+
+/* As far as headers in float32, written by different programs, can tell. */
+static inline bool same_length(double a, double b)
+{
+    return fabs(a - b) <= 1e-4 * b;
+}
