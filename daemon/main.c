@@ -31,6 +31,8 @@ static bool dispatch(struct settings *settings, char **words, struct error *err)
         return check_only ? command_check_config(settings, err) : command_serve(settings, err);
     if (!check_only && !strcmp(words[0], "run"))
         return command_run(settings, words + 1, err);
+    if (!check_only && !strcmp(words[0], "warm"))
+        return command_warm(settings, words + 1, err);
     return fail(err, ERR_BAD_PARAMETER, "unexpected '%.80s'; see freqnormd --help", words[0]);
 }
 

@@ -39,7 +39,7 @@ struct admission_usage {
     double idle_seconds; /* since the last job ended; 0 while there is one */
 };
 
-void admission_start(const struct admission_limits *limits);
+void admission_start(const struct admission_limits *chosen);
 
 /* The most that jobs hold together, and so the most that one may need. */
 size_t admission_budget_bytes(void);

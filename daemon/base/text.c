@@ -36,7 +36,7 @@ char *text_file_read(const char *purpose, const char *path, struct error *err)
         fault = "it is not UTF-8 text of under 1 MiB";
     if (file)
         fclose(file);
-    if (fault) {
+    if (!text || fault) {
         error_set(err, ERR_BAD_PARAMETER, "%s: cannot read %s: %s", purpose, path, fault);
         free(text);
         return NULL;

@@ -6,6 +6,7 @@
 bool command_serve(const struct settings *settings, struct error *err);
 bool command_check_config(const struct settings *settings, struct error *err);
 bool command_run(const struct settings *settings, char **words, struct error *err);
+bool command_warm(const struct settings *settings, char **words, struct error *err);
 
 /* For the program, or for the operation that one of the words names. */
 void help_print(char **words);

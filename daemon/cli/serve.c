@@ -98,10 +98,10 @@ static bool drain(double seconds)
 }
 
 /* Ends the process at once: threads that are stuck in a job or on a device cannot be joined. */
-static _Noreturn void abandon_process(const char *reason)
+static _Noreturn void abandon_process(const struct error *err)
 {
-    log_line(LEVEL_ERROR, "exiting: %s", reason);
-    server_unlink();
+    log_line(LEVEL_ERROR, "exiting: %s", err->detail);
+    server_abandon(err);
     _exit(EXIT_FAILURE);
 }
 
@@ -118,9 +118,11 @@ static void serve(const struct settings *settings)
     log_line(LEVEL_INFO, "stopping: %u jobs to finish", admission_usage().jobs);
     bool drained = drain(settings->stop_seconds);
     if (!engines_healthy(&err))
-        abandon_process(err.detail);
-    if (!drained)
-        abandon_process("the stop was cut short, and jobs are unfinished");
+        abandon_process(&err);
+    if (!drained) {
+        error_set(&err, ERR_STOPPING, "the server had to stop with jobs unfinished; they can be sent again");
+        abandon_process(&err);
+    }
 }
 
 static bool serve_on_engines(const struct settings *settings, struct error *err)
@@ -162,7 +164,7 @@ bool command_serve(const struct settings *settings, struct error *err)
 
 bool command_check_config(const struct settings *settings, struct error *err)
 {
-    bool ok = server_configure(settings, err);
+    bool ok = engines_check(&settings->engine, err) && server_configure(settings, err);
 
     if (ok) {
         json_t *resolved = json_object();

@@ -208,6 +208,19 @@ void connections_sweep(void)
     pthread_mutex_unlock(&lock);
 }
 
+void connections_dismiss(void (*last_words)(struct connection *connection, const struct error *err),
+                         const struct error *err)
+{
+    pthread_mutex_lock(&lock);
+    for (struct connection *each = TAILQ_FIRST(&connections); each; each = TAILQ_NEXT(each, link)) {
+        if (each->phase == CONNECTION_WORKING || each->phase == CONNECTION_RECEIVING) {
+            last_words(each, err);
+            cut(each);
+        }
+    }
+    pthread_mutex_unlock(&lock);
+}
+
 bool connections_idle_for(double seconds)
 {
     double limit = clock_seconds() - seconds;

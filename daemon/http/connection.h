@@ -61,5 +61,9 @@ void connection_linger(struct connection *connection);
 /* Cuts the connections that are past their deadline. Call it several times a second. */
 void connections_sweep(void);
 
+/* For a process that is about to end: calls `last_words` for each client that awaits a reply, and cuts it. */
+void connections_dismiss(void (*last_words)(struct connection *connection, const struct error *err),
+                         const struct error *err);
+
 /* Whether every connection has been idle for that long. */
 bool connections_idle_for(double seconds);

@@ -63,7 +63,12 @@ struct job_request *job_request_create(struct connection *connection, const stru
     }
     request->connection = connection;
     request->job = job;
-    request->host = (struct job_host){ request, host_take, host_give, host_abandoned, host_entered };
+    request->host = (struct job_host){ .context = request,
+                                       .take = host_take,
+                                       .give = host_give,
+                                       .abandoned = host_abandoned,
+                                       .entered = host_entered,
+                                       .max_bytes = admission_budget_bytes() };
     request->ticket = (struct ticket){ .keep_waiting = keep_waiting, .context = request };
     request->upload = (struct upload){ .job = job,
                                        .ticket = &request->ticket,

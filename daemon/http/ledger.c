@@ -25,6 +25,11 @@ const char *record_stage_name(int stage)
     return stage == STAGE_SEND ? "send" : job_stage_names[stage];
 }
 
+bool record_fell_back(const struct job_record *record)
+{
+    return json_object_get(record->facts, "fallback");
+}
+
 void ledger_open(struct job_record *record, const char *operation, const char *client)
 {
     *record = (struct job_record){
@@ -60,7 +65,7 @@ void ledger_enter(struct job_record *record, int stage)
 void ledger_reply(struct job_record *record, const double seconds[STAGE_COUNT], json_t *info, size_t bytes_in,
                   size_t bytes_out)
 {
-    static const char *const kept[] = { "engine", "order", "nx", "ny", "nz", "frames" };
+    static const char *const kept[] = { "engine", "device", "order", "fallback", "nx", "ny", "nz", "frames" };
     json_t *facts = json_object();
 
     for (size_t i = 0; i < COUNT_OF(kept); i++)
@@ -109,11 +114,11 @@ static void describe(const struct job_record *record, bool closed, json_t *job, 
 static void log_job(const struct job_record *record)
 {
     json_t *fields = json_object();
-    bool our_fault = error_http_status(record->outcome) >= 500;
+    bool notable = error_http_status(record->outcome) >= 500 || record_fell_back(record);
 
     describe(record, true, fields, fields, "_ms");
     json_object_set_new(fields, "client", json_string(record->client));
-    log_fields(our_fault ? LEVEL_WARNING : LEVEL_INFO, "finished", fields);
+    log_fields(notable ? LEVEL_WARNING : LEVEL_INFO, "finished", fields);
 }
 
 void ledger_close(struct job_record *record, enum error_code outcome)

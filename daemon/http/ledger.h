@@ -27,6 +27,9 @@ struct job_record {
 
 const char *record_stage_name(int stage);
 
+/* Whether the job was meant for a GPU and ran on the CPU. */
+bool record_fell_back(const struct job_record *record);
+
 /* The job starts in STAGE_QUEUE. */
 void ledger_open(struct job_record *record, const char *operation, const char *client);
 

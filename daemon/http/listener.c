@@ -49,9 +49,8 @@ static bool resolve_tcp(struct listener *listener, const char *setting, struct e
 
     /* Where a name has both kinds of address, every client reaches the IPv4 one. */
     const struct addrinfo *chosen = found;
-    while (chosen && chosen->ai_family != AF_INET)
+    while (chosen->ai_family != AF_INET && chosen->ai_next)
         chosen = chosen->ai_next;
-    chosen = chosen ? chosen : found;
     memcpy(&listener->address, chosen->ai_addr, chosen->ai_addrlen);
     listener->address_bytes = chosen->ai_addrlen;
     freeaddrinfo(found);

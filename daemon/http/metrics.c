@@ -22,7 +22,7 @@ struct totals {
         enum error_code code;
         size_t jobs;
     } outcomes[MAX_OUTCOMES];
-    size_t bytes_in, bytes_out;
+    size_t bytes_in, bytes_out, fallbacks;
     struct {
         size_t buckets[COUNT_OF(bucket_seconds)];
         double seconds;
@@ -44,6 +44,7 @@ void metrics_count(const struct job_record *record)
     totals.outcomes[row].operation = record->operation;
     totals.outcomes[row].code = record->outcome;
     totals.outcomes[row].jobs++;
+    totals.fallbacks += record_fell_back(record);
     totals.bytes_in += record->bytes_in;
     totals.bytes_out += record->bytes_out;
     for (int stage = 0; record->outcome == ERR_NONE && stage < RECORD_STAGES; stage++) {
@@ -89,6 +90,8 @@ static void print_totals(FILE *out)
         fprintf(out, "freqnorm_jobs_total{operation=\"%s\",status=\"%u\",code=\"%s\"} %zu\n",
                 totals.outcomes[row].operation, error_http_status(totals.outcomes[row].code),
                 error_code_name(totals.outcomes[row].code), totals.outcomes[row].jobs);
+    print_single(out, "freqnorm_cpu_fallbacks_total", "counter", totals.fallbacks,
+                 "Jobs that did not fit a GPU and ran on the CPU.");
     print_single(out, "freqnorm_received_bytes_total", "counter", totals.bytes_in, "Bytes of jobs' bodies.");
     print_single(out, "freqnorm_sent_bytes_total", "counter", totals.bytes_out, "Bytes of jobs' results.");
     print_histograms(out);

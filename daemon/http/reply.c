@@ -102,13 +102,32 @@ static enum MHD_Result print_header(void *stream, enum MHD_ValueKind kind, const
     return MHD_YES;
 }
 
-/* libmicrohttpd sends nothing while it reads a body, which may never end, so this goes straight out. */
-static void interrupt(struct connection *connection, unsigned status, struct MHD_Response *response,
-                      const char *body)
+/* `*body` belongs to the response. */
+static struct MHD_Response *problem_response(const struct error *err, const struct header *headers,
+                                             char **body)
 {
-    char *message = NULL;
+    unsigned status = error_http_status(err->code);
+
+    *body = json_text(json_pack("{ss ss si ss ss}", "type", "about:blank", "title", error_title(err->code),
+                                "status", (int)status, "code", error_code_name(err->code), "detail",
+                                err->detail));
+    struct MHD_Response *response = text_response("application/problem+json", *body);
+    add_headers(response,
+                (struct header[]){ { "Retry-After", status == MHD_HTTP_SERVICE_UNAVAILABLE ? "2" : NULL },
+                                   { "WWW-Authenticate", status == MHD_HTTP_UNAUTHORIZED ? "Bearer" : NULL },
+                                   { 0 } });
+    add_headers(response, headers);
+    return response;
+}
+
+/* libmicrohttpd sends nothing while it reads a body, which may never end, so this goes straight out. */
+static void interrupt(struct connection *connection, const struct error *err, const struct header *headers)
+{
+    unsigned status = error_http_status(err->code);
+    char *body, *message = NULL;
     size_t size = 0;
-    FILE *stream = open_memstream(&message, &size);
+    struct MHD_Response *response = problem_response(err, headers, &body);
+    FILE *stream = response ? open_memstream(&message, &size) : NULL;
 
     if (stream) {
         fprintf(stream, "HTTP/1.1 %u %s\r\nConnection: close\r\nContent-Length: %zu\r\n", status,
@@ -119,24 +138,26 @@ static void interrupt(struct connection *connection, unsigned status, struct MHD
             connection_write_last(connection, message, size);
     }
     free(message);
-    MHD_destroy_response(response);
+    if (response)
+        MHD_destroy_response(response);
 }
 
 void reply_problem(struct connection *connection, const struct error *err, const struct header *headers)
 {
-    unsigned status = error_http_status(err->code);
-    char *body = json_text(json_pack("{ss ss si ss ss}", "type", "about:blank", "title",
-                                     error_title(err->code), "status", (int)status, "code",
-                                     error_code_name(err->code), "detail", err->detail));
-    struct MHD_Response *response = text_response("application/problem+json", body);
+    char *body;
 
-    add_headers(response,
-                (struct header[]){ { "Retry-After", status == MHD_HTTP_SERVICE_UNAVAILABLE ? "2" : NULL },
-                                   { "WWW-Authenticate", status == MHD_HTTP_UNAUTHORIZED ? "Bearer" : NULL },
-                                   { 0 } });
-    add_headers(response, headers);
-    if (response && connection->in_body)
-        interrupt(connection, status, response, body);
+    if (connection->in_body)
+        interrupt(connection, err, headers);
     else
-        queue(connection, status, response, 0);
+        queue(connection, error_http_status(err->code), problem_response(err, headers, &body), 0);
+}
+
+static void interrupt_plainly(struct connection *connection, const struct error *err)
+{
+    interrupt(connection, err, NULL);
+}
+
+void replies_fail_all(const struct error *err)
+{
+    connections_dismiss(interrupt_plainly, err);
 }

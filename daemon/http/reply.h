@@ -22,5 +22,8 @@ void reply_json(struct connection *connection, json_t *value);
 /* RFC 9457. It works in the middle of a body too. `headers` may be NULL. */
 void reply_problem(struct connection *connection, const struct error *err, const struct header *headers);
 
+/* Answers every request that has no reply yet, even if its thread is stuck. The process must end next. */
+void replies_fail_all(const struct error *err);
+
 /* From now on every reply asks the client to close its connection. */
 void replies_end_keep_alive(void);

@@ -55,8 +55,11 @@ bool server_configure(const struct settings *settings, struct error *err)
 {
     status_start(settings);
     max_connections = connections_configure(settings);
-    return listener_resolve(&listener, settings->listen, err) && access_configure(settings, &listener, err) &&
-           load_tls(settings, err);
+    if (!listener_resolve(&listener, settings->listen, err))
+        return false;
+    if (listener.inherited && strcmp(settings->listen, params_find(settings_table, "listen")->preset) != 0)
+        log_line(LEVEL_WARNING, "listen is not used: the address is the ListenStream of freqnormd.socket");
+    return access_configure(settings, &listener, err) && load_tls(settings, err);
 }
 
 bool server_listen(struct error *err)
@@ -130,14 +133,15 @@ void server_stop(void)
     MHD_stop_daemon(daemon_handle);
 }
 
-void server_unlink(void)
+void server_abandon(const struct error *err)
 {
+    replies_fail_all(err);
     listener_unlink(&listener);
 }
 
 void server_free(void)
 {
-    server_unlink();
+    listener_unlink(&listener);
     if (listener.fd >= 0)
         close(listener.fd);
     free(certificate);

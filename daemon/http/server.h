@@ -24,8 +24,9 @@ bool server_is_quiet(void);
 /* Cuts every connection, and waits for its thread. */
 void server_stop(void);
 
-/* Removes the Unix socket, if there is one. For a process that ends without server_free(). */
-void server_unlink(void);
+/* In place of server_stop() and server_free(), for a process that cannot wait for its threads: every client
+ * that still waits gets this problem. */
+void server_abandon(const struct error *err);
 
 /* Safe after any step, failed or not. */
 void server_free(void);

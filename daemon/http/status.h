@@ -4,7 +4,7 @@
 #include "http/connection.h"
 
 /* The settings must outlive the server. */
-void status_start(const struct settings *settings);
+void status_start(const struct settings *chosen);
 const struct settings *status_settings(void);
 
 /* From now on status_ready() fails. */
