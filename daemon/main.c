@@ -6,7 +6,6 @@
 
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "http/api/reference.h"
 
 enum { EXIT_USAGE = 2 };
 
@@ -48,8 +47,6 @@ int main(int argc, char **argv)
         help_print(words);
     } else if (take_word(words, "--version")) {
         puts("freqnormd " FREQNORM_VERSION);
-    } else if (take_word(words, "--reference")) {
-        reference_write(stdout);
     } else if (!dispatch(&settings, words, &err)) {
         fprintf(stderr, "freqnormd: %s\n", err.detail);
         status = err.code == ERR_BAD_PARAMETER ? EXIT_USAGE : EXIT_FAILURE;

@@ -6,17 +6,11 @@
 
 #include "base/text.h"
 #include "http/access.h"
-#include "http/api/openapi.h"
 #include "http/console/console.h"
 #include "http/reply.h"
 #include "http/status.h"
 
 static const char read_methods[] = "GET, HEAD";
-
-static void reply_openapi(struct connection *connection)
-{
-    reply_json(connection, openapi_document());
-}
 
 static const struct page {
     const char *path;
@@ -24,7 +18,6 @@ static const struct page {
     bool is_public;
 } pages[] = {
     { "/healthz", reply_health, .is_public = true },       { "/readyz", reply_readiness, .is_public = true },
-    { "/openapi.json", reply_openapi, .is_public = true }, { "/metrics", reply_metrics, .is_public = false },
     { "/v1/info", reply_info, .is_public = false },        { "/v1/jobs", reply_jobs, .is_public = false },
 };
 
