@@ -17,7 +17,7 @@ package_of.fftw3f := libfftw3-dev
 packages_of = $(foreach library,$1,$(or $(package_of.$(library)),$(error no package is known for $(library))))
 
 BUILD_PACKAGES = gcc libc6-dev pkgconf $(call packages_of,$(LIBRARIES))
-TEST_PACKAGES += curl git openssl python3-venv
+TEST_PACKAGES += curl dpkg-dev git groff-base man-db openssl python3-venv
 # The tests that need these say that they skipped without them. `make test` leaves them out because some
 # start a service when installed; `make setup-all` installs them.
 EXTRA_PACKAGES += chromium haproxy prometheus systemd

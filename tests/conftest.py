@@ -1,9 +1,12 @@
 """Fixtures for all tests. FREQNORMD names the binary, and FREQNORM_TEST_ENGINE its engine, cpu or cuda."""
 
+import os
 from contextlib import ExitStack
 
 import pytest
 
+# Tests run side by side, and a pool of BLAS threads in each process would only spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 pytest.register_assert_rewrite("support")
 
 from support.daemon import Daemon  # noqa: E402

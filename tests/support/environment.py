@@ -23,6 +23,6 @@ def shared_path(name):
 
 
 def cuda_tool(name):
-    """The path of a program of the CUDA toolkit, or of NVIDIA's Python packages. Skips the test without it."""
+    """A program of the CUDA toolkit or of NVIDIA's Python packages. Skips the test without it."""
     folders = [*os.get_exec_path(), "/usr/local/cuda/bin", f"{sysconfig.get_path('platlib')}/nvidia/cu13/bin"]
     return shutil.which(name, path=os.pathsep.join(folders)) or pytest.skip(f"no {name}")
