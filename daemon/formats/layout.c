@@ -1,6 +1,6 @@
 /* Dense arrays behind a header: their strides, whether the file holds them, and their unpacking. */
 #include "formats/codec.h"
-#include "formats/gzip.h"
+#include "formats/gzip/gzip.h"
 #include "formats/numbers.h"
 #include "formats/tiff/tiff.h"
 

@@ -22,7 +22,7 @@ struct parsing {
 
 static bool is_separator(unsigned char c)
 {
-    return (c <= ' ') | (c == ',');
+    return c <= ' ' || c == ',';
 }
 
 static const unsigned char *word_end(const unsigned char *at, const unsigned char *end)
@@ -39,9 +39,8 @@ static void count_words(void *context, size_t index, unsigned worker)
     size_t size = (size_t)(part->end - text), count = size > 0 && !is_separator(text[0]);
 
     (void)worker;
-#pragma omp simd reduction(+ : count)
     for (size_t i = 1; i < size; i++)
-        count += is_separator(text[i - 1]) & !is_separator(text[i]);
+        count += is_separator(text[i - 1]) && !is_separator(text[i]);
     part->count = count;
 }
 

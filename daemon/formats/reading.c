@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "formats/codec.h"
-#include "formats/gzip.h"
+#include "formats/gzip/gzip.h"
 #include "formats/tiff/tiff.h"
 
 /* MRC is last because its older files have no magic number. */

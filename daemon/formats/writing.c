@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "formats/codec.h"
-#include "formats/gzip.h"
+#include "formats/gzip/gzip.h"
 #include "formats/picture/picture.h"
 #include "formats/table.h"
 

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "formats/gzip.h"
+#include "formats/gzip/gzip.h"
 #include "formats/nrrd/nrrd.h"
 #include "formats/spelling.h"
 

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "formats/gzip.h"
+#include "formats/gzip/gzip.h"
 
 static bool same_shape(struct tiff_shape a, struct tiff_shape b)
 {

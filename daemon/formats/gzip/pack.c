@@ -5,7 +5,7 @@
 #include <zlib.h>
 
 #include "base/parallel.h"
-#include "formats/gzip.h"
+#include "formats/gzip/gzip.h"
 
 enum {
     CHUNK_BYTES = 256 << 10,

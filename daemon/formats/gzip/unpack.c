@@ -1,12 +1,18 @@
 /* Reads gzip. */
 #include <isa-l/igzip_lib.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/parallel.h"
 #include "formats/codec.h"
-#include "formats/gzip.h"
+#include "formats/gzip/gzip.h"
+#include "formats/gzip/split.h"
 
 /* ISA-L counts in 32 bits. */
 #define MAX_STEP_BYTES ((size_t)1 << 30)
+
+/* Splitting costs two to three times the work of one pass, and half a millisecond for each part. */
+enum { MIN_SPLIT_PARTS = 6, MIN_SPLIT_BYTES = 1 << 20, MIN_PART_BYTES = 64 << 10 };
 
 struct unpacker {
     struct inflate_state state;
@@ -111,8 +117,8 @@ bool gzip_measure(struct bytes packed, size_t max_bytes, size_t *size, struct er
     return true;
 }
 
-bool gzip_unpack(struct bytes packed, size_t skip_bytes, unsigned char *memory, size_t size,
-                 size_t padding_bytes, struct error *err)
+static bool unpack_in_one_pass(struct bytes packed, size_t skip_bytes, unsigned char *memory, size_t size,
+                               size_t padding_bytes, struct error *err)
 {
     struct unpacker *unpacker = unpacker_create(packed, err);
     size_t skipped, unpacked, extra;
@@ -132,4 +138,19 @@ bool gzip_unpack(struct bytes packed, size_t skip_bytes, unsigned char *memory, 
                     "the file holds far more data than the %zu bytes that its header declares",
                     skip_bytes + size);
     return true;
+}
+
+/* Splits only while no other job is unpacking: on a busy server the extra work would cost throughput. */
+bool gzip_unpack(struct bytes packed, size_t skip_bytes, unsigned char *memory, size_t size,
+                 size_t padding_bytes, struct error *err)
+{
+    static atomic_uint running;
+    size_t parts = size_min(parallel_threads(), packed.size / MIN_PART_BYTES);
+    bool alone = atomic_fetch_add(&running, 1) == 0;
+    bool pays = parts >= MIN_SPLIT_PARTS && packed.size >= MIN_SPLIT_BYTES && packed.size < size;
+    bool ok = (alone && pays && gzip_unpack_split(packed, parts, skip_bytes, memory, size, padding_bytes)) ||
+              unpack_in_one_pass(packed, skip_bytes, memory, size, padding_bytes, err);
+
+    atomic_fetch_sub(&running, 1);
+    return ok;
 }
