@@ -92,8 +92,8 @@ static struct result time_copying(const struct volume *volume)
 static void time_encoding(const struct result *result, const char *path)
 {
     struct writing writing = { 0 };
-    enum format format;
-    size_t bytes;
+    enum format format = FORMAT_RAW;
+    size_t bytes = 0;
     double best = INFINITY;
 
     require(format_of_file_name(path, &format) && writing_measure(format, result, &bytes, &err), path);

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import nibabel
 import numpy as np
-from format_files import mrc_file, nifti_file, nrrd_file, ome_xml, tiff_file
 
+from format_files import mrc_file, nifti_file, nrrd_file, ome_xml, tiff_file
 from support.client import npy_bytes
 from support.volumes import SKEWED_STEPS
 

@@ -1,0 +1,267 @@
+"""TIFF stacks, against tifffile."""
+
+import io
+import itertools
+import struct
+
+import numpy as np
+import pytest
+
+from format_files import assert_reads, convert, ome_xml, tiff_file, voxels
+from support.accuracy import assert_near, assert_right
+
+tifffile = pytest.importorskip("tifffile")
+
+STACK = voxels((5, 20, 37), "u2")
+HYPERSTACK = voxels((2, 5, 3, 6, 7), "u2")  # TZCYX
+HYPERSTACK_FRAMES = HYPERSTACK.swapaxes(1, 2).reshape(6, 5, 6, 7)
+
+
+def described(array, description, **options):
+    """The array's planes as pages, with nothing but the description to say what they are."""
+    return tiff_file(array.reshape(-1, *array.shape[-2:]), description=description, metadata=None, **options)
+
+
+def page_by_page(pages, **options):
+    """Each directory next to its pixels. `pages` are arrays with further options."""
+    file = io.BytesIO()
+    with tifffile.TiffWriter(file, **options) as writer:
+        for page, page_options in pages:
+            writer.write(page, metadata=None, contiguous=False, **page_options)
+    return file.getvalue()
+
+
+def patched(file, **values):
+    stream = io.BytesIO(file)
+    with tifffile.TiffFile(stream) as tiff:
+        for page in list(tiff.pages):
+            for name, value in values.items():
+                page.tags[name].overwrite(value, dtype=4)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("code", "order", "compression"),
+    list(
+        itertools.product(
+            ["u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8"], "<>", [None, "zlib"]
+        )
+    ),
+)
+def test_every_type_in_both_byte_orders(daemon, code, order, compression):
+    volume = voxels(dtype=code)
+    assert_reads(
+        daemon, tiff_file(volume, byteorder=order, compression=compression), volume, [1, 1, 1], "unknown"
+    )
+
+
+@pytest.mark.parametrize("compression", [None, "zlib", "lzw", "packbits", "zstd", "lzma"])
+@pytest.mark.parametrize("storage", [{"rowsperstrip": 7}, {"tile": (16, 16), "bigtiff": True}], ids=str)
+def test_strips_and_tiles_in_the_common_compressions(daemon, compression, storage):
+    pytest.importorskip("imagecodecs")
+    assert_reads(daemon, tiff_file(STACK, compression=compression, **storage), STACK)
+
+
+@pytest.mark.parametrize("code", ["u2", "f4"])
+def test_predictors(daemon, code):
+    pytest.importorskip("imagecodecs")
+    assert_reads(daemon, tiff_file(voxels(dtype=code), compression="lzw", predictor=True), voxels(dtype=code))
+
+
+@pytest.mark.parametrize("bits", [1, 4, 12])
+def test_packed_bits(daemon, bits):
+    pytest.importorskip("imagecodecs")
+    volume = (STACK >> 16 - bits).astype({1: bool, 4: "u1", 12: "u2"}[bits])
+    assert_reads(daemon, tiff_file(volume, bitspersample=bits, rowsperstrip=7), volume)
+
+
+def test_jpeg_in_colour(daemon):
+    pytest.importorskip("imagecodecs")
+    picture = np.moveaxis(np.indices((1, 40, 50))[:, 0] * 4 + 20, 0, -1).astype("u1")
+    file = tiff_file(picture, photometric="rgb", compression="jpeg")
+    frames = convert(daemon, file, format="npy").array
+    assert_near(frames[:, 0], np.moveaxis(picture, -1, 0), bound=0.03)
+
+
+@pytest.mark.parametrize("options", [{}, {"compression": "zlib"}, {"tile": (16, 16)}], ids=str)
+def test_colours_are_frames(daemon, options):
+    planes = voxels((5, 3, 20, 37), "u1")
+    for array, planar in [(planes, "separate"), (np.moveaxis(planes, 1, -1), "contig")]:
+        file = tiff_file(array, photometric="rgb", planarconfig=planar, **options)
+        assert_reads(daemon, file, planes.swapaxes(0, 1))
+
+
+def test_pages_between_their_directories_with_thumbnails(daemon):
+    pages = [entry for page in STACK for entry in [(page, {}), (page[::4, ::4], {"subfiletype": 1})]]
+    assert_reads(daemon, page_by_page(pages, byteorder=">"), STACK)
+
+
+def test_pages_in_different_compressions(daemon):
+    pages = [(page, {"compression": "zlib" if z % 2 else None}) for z, page in enumerate(STACK)]
+    assert_reads(daemon, page_by_page(pages, byteorder=">"), STACK)
+
+
+@pytest.mark.parametrize("options", [{}, {"truncate": True}, {"compression": "zlib"}], ids=str)
+def test_imagej_hyperstack(daemon, options):
+    metadata = {"axes": "TZCYX", "spacing": 3, "unit": "\\u00B5m"}
+    file = tiff_file(HYPERSTACK, imagej=True, resolution=(2, 0.5), metadata=metadata, **options)
+    assert_reads(daemon, file, HYPERSTACK_FRAMES, [0.5, 2, 3], "um")
+
+
+@pytest.mark.parametrize(
+    ("lines", "shape"),
+    [
+        ("images=6", (6, 6, 7)),
+        ("images=6\nframes=6", (6, 1, 6, 7)),
+        ("images=6\nslices=4", (6, 6, 7)),
+        ("", (6, 6, 7)),
+    ],
+)
+def test_imagej_counts(daemon, lines, shape):
+    assert_reads(daemon, described(voxels(shape), f"ImageJ=1.54f\n{lines}\n"), voxels(shape))
+
+
+def test_imagej_unit_per_axis(daemon):
+    file = described(STACK, "ImageJ=1.54f\nunit=nm\nzunit=micron\nspacing=0.25\n", resolution=(0.1, 0.1))
+    assert_reads(daemon, file, STACK, [10, 10, 250], "nm")
+
+
+def test_imagej2_scales_overrule_the_resolution_tags(daemon):
+    lines = ["SCIFIO=0.43.3", "axes=X,Y,Z,Channel", "lengths=7,6,5,2", "scales=0.15,0.25,0.5,1.0"]
+    lines += [
+        "units=micrometer,micrometer,micrometer,null",
+        "images=10",
+        "channels=2",
+        "slices=5",
+        "unit=micrometer",
+    ]
+    frames = voxels((2, 5, 6, 7))
+    file = described(frames, "\n".join(lines), resolution=(66666, 40000), resolutionunit="centimeter")
+    assert_reads(daemon, file, frames, [0.15, 0.25, 0.5], "um")
+
+
+@pytest.mark.parametrize("axes", ["".join(order) + "YX" for order in itertools.permutations("TZC")])
+@pytest.mark.parametrize("ome", [True, False])
+def test_ome_and_tifffile_name_the_axes_in_any_order(daemon, axes, ome):
+    array = HYPERSTACK.transpose(["TZCYX".index(letter) for letter in axes])
+    file = tiff_file(array, ome=ome, metadata={"axes": axes})
+    assert_reads(daemon, file, np.moveaxis(array, axes.index("Z"), 2).reshape(6, 5, 6, 7))
+
+
+def test_ome_voxel_size_is_in_microns_unless_said(daemon):
+    sizes = 'PhysicalSizeX="0.5" PhysicalSizeY="2" PhysicalSizeYUnit="&#181;m" PhysicalSizeZ="300" PhysicalSizeZUnit="nm"'
+    assert_reads(daemon, described(STACK, ome_xml(f'SizeZ="5" {sizes}')), STACK, [0.5, 2, 0.3], "um")
+
+
+def test_ome_says_which_page_is_which_plane(daemon):
+    planes = "".join(f'<TiffData IFD="{4 - z}" FirstZ="{z}"/>' for z in range(5))
+    assert_reads(daemon, described(STACK, ome_xml('SizeZ="5"', planes)), STACK[::-1])
+
+
+def test_ome_images_of_one_size_are_frames(daemon):
+    file = io.BytesIO()
+    with tifffile.TiffWriter(file, ome=True) as writer:
+        for stack in HYPERSTACK_FRAMES:
+            writer.write(stack, metadata={"axes": "ZYX"})
+    assert_reads(daemon, file.getvalue(), HYPERSTACK_FRAMES)
+
+
+def test_array_of_four_unnamed_axes_needs_frames(daemon):
+    file = tiff_file(HYPERSTACK_FRAMES)
+    convert(daemon, file).problem(422, "frames=first")
+    assert_reads(daemon, file, HYPERSTACK_FRAMES, frames="first")
+    assert_reads(daemon, file, HYPERSTACK_FRAMES.swapaxes(0, 1), frames="last")
+
+
+def test_zeiss_lsm_time_series(daemon):
+    info = struct.pack("<2I5i12x3d", 0x400494C, 64, 7, 6, 5, 1, 6, 0.5e-6, 2e-6, 3e-6)
+    file = described(HYPERSTACK_FRAMES, None, extratags=[(34412, "B", len(info), info, True)])
+    assert_reads(daemon, file, HYPERSTACK_FRAMES, [0.5, 2, 3], "um")
+
+
+def test_metamorph_stack_in_one_directory(daemon):
+    file = tiff_file(STACK[0], metadata=None, extratags=[(33629, "2I", 5, (1, 1) * 5, True)])
+    assert file.endswith(STACK[0].tobytes())
+    assert_reads(daemon, file + STACK[1:].tobytes(), STACK)
+
+
+@pytest.mark.parametrize(
+    ("dots", "tag_unit", "spacing", "unit"),
+    [
+        (4, "centimeter", 0.25, "cm"),
+        (2, "inch", 0.5, "inch"),
+        (72, "inch", 1, "unknown"),
+        (4, "none", 0.25, "unknown"),
+    ],
+)
+def test_resolution_tags_count_unless_they_are_a_screens(daemon, dots, tag_unit, spacing, unit):
+    file = tiff_file(STACK, resolution=(dots, dots), resolutionunit=tag_unit)
+    assert_reads(daemon, file, STACK, [spacing, spacing, 1], unit)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"metadata": None},
+        {"imagej": True, "truncate": True},
+        {"ome": True},
+        {"compression": "zlib", "metadata": None},
+    ],
+    ids=str,
+)
+def test_file_cut_anywhere_never_gives_fewer_slices(daemon, options):
+    volume = voxels((5, 3, 2), "u1")
+    file = tiff_file(volume, **options)
+    for size in range(4, len(file), 3):
+        reply = convert(daemon, file[:size], format="npy")
+        if reply.status == 200:  # only unused bytes are gone
+            assert size > len(file) - 32
+            assert_near(reply.array, volume)
+        else:
+            reply.problem(422, "cut short")
+
+
+@pytest.mark.parametrize(
+    ("file", "status", "cause"),
+    [
+        (tiff_file(voxels().astype("c8")), 422, "complex"),
+        (page_by_page([(STACK[0], {}), (STACK[1, 1:], {})]), 422, "page 2"),
+        (described(STACK, "ImageJ=1.54f\nimages=9\n"), 422, "describes 9 pages and holds 5"),
+        (described(STACK, "ImageJ=1.54f\nimages=3\n"), 422, "describes 3 pages but holds 5"),
+        (described(STACK, ome_xml('SizeZ="5" SizeC="2"')), 422, "one of a set"),
+        (described(STACK, '<!DOCTYPE OME [<!ENTITY a "5">]><OME/>'), 422, "DOCTYPE"),
+        (patched(tiff_file(STACK), Compression=33005), 422, "compression 33005"),
+        (patched(tiff_file(STACK), Compression=8), 422, "damaged"),
+        (patched(tiff_file(STACK, compression="zlib"), ImageWidth=1 << 20), 422, "cut short"),
+        (patched(tiff_file(STACK, compression="zlib"), ImageWidth=1 << 30), 413, "axis x"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_unusable_file_is_refused_with_its_cause(daemon, file, status, cause):
+    convert(daemon, file).problem(status, cause)
+
+
+def test_result_is_an_imagej_hyperstack_with_the_inputs_calibration(daemon):
+    calibration = {"spacing": 3, "unit": "micron", "finterval": 2.5, "xorigin": 4, "zorigin": -1.5}
+    metadata = {"axes": "TZCYX", "Info": "Jane Doe", "min": 3, "max": 9, **calibration}
+    body = (
+        daemon.post("riesz", tiff_file(HYPERSTACK, imagej=True, resolution=(2, 0.5), metadata=metadata))
+        .ok()
+        .body
+    )
+    assert b"Jane" not in body
+    with tifffile.TiffFile(io.BytesIO(body)) as tiff:
+        series = tiff.series[0]
+        assert series.axes == "TZCYX"
+        assert series.dataoffset is not None  # ImageJ reads the pixels as one run
+        assert tiff.imagej_metadata.items() >= calibration.items()
+        assert not {"min", "max"} & tiff.imagej_metadata.keys()
+        assert tiff.pages[-1].resolution == (2, 0.5)
+        np.testing.assert_array_equal(
+            np.ravel([page.asarray() for page in tiff.pages]), series.asarray().ravel()
+        )
+        assert_right(np.moveaxis(series.asarray(), 2, 0), "riesz", HYPERSTACK_FRAMES, dx=0.5, dy=2, dz=3)
+
+
+def test_pixel_size_that_tiff_cannot_hold_is_refused(daemon):
+    convert(daemon, voxels(), format="tiff", spacing=1e-10).problem(400, "pixel size")
