@@ -75,13 +75,9 @@ static size_t padding_allowed(const struct layout *layout)
     return size_min(size_max(layout->voxel_bytes / 2, 16 << 10), 1 << 20);
 }
 
-static size_t offset_table_bytes(const struct reading *reading)
+static size_t offset_table_bytes(const struct volume *volume)
 {
-    const struct layout *layout = &reading->layout;
-    size_t slices = reading->volume.frames * reading->volume.n[2];
-    bool has_table = layout->frame_run_count > 1 || layout->encoding == ENCODING_RAW_PAGES;
-
-    return has_table ? size_round_up(slices * sizeof(size_t), 64) : 0;
+    return volume->has_slice_offsets ? size_round_up(volume->frames * volume->n[2] * sizeof(size_t), 64) : 0;
 }
 
 static bool check_raw(const struct reading *reading, struct error *err)
@@ -132,7 +128,9 @@ bool layout_check(struct reading *reading, struct error *err)
         (encoding == ENCODING_GZIP && !check_gzip(&reading->layout, err)) ||
         (encoding == ENCODING_TEXT && !check_text(reading, err)))
         return false;
-    reading->decode_bytes = offset_table_bytes(reading) + (in_place ? 0 : reading->layout.voxel_bytes);
+    reading->volume.has_slice_offsets = reading->layout.frame_run_count > 1 || encoding == ENCODING_RAW_PAGES;
+    reading->decode_bytes =
+        offset_table_bytes(&reading->volume) + (in_place ? 0 : reading->layout.voxel_bytes);
     return true;
 }
 
@@ -173,9 +171,9 @@ bool layout_decode(struct reading *reading, void *memory, struct error *err)
 {
     const struct layout *layout = &reading->layout;
     struct volume *volume = &reading->volume;
-    size_t table_bytes = offset_table_bytes(reading);
+    size_t table_bytes = offset_table_bytes(volume);
 
-    if (table_bytes > 0) {
+    if (volume->has_slice_offsets) {
         list_slice_offsets(reading, memory);
         volume->slice_offsets = memory;
     }

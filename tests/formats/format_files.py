@@ -32,13 +32,16 @@ def spacing_of(reply):
     return [reply.info[name] for name in ("dx", "dy", "dz")]
 
 
-def assert_reads(daemon, file, expected, spacing=None, unit=None, **parameters):
+def assert_reads(daemon, file, expected, spacing=None, unit=None, known=None, **parameters):
+    """`known` has the letters of the axes whose spacing the header gives."""
     reply = convert(daemon, file, format="npy", **parameters)
     assert_near(reply.array, expected)
     if spacing is not None:
         assert spacing_of(reply) == pytest.approx(spacing, rel=1e-6)
     if unit is not None:
         assert reply.info["unit"] == unit
+    if known is not None:
+        assert reply.info["spacing_known"] == [axis in known for axis in "xyz"]
     return reply
 
 

@@ -36,7 +36,7 @@ def fields_of(header, *names):
 @pytest.mark.parametrize(("code", "order"), list(itertools.product(["i1", "i2", "f4", "u2", "f2"], "<>")))
 def test_every_mode_in_both_byte_orders(daemon, code, order):
     volume = voxels(dtype=order + code)
-    assert_reads(daemon, mrc_file(volume, cella=(14, 18, 20)), volume, [2, 3, 4], "angstrom")
+    assert_reads(daemon, mrc_file(volume, cella=(14, 18, 20)), volume, [2, 3, 4], "angstrom", known="xyz")
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_space_group_zero_is_a_volume(daemon, opened):
     [{"cella": (0, 0, 0)}, {"cella": (-70, -60, 0)}, {"mx": 0, "my": 0, "mz": 0, "cellb": (0, 0, 0)}],
 )
 def test_cell_without_a_size_leaves_the_spacing_unknown(daemon, fields):
-    assert_reads(daemon, mrc_file(voxels(), **fields), voxels(), [1, 1, 1], "unknown")
+    assert_reads(daemon, mrc_file(voxels(), **fields), voxels(), [1, 1, 1], "unknown", known="")
 
 
 def test_volume_stack_is_frames_and_gives_a_stack(daemon, opened):

@@ -55,6 +55,12 @@ def test_scaling(daemon, slope, intercept, used):
     )
 
 
+def test_spacing_of_zero_is_unknown(daemon):
+    assert_reads(
+        daemon, nifti_file(voxels(), pixdim=pixdim(0.5, 0, np.nan)), voxels(), [0.5, 1, 1], known="x"
+    )
+
+
 def test_negative_spacing_counts_by_its_size(daemon):
     assert_reads(daemon, nifti_file(voxels(), pixdim=pixdim(-0.5, 2, -3)), voxels(), SPACING)
 

@@ -24,7 +24,7 @@ def npy_of_shape(shape, data=b""):
 @pytest.mark.parametrize(("code", "order", "layout"), list(itertools.product(TYPES, "<>", "CF")))
 def test_every_real_type_in_both_byte_orders_and_layouts(daemon, code, order, layout):
     volume = np.asarray(voxels(dtype=order + code), order=layout)
-    assert_reads(daemon, volume, volume, [1, 1, 1], "unknown")
+    assert_reads(daemon, volume, volume, [1, 1, 1], "unknown", known="")
 
 
 def test_booleans_are_zeros_and_ones(daemon):

@@ -51,7 +51,7 @@ def test_image_in_a_plane(daemon):
     file = nrrd_file(
         voxels((6, 7)), {"space dimension": 2, "space directions": "(0,2) (3,0)", "space origin": "(1,2)"}
     )
-    assert_reads(daemon, file, voxels((6, 7))[None], [2, 3, 1])
+    assert_reads(daemon, file, voxels((6, 7))[None], [2, 3, 1], known="xy")
 
 
 @pytest.mark.parametrize("position", range(4))

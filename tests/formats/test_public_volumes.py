@@ -14,7 +14,7 @@ MANIFEST = {
     entry["file"]: entry["reference"]
     for entry in json.loads((VOLUMES / "manifest.json").read_text())["files"]
 }
-# Where the usual reader reports numbers that are no voxel size: a negative cell, and ImageJ2's resolution tags.
+# Where the usual reader reports no true voxel size: a negative cell, and ImageJ2's resolution tags.
 TRUE_SPACING = {
     "Custom_movie.mrc": [1, 1, 1],
     "sample_ovule.tiff": [0.15, 0.15, 0.235],

@@ -51,7 +51,12 @@ def patched(file, **values):
 def test_every_type_in_both_byte_orders(daemon, code, order, compression):
     volume = voxels(dtype=code)
     assert_reads(
-        daemon, tiff_file(volume, byteorder=order, compression=compression), volume, [1, 1, 1], "unknown"
+        daemon,
+        tiff_file(volume, byteorder=order, compression=compression),
+        volume,
+        [1, 1, 1],
+        "unknown",
+        known="",
     )
 
 
@@ -149,7 +154,8 @@ def test_ome_and_tifffile_name_the_axes_in_any_order(daemon, axes, ome):
 
 
 def test_ome_voxel_size_is_in_microns_unless_said(daemon):
-    sizes = 'PhysicalSizeX="0.5" PhysicalSizeY="2" PhysicalSizeYUnit="&#181;m" PhysicalSizeZ="300" PhysicalSizeZUnit="nm"'
+    sizes = 'PhysicalSizeX="0.5" PhysicalSizeY="2" PhysicalSizeYUnit="&#181;m"'
+    sizes += ' PhysicalSizeZ="300" PhysicalSizeZUnit="nm"'
     assert_reads(daemon, described(STACK, ome_xml(f'SizeZ="5" {sizes}')), STACK, [0.5, 2, 0.3], "um")
 
 
@@ -196,7 +202,7 @@ def test_metamorph_stack_in_one_directory(daemon):
 )
 def test_resolution_tags_count_unless_they_are_a_screens(daemon, dots, tag_unit, spacing, unit):
     file = tiff_file(STACK, resolution=(dots, dots), resolutionunit=tag_unit)
-    assert_reads(daemon, file, STACK, [spacing, spacing, 1], unit)
+    assert_reads(daemon, file, STACK, [spacing, spacing, 1], unit, known="" if spacing == 1 else "xy")
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ static void touch_slices(const struct volume *volume)
 
     for (size_t t = 0; t < volume->frames; t++)
         for (size_t z = 0; z < volume->n[2]; z++) {
-            size_t offset = volume->slice_offsets
+            size_t offset = volume->has_slice_offsets
                                 ? volume->slice_offsets[t * volume->n[2] + z]
                                 : t * volume->frame_stride_bytes + z * volume->stride_bytes[2];
             const volatile unsigned char *slice = volume->data + offset;

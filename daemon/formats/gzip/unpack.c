@@ -23,7 +23,7 @@ struct unpacker {
 
 bool gzip_recognise(struct bytes start)
 {
-    return BYTES_MATCH(start, 0, "\x1f\x8b");
+    return BYTES_MATCH(start, 0, "\x1f\x8b\x08");
 }
 
 static void start_member(struct unpacker *unpacker, const unsigned char *start)
