@@ -1,0 +1,14 @@
+"""The parts of the benchmark, in the order in which they are timed."""
+
+from bench.sections import cpu, device, operations, planning, scaling, script, survey, wire
+
+SECTIONS = {
+    "wire": wire.SECTION,
+    "script": script.SECTION,
+    "device": device.SECTION,
+    "planning": planning.SECTION,
+    "cpu": cpu.SECTION,
+    "scaling": scaling.SECTION,
+    "operations": operations.SECTION,
+    "survey": survey.SECTION,
+}
