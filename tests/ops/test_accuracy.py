@@ -39,7 +39,9 @@ def test_defaults_on_a_volume_that_takes_many_threads(daemon, operation):
     check(daemon, operation, volume, **required(operation, volume))
 
 
-@pytest.mark.parametrize("shape", [(12, 16, 10), (9, 14, 11), (11, 13, 15)], ids=str)
+@pytest.mark.parametrize(
+    "shape", [(12, 16, 10), (9, 14, 11), (11, 13, 15), (1, 18, 20), (15, 16, 1)], ids=str
+)
 @pytest.mark.parametrize("operation", OPERATIONS)
 def test_skewed_voxels(daemon, operation, shape):
     volume = scene(shape)

@@ -124,8 +124,8 @@ def test_the_shells_hold_every_bin_and_all_the_energy(daemon):
 
 
 def test_a_bin_exactly_between_two_shells_goes_to_the_upper(daemon):
-    # The shells are 1/4 wide. Along x, bins lie at 0.5, 1, 1.5 and 2 widths.
-    assert daemon.post("spectrum", noise((1, 4, 8))).json["count"] == [1, 14, 16, 1]
+    # The shells are 1/4 wide. Along x, bins lie at 0.5, 1, 1.5 and 2 widths; (1.5, 2) lies at 2.5.
+    assert daemon.post("spectrum", noise((1, 4, 8))).json["count"] == [1, 14, 14, 3]
 
 
 @pytest.mark.parametrize("factor", [3, -0.5])

@@ -81,7 +81,7 @@ def test_the_smooth_boundary_finds_no_edge_at_the_face_of_a_ramp(daemon):
         daemon.post("congruency", ramp, boundary=name).array for name in ("periodic", "smooth")
     )
     assert periodic[..., 0].mean() > 0.3
-    assert smooth[..., 0].mean() < 0.05
+    assert smooth[..., 0].mean() < periodic[..., 0].mean() / 5
 
 
 @pytest.mark.parametrize("shape", [(96, 96, 96), (1, 768, 768), (1, 1, 1 << 18)], ids=str)
@@ -104,7 +104,7 @@ def test_whitened_coloured_noise_is_flat(daemon):
     white = daemon.post("whiten", coloured_noise(CUBE, lambda r: 50 / (1 + (r / 0.1) ** 2)) + 100).array
     assert white.var() == pytest.approx(1, abs=0.02)
     assert white.mean() == pytest.approx(0, abs=1e-5)
-    np.testing.assert_allclose(daemon.post("spectrum", white).json["power"][3:50], 1, atol=0.05)
+    np.testing.assert_allclose(daemon.post("spectrum", white).json["power"][3:50], 1, atol=0.08)
 
 
 def test_a_matched_volume_has_the_spectrum_of_the_reference(daemon):

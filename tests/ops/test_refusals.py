@@ -41,7 +41,7 @@ def _the_next_job_is_served(daemon):
         ("riesz?format=csv", "format"),
         ("riesz?nonfinite=skip", "nonfinite"),
         ("normalize?by=phase", "by amplitude"),
-        ("normalize?dtype=float16", "float16"),
+        ("normalize?dtype=float16", "dtype"),
         ("monogenic?outputs=congruency", "outputs amplitude"),
         ("monogenic?wavelength=0", "wavelength"),
         *((f"monogenic?bandwidth={value}", "bandwidth") for value in (0, 1)),

@@ -29,7 +29,9 @@ def gram_matrix(shape, units="physical", spacing=1.0, dx=None, dy=None, dz=None,
     steps = np.asarray(steps, np.float64)
     gram = steps.T @ steps
     lengths = np.sqrt(np.diag(gram))
-    return np.where(np.abs(gram) < 1e-4 * np.outer(lengths, lengths), 0, gram)
+    live = np.array(shape[::-1]) > 1  # a single slice does not lean towards a next one
+    leaning = (np.abs(gram) >= 1e-4 * np.outer(lengths, lengths)) & np.outer(live, live)
+    return np.where(leaning, gram, np.diag(np.diag(gram)))
 
 
 class Lattice:
