@@ -25,6 +25,9 @@ static bool prepare(struct task *task, struct error *err)
 {
     bool by_direction = task->args.by == BY_DIRECTION;
 
+    if (task->args.float16)
+        return fail(err, ERR_BAD_PARAMETER,
+                    "normalize gives complex64, which has no float16 form; leave dtype out");
     task->result.type = RESULT_COMPLEX64;
     if (!by_direction && !task->args.outputs) {
         task->outputs[0] = (struct output){ "spectrum", CHANNEL_SPECTRUM, WHOLE_SPECTRUM };
@@ -68,7 +71,8 @@ const struct operation normalize_operation = {
         "The complex spectrum in shifted order, times k / |k| or divided by |k| or by its own amplitude.",
     .domain = DOMAIN_FREQUENCY,
     .parts = { [PART_VOLUME] = PART_REQUIRED },
-    .params = { params, outputs_params, spacing_params, physical_params, input_params, engine_params },
+    .params = { params, outputs_params, dtype_params, spacing_params, physical_params, input_params,
+                engine_params },
     .channels = channels,
     .recipe = &(const struct recipe){ .prepare = prepare, .compute = compute },
 };

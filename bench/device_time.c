@@ -1,0 +1,206 @@
+/* Times a recipe on the GPU without the copies over PCIe. Reads lines `OP NX NY NZ [name=value]...` or
+ * `write_bandwidth`, and answers each with a line of JSON. With the argument `cufft` the fused transform is
+ * off.
+ *
+ * It is the daemon's own code, on a backend that is told that "host" memory is the device's, and that does
+ * not wait at the end of a frame: the runs follow each other on the stream as a peer's do. */
+#include <cuda_runtime_api.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "ops/task.h"
+
+enum { ROUNDS = 5, REPEATS = 10, CHANNEL_ALIGNMENT = 512 };
+
+static struct backend resident;
+
+static void check(bool ok, const char *what)
+{
+    if (!ok) {
+        fprintf(stderr, "device_time: %s\n", what);
+        exit(1);
+    }
+}
+
+static void *device_memory(size_t bytes)
+{
+    void *memory;
+
+    check(cudaMalloc(&memory, bytes) == cudaSuccess, "the GPU is out of memory");
+    return memory;
+}
+
+static bool finish_later(struct lane *lane, const struct report *report, struct report *copy,
+                         struct error *err)
+{
+    *copy = (struct report){ 0 };
+    lane->watched_since = 0;
+    return true;
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* The median over the rounds, after one that warms up. */
+static double seconds_each(void (*step)(void *context), void *context)
+{
+    double seconds[ROUNDS + 1];
+
+    for (int round = 0; round <= ROUNDS; round++) {
+        double start = clock_seconds();
+
+        for (int i = 0; i < REPEATS; i++)
+            step(context);
+        check(cudaDeviceSynchronize() == cudaSuccess && cudaGetLastError() == cudaSuccess, "a kernel failed");
+        seconds[round] = (clock_seconds() - start) / REPEATS;
+    }
+    qsort(seconds + 1, ROUNDS, sizeof *seconds, by_value);
+    return seconds[1 + ROUNDS / 2];
+}
+
+static struct volume noise_volume(const size_t n[3], uint32_t seed)
+{
+    size_t count = voxel_count(n);
+    float *noise = malloc(count * sizeof *noise);
+    void *on_device = device_memory(count * sizeof *noise);
+
+    check(noise, "out of memory");
+    for (size_t i = 0; i < count; i++)
+        noise[i] = hashed_noise((uint32_t)i + seed);
+    check(cudaMemcpy(on_device, noise, count * sizeof *noise, cudaMemcpyDefault) == cudaSuccess,
+          "a copy failed");
+    free(noise);
+    return (struct volume){ .n = { n[0], n[1], n[2] },
+                            .frames = 1,
+                            .geometry = geometry_unknown(),
+                            .type = SAMPLE_F32,
+                            .slope = 1,
+                            .data = on_device,
+                            .stride_bytes = { 4, 4 * n[0], 4 * n[0] * n[1] } };
+}
+
+/* Kept from one line to the next while the size stays. */
+static const struct volume *noise_part(enum part part, const size_t n[3])
+{
+    static struct volume volumes[PART_COUNT];
+
+    if (memcmp(volumes[part].n, n, sizeof volumes[part].n) != 0) {
+        cudaFree((void *)volumes[part].data);
+        volumes[part] = noise_volume(n, (uint32_t)part << 30);
+    }
+    return &volumes[part];
+}
+
+static void read_task(struct task *task, char *line)
+{
+    struct error err;
+    const struct operation *operation = operation_find(strsep(&line, " "), &err);
+    size_t n[3];
+
+    check(operation, err.detail);
+    task_start(task, operation);
+    for (int axis = 0; axis < 3; axis++) {
+        check(line, "a size is missing");
+        n[axis] = strtoul(strsep(&line, " "), NULL, 10);
+    }
+    while (line && *line) {
+        char *value = strsep(&line, " ");
+        const struct param *param = task_find_param(task, strsep(&value, "="));
+
+        check(param && value, "unknown parameter");
+        check(task_set(task, param, value, &err), err.detail);
+    }
+    for (int part = PART_VOLUME; part <= PART_REFERENCE; part++) {
+        task->has[part] = operation->parts[part] != PART_UNUSED;
+        if (task->has[part])
+            task->volumes[part] = *noise_part(part, n);
+    }
+    task->wants_table = operation->domain == DOMAIN_TABLE;
+    check(task_prepare(task, &err), err.detail);
+    task->work.channel_stride = size_round_up(task->work.channel_stride, CHANNEL_ALIGNMENT);
+}
+
+struct performance {
+    struct run *run;
+    void *memory, *result;
+};
+
+static void perform(void *context)
+{
+    struct performance *performance = context;
+    struct error err;
+
+    check(run_perform(performance->run, performance->memory, performance->result, &(struct patience){ 0 },
+                      &err),
+          err.detail);
+}
+
+static void time_task(char *line)
+{
+    struct task task;
+    struct error err;
+
+    read_task(&task, line);
+
+    struct performance performance = { .run = run_plan(&task.work, ENGINE_CUDA, &err) };
+
+    check(performance.run, err.detail);
+    performance.memory = device_memory(run_host_bytes(performance.run));
+    performance.result = device_memory(task.work.channel_stride * size_max(task.result.channels, 1));
+
+    double seconds = seconds_each(perform, &performance);
+
+    printf("{\"ms\": %.5f, \"fft\": \"%s\"}\n", 1e3 * seconds, run_outcome(performance.run)->fft);
+    run_free(performance.run);
+    cudaFree(performance.memory);
+    cudaFree(performance.result);
+}
+
+static const size_t FILL_BYTES = (size_t)2 << 30;
+
+static void fill(void *memory)
+{
+    cudaMemsetAsync(memory, 0x5a, FILL_BYTES, NULL);
+}
+
+static void time_writes(void)
+{
+    void *memory = device_memory(FILL_BYTES);
+
+    printf("{\"bytes_per_second\": %.6g}\n", (double)FILL_BYTES / seconds_each(fill, memory));
+    cudaFree(memory);
+}
+
+int main(int argc, char **argv)
+{
+    struct engine_settings settings = { .engine = ENGINE_CUDA,
+                                        .devices = "0",
+                                        .threads = 1,
+                                        .streams = 1,
+                                        .hang_seconds = 60,
+                                        .fft = argc > 1 && !strcmp(argv[1], "cufft") ? FFT_CUFFT : FFT_AUTO };
+    struct error err;
+    char line[1024];
+
+    check(engines_start(&settings, &err), err.detail);
+
+    struct engine *engine = engines_pick(ENGINE_CUDA, &err);
+
+    resident = *engine->backend;
+    resident.shares_host_memory = true;
+    resident.finish = finish_later;
+    engine->backend = &resident;
+    while (fgets(line, sizeof line, stdin)) {
+        line[strcspn(line, "\n")] = '\0';
+        if (!strcmp(line, "write_bandwidth"))
+            time_writes();
+        else
+            time_task(line);
+        fflush(stdout);
+    }
+    engines_stop();
+    return 0;
+}
