@@ -6,18 +6,20 @@ BENCH_PROGRAMS += $(BUILD)/freqnormd $(BUILD)/no_work_server $(if $(filter 1,$(C
 
 .PHONY: bench bench-programs
 bench: setup-test
-	@$(MAKE) $(SUBMAKE_FLAGS) bench-programs
+	@$(MAKE) --no-print-directory bench-programs
 	$(if $(PYTHON_READY),@if nvidia-smi --list-gpus >/dev/null 2>&1; then \
 		echo "Installing the peers of bench/requirements.txt into $(VENV)"; \
 		$(PYTHON) -m pip install --quiet --requirement bench/requirements.txt; fi)
 	$(PYTHON) -m bench --build $(BUILD) --out $(BUILD)/bench-results $(BENCH_FLAGS)
 
-bench-programs: $(BENCH_PROGRAMS)
+# In a second make, since other files add to the list after this one is read.
+bench-programs:
+	@$(MAKE) $(SUBMAKE_FLAGS) $(BENCH_PROGRAMS)
 
 $(BUILD)/no_work_server: $(BUILD)/bench/no_work_server.c.o
-	$(LINK)
+	@$(LINK)
 
 $(BUILD)/device_time: $(BUILD)/bench/device_time.c.o $(ARCHIVE)
-	$(LINK)
+	@$(LINK)
 
 -include $(wildcard $(BUILD)/bench/*.d)

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+
 from support import volumes
 
 Parameters = dict[str, Any]

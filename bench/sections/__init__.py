@@ -1,6 +1,6 @@
 """The parts of the benchmark, in the order in which they are timed."""
 
-from bench.sections import cpu, device, operations, planning, scaling, script, survey, wire
+from bench.sections import cpu, device, formats, operations, planning, scaling, script, survey, wire
 
 SECTIONS = {
     "wire": wire.SECTION,
@@ -10,5 +10,6 @@ SECTIONS = {
     "cpu": cpu.SECTION,
     "scaling": scaling.SECTION,
     "operations": operations.SECTION,
+    "formats": formats.SECTION,
     "survey": survey.SECTION,
 }

@@ -2,7 +2,6 @@
 
 import math
 import re
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ from bench.rows import TIMES, Row
 from bench.session import Section, Session
 from bench.workload import PEER_WORK, Shape, noise
 from support import reference
+from support.client import Reply
 from support.daemon import Daemon
 
 BLOCK = Shape(64, 64, 48)
@@ -30,28 +30,20 @@ def write_input(folder: Path, repeats: Repeats) -> Path:
     return path
 
 
-def check(daemon: Daemon, job: curl.Job, repeats: Repeats) -> None:
+def check(operation: str, result: np.ndarray, repeats: Repeats) -> None:
     """With a periodic boundary, the result for a repeated block repeats the block's result."""
-    wanted = reference.OPERATIONS[job.operation](noise(BLOCK), **PEER_WORK[job.operation])
+    wanted = reference.OPERATIONS[operation](noise(BLOCK), **PEER_WORK[operation])
     shape = np.multiply(repeats, (1, *BLOCK.zyx))
-    result = checks.served(daemon, job.operation, job.parts, job.parameters).reshape(-1, *shape)
     for frame, z, y, x in ((0, 0, 0, 0), shape - (1, *BLOCK.zyx)):
-        block = result[:, frame, z : z + BLOCK.nz, y : y + BLOCK.ny, x : x + BLOCK.nx]
-        checks.require("freqnorm", job.operation, block, wanted)
+        block = result.reshape(-1, *shape)[:, frame, z : z + BLOCK.nz, y : y + BLOCK.ny, x : x + BLOCK.nx]
+        checks.require("freqnorm", operation, block, wanted)
 
 
-def memory_megabytes(daemon: Daemon, engine: str) -> dict[str, float]:
-    """The peak on the host, and what the daemon holds on the device, which its pool keeps after a job."""
+def memory_bytes(daemon: Daemon, reply: Reply) -> dict[str, int]:
     status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-    memory = {}
-    if peak := re.search(r"VmHWM:\s*(\d+)", status):
-        memory["host memory"] = int(peak[1]) * 1024 / MEGABYTE
-    if engine == "cuda":
-        query = ["nvidia-smi", "--query-compute-apps=pid,used_memory", "--format=csv,noheader,nounits"]
-        users = subprocess.run(query, capture_output=True, text=True, check=True).stdout
-        for mib in re.findall(rf"^{daemon.process.pid}, (\d+)$", users, re.MULTILINE):
-            memory["device memory"] = int(mib) * 2**20 / MEGABYTE
-    return memory
+    peak = re.search(r"VmHWM:\s*(\d+) kB", status)
+    memory = {"host memory": peak and 1024 * int(peak[1]), "device memory": reply.info.get("device_bytes")}
+    return {kind: size for kind, size in memory.items() if size}
 
 
 def job_for(daemon: Daemon, operation: str, path: Path) -> curl.Job:
@@ -64,14 +56,13 @@ def add_memory(session: Session, work: str, operation: str, inputs: dict[Repeats
     for repeats, path in inputs.items():
         with session.start_daemon() as daemon:
             job = job_for(daemon, operation, path)
-            job.send()
-            memory.append(memory_megabytes(daemon, session.options.engine))
-            check(daemon, job, repeats)
+            reply = checks.post(daemon, operation, job.parts, job.parameters)
+            memory.append(memory_bytes(daemon, reply))
+        check(operation, reply.array, repeats)
     small, large = memory
-    for kind in sorted(small.keys() & large.keys(), reverse=True):
-        session.add(
-            Row(f"{work}, {kind}", large[kind], "MB").versus("a tenth", small[kind], TIMES, at_most=GROWTH)
-        )
+    for kind in large:
+        row = Row(f"{work}, {kind}", large[kind] / MEGABYTE, "MB")
+        session.add(row.versus("a tenth", small[kind] / MEGABYTE, TIMES, at_most=GROWTH))
 
 
 def measure(session: Session) -> None:
@@ -98,7 +89,8 @@ def measure(session: Session) -> None:
 SECTION = Section(
     "Growth",
     """The whole job with curl at 512x512x240 beside 256x256x96, and for 30 frames of 128x128x96 beside 3.
-    Time may grow as N log N and memory as N. Memory is all that a new daemon has taken after one job. The
-    inputs repeat a block of noise, whose result in float64 checks theirs.""",
+    Time may grow as N log N and memory as N. Host memory is a new daemon's peak after one job, and device
+    memory what the job was given. The inputs repeat a block of noise, whose result in float64 checks
+    theirs.""",
     measure,
 )
