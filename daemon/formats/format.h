@@ -42,7 +42,8 @@ struct read_options {
     enum sample_type raw_type;
     bool raw_swapped;
     enum frame_axis frame_axis;
-    size_t max_unwrap_bytes; /* a file that must be unpacked to be sized is given up past this; 0: never */
+    size_t
+        max_unwrap_bytes; /* the most to unpack just to size a file or to reach its voxels; 0 for no limit */
 };
 
 /* A file on its way in. Start with one that is zeroed. */

@@ -97,8 +97,10 @@ static bool check_raw(const struct reading *reading, struct error *err)
                 need, layout->source.size);
 }
 
-static bool check_gzip(const struct layout *layout, struct error *err)
+static bool check_gzip(const struct reading *reading, struct error *err)
 {
+    const struct layout *layout = &reading->layout;
+    size_t max_skip_bytes = reading->options.max_unwrap_bytes;
     size_t need = size_add(layout->skip_bytes, layout->voxel_bytes);
 
     if (need > size_mul(layout->source.size, GZIP_MAX_RATIO))
@@ -106,6 +108,9 @@ static bool check_gzip(const struct layout *layout, struct error *err)
             err, ERR_BAD_VOLUME,
             "the file is cut short: its header declares %zu bytes, more than %zu bytes of gzip can hold",
             need, layout->source.size);
+    if (max_skip_bytes > 0 && layout->skip_bytes > max_skip_bytes)
+        return fail(err, ERR_TOO_LARGE, "the header puts %zu bytes before the voxels; the most is %zu",
+                    layout->skip_bytes, max_skip_bytes);
     return true;
 }
 
@@ -125,7 +130,7 @@ bool layout_check(struct reading *reading, struct error *err)
     bool in_place = encoding == ENCODING_RAW || encoding == ENCODING_RAW_PAGES;
 
     if ((encoding == ENCODING_RAW && !check_raw(reading, err)) ||
-        (encoding == ENCODING_GZIP && !check_gzip(&reading->layout, err)) ||
+        (encoding == ENCODING_GZIP && !check_gzip(reading, err)) ||
         (encoding == ENCODING_TEXT && !check_text(reading, err)))
         return false;
     reading->volume.has_slice_offsets = reading->layout.frame_run_count > 1 || encoding == ENCODING_RAW_PAGES;

@@ -50,7 +50,7 @@ def open_tiff(path):
 
 
 OPENERS = {"nii": open_nifti, "nii.gz": open_nifti, "mrc": open_mrc, "mrc.gz": open_mrc, "tiff": open_tiff}
-OPENERS |= {"nrrd": open_nrrd, "gz.nrrd": open_nrrd}
+OPENERS |= {"nrrd": open_nrrd}
 
 
 def source(name, array):
@@ -92,7 +92,7 @@ def test_values_and_voxel_size_survive(daemon, tmp_path, origin, target, shape, 
     np.testing.assert_allclose(np.multiply(spacing_of(again), METRES[again.info["unit"]]), metres, rtol=1e-6)
 
 
-@pytest.mark.parametrize("target", ["nii", "nii.gz", "nrrd", "gz.nrrd"])
+@pytest.mark.parametrize("target", ["nii", "nii.gz", "nrrd"])
 @pytest.mark.parametrize("space", ["nii", "RAS", "left-anterior-superior", "left-posterior-superior", None])
 def test_simpleitk_sees_the_result_where_it_sees_the_input(daemon, tmp_path, space, target):
     fields = {"space": space} if space else {"space dimension": 3}
@@ -125,6 +125,12 @@ def test_gzip_encoded_nrrd_comes_back_so(daemon, tmp_path):
     data, header = nrrd.read(str(path), index_order="C")
     assert header["encoding"] == "gzip"
     assert_near(data, voxels())
+    np.testing.assert_array_equal(sitk.GetArrayFromImage(sitk.ReadImage(path)), data)
+
+
+@pytest.mark.parametrize("name", ["nrrd", "tiff"])
+def test_complex_result_of_a_format_without_complex_asks_for_another(daemon, name):
+    daemon.post("normalize", source(name, voxels())[0]).problem(400, "complex", "format=npy")
 
 
 @pytest.mark.parametrize("target", ["npy", "mrc", "tiff", "raw"])
@@ -157,8 +163,8 @@ def test_complex_nifti_has_bins_for_voxels_and_no_unit(daemon):
     [
         ("riesz", {"format": "nii", "dtype": "float16"}, ["NIfTI", "float16", "npy"]),
         ("riesz", {"format": "nrrd", "dtype": "float16"}, ["NRRD", "float16", "npy"]),
-        ("normalize", {"format": "nrrd"}, ["complex", "npy"]),
-        ("normalize", {"format": "tiff"}, ["complex", "npy"]),
+        ("normalize", {"format": "nrrd"}, ["nii", "npy"]),
+        ("normalize", {"format": "tiff"}, ["nii", "npy"]),
         ("riesz", {"format": "csv"}, ["csv", "npy"]),
         ("spectrum", {"format": "nii"}, ["json", "csv"]),
     ],

@@ -71,6 +71,13 @@ def test_small_gzip_that_promises_a_huge_volume_is_refused(daemon):
     convert(daemon, gzip.compress(file)).problem(422, "cut short")
 
 
+@pytest.mark.parametrize("name", ["tiff", "nii"])
+def test_gzip_is_not_unpacked_past_the_memory_limit_to_find_the_voxels(start_daemon, name):
+    file = tiff_file(voxels()) if name == "tiff" else nifti_file(voxels(), vox_offset=1 << 27)
+    packed = gzip.compress(file) + gzip.compress(bytes(1 << 20)) * 200
+    convert(start_daemon(memory_bytes="64M"), packed).problem(413, "bytes")
+
+
 @pytest.mark.parametrize("level", [1, 6])
 def test_large_gzip_on_many_threads(start_daemon, level):
     daemon = start_daemon(threads=8)

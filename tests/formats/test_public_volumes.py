@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from format_files import assert_reads
-from support.accuracy import assert_right
+from support import reference
+from support.accuracy import assert_near
 from support.environment import shared_path
 
 VOLUMES = shared_path("volumes")
@@ -78,7 +79,10 @@ def test_voxels_spacing_frames_and_riesz(daemon, name):
 
     reply = assert_reads(daemon, file, volume, spacing)
     assert (reply.info["frames"], reply.info["nonfinite"]) == (len(frames), facts["non_finite"])
-    assert_right(daemon.post("riesz", file, format="npy").array, "riesz", volume, steps=steps)
+    # As one vector, and without the axes along which nothing varies: such a component is only rounding.
+    outputs = ",".join(letter for axis, letter in enumerate("zyx", 1) if np.ptp(frames, axis).any())
+    result = daemon.post("riesz", file, outputs=outputs, format="npy").array
+    assert_near(result, reference.run("riesz", volume, outputs=outputs, steps=steps))
 
 
 @pytest.mark.parametrize("name", [name for name in MANIFEST if ".nii" in name])

@@ -85,7 +85,9 @@ bool nrrd_header_read(struct nrrd_header *header, struct bytes *rest, struct err
         if ((whole || memchr(line.data, ':', line.size)) && !read_field(header, line, err))
             return false;
     }
-    return fail(err, ERR_BAD_VOLUME, "the NRRD file is cut short: no empty line ends its header");
+    return fail(
+        err, ERR_BAD_VOLUME,
+        "no empty line ends the NRRD header: the file is cut short, or its lines do not end in LF or CRLF");
 }
 
 bool nrrd_refuse(const struct nrrd_header *header, enum nrrd_field field, const char *expected,
