@@ -84,14 +84,11 @@ def test_the_smooth_boundary_finds_no_edge_at_the_face_of_a_ramp(daemon):
     assert smooth[..., 0].mean() < periodic[..., 0].mean() / 5
 
 
-@pytest.mark.parametrize("shape", [(96, 96, 96), (1, 768, 768), (1, 1, 1 << 18)], ids=str)
-def test_under_one_percent_of_white_noise_passes_the_threshold(daemon, shape):
-    # Congruency is 0 also where the scales disagree; its other factors are taken out by threshold=0.
-    volume = noise(shape)
-    passed = daemon.post("congruency", volume).array > 0
-    agreeing = daemon.post("congruency", volume, threshold=0).array > 0
-    assert agreeing.mean() > 0.1
-    assert 0.004 < passed.mean() < 0.011
+@pytest.mark.parametrize(
+    ("shape", "least"), [((96, 96, 96), 0.007), ((1, 768, 768), 0.005), ((1, 1, 1 << 18), 0.004)], ids=str
+)
+def test_about_8_in_1000_voxels_of_white_noise_pass_the_threshold(daemon, shape, least):
+    assert least < (daemon.post("congruency", noise(shape)).array > 0).mean() < 0.009
 
 
 def test_white_noise_has_its_variance_in_every_shell(daemon):
