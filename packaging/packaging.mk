@@ -7,6 +7,8 @@
 PREFIX ?= /usr/local
 SYSCONFDIR ?= $(if $(filter /usr /usr/%,$(PREFIX)),/etc,$(PREFIX)/etc)
 
+TEST_PACKAGES += git dpkg-dev groff-base
+
 PROGRAMS := $(BUILD)/freqnormd packaging/freqnorm-batch
 UNITS := $(wildcard systemd/*.service systemd/*.socket)
 DOCUMENTS = README.md CHANGELOG.md LICENSE $(shell find docs config -type f)
