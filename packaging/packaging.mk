@@ -7,21 +7,20 @@
 PREFIX ?= /usr/local
 SYSCONFDIR ?= $(if $(filter /usr /usr/%,$(PREFIX)),/etc,$(PREFIX)/etc)
 
-TEST_PACKAGES += git dpkg-dev groff-base
-
 PROGRAMS := $(BUILD)/freqnormd packaging/freqnorm-batch
 UNITS := $(wildcard systemd/*.service systemd/*.socket)
-DOCUMENTS = README.md CHANGELOG.md LICENSE $(shell find docs config -type f)
+DOCUMENTS = LICENSE $(wildcard *.md) $(shell find docs config -type f)
 BIN_DIR = $(DESTDIR)$(PREFIX)/bin
 MAN_DIR = $(DESTDIR)$(PREFIX)/share/man/man1
 DOC_DIR = $(DESTDIR)$(PREFIX)/share/doc/freqnorm
 UNIT_DIR = $(DESTDIR)$(PREFIX)/lib/systemd/system
 SETTINGS_FILE = $(DESTDIR)$(SYSCONFDIR)/freqnorm/freqnormd.json
 
-# Units and man pages are written with the paths of the package. This installs one with today's paths.
-INSTALL_RELOCATED = sed -e 's|/usr/bin/freqnorm|$(PREFIX)/bin/freqnorm|g' \
+# Units and man pages are written with the paths of the package. This installs one with those of PREFIX.
+INSTALL_RELOCATED = install -Dm644 $(1) $(2); sed -i \
+	-e 's|/usr/bin/freqnorm|$(PREFIX)/bin/freqnorm|g' \
 	-e 's|/usr/share/doc/freqnorm|$(PREFIX)/share/doc/freqnorm|g' \
-	-e 's|\([ =:]\)/etc/freqnorm|\1$(SYSCONFDIR)/freqnorm|g' $(1) | install -Dm644 /dev/stdin $(2)
+	-e 's|\([ =:]\)/etc/freqnorm|\1$(SYSCONFDIR)/freqnorm|g' $(2)
 
 # sudo has another PATH. If nvcc is not on it, make would quietly rebuild and install a program with no GPU engine.
 ifeq ($(filter install,$(MAKECMDGOALS)) $(origin CUDA) $(CUDA),install file 0)

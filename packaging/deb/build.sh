@@ -17,7 +17,7 @@ cat "$here/copyright" "$docs/LICENSE" >"$docs/copyright"
 printf 'freqnorm (%s) unstable; urgency=medium\n\n  * See CHANGELOG.md.\n\n -- %s  %s\n' \
     "$version" "$maintainer" "$date" >"$docs/changelog"
 gzip -9n "$docs/changelog" "$stage"/usr/share/man/man1/*.1
-chmod -R u=rwX,go=rX "$stage"
+chmod -R u=rwX,go=rX,a-s "$stage"
 
 install -D -t "$stage/DEBIAN" "$here/postinst" "$here/prerm" "$here/postrm"
 echo /etc/freqnorm/freqnormd.json >"$stage/DEBIAN/conffiles"
