@@ -161,6 +161,14 @@ bool connection_client_left(const struct connection *connection)
     return poll(&socket, 1, 0) > 0;
 }
 
+bool connection_was_cut(const struct connection *connection)
+{
+    pthread_mutex_lock(&lock);
+    bool was_cut = connection->phase == CONNECTION_CUT;
+    pthread_mutex_unlock(&lock);
+    return was_cut;
+}
+
 static gnutls_session_t tls_session(const struct connection *connection)
 {
     const union MHD_ConnectionInfo *info =

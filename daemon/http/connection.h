@@ -51,6 +51,9 @@ bool connection_keeps_rate(struct connection *connection, size_t bytes);
 
 bool connection_client_left(const struct connection *connection);
 
+/* Whether it was we who closed it, past its deadline. */
+bool connection_was_cut(const struct connection *connection);
+
 /* Writes a few bytes past libmicrohttpd, without waiting. The connection is of no further use. */
 void connection_write_last(struct connection *connection, const char *text, size_t size);
 

@@ -198,8 +198,6 @@ void job_request_run(struct job_request *request)
     ledger_enter(&request->record, STAGE_DECODE);
     bool ok = upload_finish(&request->upload, parts, &request->err) &&
               job_run(request->job, parts, &request->host, &request->err);
-    if (!ok)
-        upload_explain(&request->upload, &request->err);
     answer(request, ok);
 }
 
@@ -223,7 +221,10 @@ void job_request_end(struct job_request *request, enum MHD_RequestTerminationCod
     if (!request->answered)
         end_in_body(request, how);
     else if (request->err.code == ERR_NONE && how != MHD_REQUEST_TERMINATED_COMPLETED_OK)
-        request->err.code = how == MHD_REQUEST_TERMINATED_TIMEOUT_REACHED ? ERR_STALLED : ERR_ABANDONED;
+        request->err.code =
+            how == MHD_REQUEST_TERMINATED_TIMEOUT_REACHED || connection_was_cut(request->connection)
+                ? ERR_STALLED
+                : ERR_ABANDONED;
 
     job_free(request->job);
     upload_release(&request->upload);

@@ -17,8 +17,9 @@ static const struct page {
     void (*reply)(struct connection *connection);
     bool is_public;
 } pages[] = {
-    { "/healthz", reply_health, .is_public = true },       { "/readyz", reply_readiness, .is_public = true },
-    { "/v1/info", reply_info, .is_public = false },        { "/v1/jobs", reply_jobs, .is_public = false },
+    { "/healthz", reply_health, .is_public = true },   { "/readyz", reply_readiness, .is_public = true },
+    { "/metrics", reply_metrics, .is_public = false }, { "/v1/info", reply_info, .is_public = false },
+    { "/v1/jobs", reply_jobs, .is_public = false },
 };
 
 static const struct page *find_page(const char *path)

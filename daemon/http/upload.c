@@ -1,10 +1,7 @@
 /* Receives a body into one admitted block, in which its parts are then used where they lie. */
 #include "http/upload.h"
 
-#include <stdio.h>
 #include <string.h>
-
-#include "base/text.h"
 
 enum {
     LOOK_AHEAD_BYTES = 1 << 16, /* holds the header of nearly every file, packed or not */
@@ -49,8 +46,6 @@ static bool move_to(struct upload *upload, size_t capacity, struct error *err)
 
 bool upload_begin(struct upload *upload, const char *content_type, struct error *err)
 {
-    upload->is_form_encoded =
-        content_type && text_starts_with(content_type, "application/x-www-form-urlencoded");
     upload->is_multipart = upload->length > 0 && is_multipart(content_type);
     if (upload->is_multipart && !multipart_start(&upload->multipart, content_type, err))
         return false;
@@ -145,18 +140,6 @@ bool upload_finish(struct upload *upload, struct bytes parts[PART_COUNT], struct
             parts[part] =
                 (struct bytes){ upload->data + upload->parts[part].start, upload->parts[part].size };
     return multipart_finish(&upload->multipart, err);
-}
-
-void upload_explain(const struct upload *upload, struct error *err)
-{
-    size_t used = strlen(err->detail);
-
-    if ((err->code == ERR_UNKNOWN_FORMAT || err->code == ERR_BAD_VOLUME) && upload->is_form_encoded &&
-        upload->size > 0 && !memchr(upload->data, '\n', upload->size) &&
-        !memchr(upload->data, 0, upload->size))
-        snprintf(
-            err->detail + used, sizeof err->detail - used,
-            ". If this was sent with curl -d, which drops bytes, use curl -T FILE or --data-binary @FILE");
 }
 
 void upload_release(struct upload *upload)

@@ -15,7 +15,7 @@ struct upload {
 
     unsigned char *data;
     size_t size, capacity;
-    bool is_multipart, is_form_encoded, looked_ahead;
+    bool is_multipart, looked_ahead;
     struct multipart multipart;
     struct multipart_field parts[PART_COUNT]; /* with no name unless sent */
 };
@@ -27,9 +27,6 @@ bool upload_begin(struct upload *upload, const char *content_type, struct error 
 bool upload_append(struct upload *upload, struct bytes piece, struct error *err);
 
 bool upload_finish(struct upload *upload, struct bytes parts[PART_COUNT], struct error *err);
-
-/* Adds to the message of a job that could not read the body, if the way it was sent is the likely cause. */
-void upload_explain(const struct upload *upload, struct error *err);
 
 /* Safe at any step, and twice. */
 void upload_release(struct upload *upload);
