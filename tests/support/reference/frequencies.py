@@ -98,5 +98,6 @@ class Transform(Lattice):
 
     def filtered(self, multiplier):
         result = np.fft.ifftn(self.F * multiplier)
-        assert np.abs(result.imag).max() <= 1e-9 * np.abs(result).max(), "the multiplier is not Hermitian"
+        rounding = 1e-10 * np.abs(self.volume).max() * np.abs(multiplier).max()
+        assert np.abs(result.imag).max() <= rounding, "the multiplier is not Hermitian"
         return result.real[self.crop]
