@@ -10,15 +10,19 @@ struct lattice {
     int32_t pitch; /* from one row of bins to the next */
     bool skewed;
     float per_n[3];  /* 1 / n */
-    float mix[3][3]; /* k = mix f. It is lower triangular: k_x depends on x alone, and k_y not on z. */
+    float mix[3][3]; /* k = mix f. Lower triangular, and diagonal at right angles. */
+};
+
+struct radius {
+    float r2; /* |k|^2 */
+    float f2; /* |f|^2, in cycles per voxel */
 };
 
 /* The sign of f = -1/2 is undecided, so results in space average over it: such a frequency counts as 0 in k,
  * and in full in q, which stands for k squared. */
 struct wavevector {
     float k[3], q[3];
-    float r2;
-    float f2; /* |f|^2, in cycles per voxel */
+    struct radius radius;
 };
 
 VOXEL_FN size_t bin_index(const struct lattice *lattice, int32_t x, int32_t y, int32_t z)
@@ -47,7 +51,7 @@ VOXEL_FN int32_t multiplicity(int32_t index, int32_t n)
 VOXEL_FN struct wavevector wavevector_at(const struct lattice *lattice, int32_t x, int32_t y, int32_t z)
 {
     const int32_t index[3] = { x, y, z };
-    struct wavevector w = { { 0, 0, 0 }, { 0, 0, 0 }, 0, 0 };
+    struct wavevector w = { { 0, 0, 0 }, { 0, 0, 0 }, { 0, 0 } };
 
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
@@ -62,9 +66,9 @@ VOXEL_FN struct wavevector wavevector_at(const struct lattice *lattice, int32_t 
             w.q[j] += nyquist ? part * part : 0.0f;
         }
         w.q[axis] += w.k[axis] * w.k[axis];
-        w.r2 += w.q[axis];
-        w.f2 += f * f;
+        w.radius.r2 += w.q[axis];
+        w.radius.f2 += f * f;
     }
-    assume(w.r2 >= 0);
+    assume(w.radius.r2 >= 0);
     return w;
 }

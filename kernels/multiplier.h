@@ -55,9 +55,9 @@ struct monomial {
     cfloat coefficient; /* the first two factors, and the inverse FFT's 1 / N */
 };
 
-VOXEL_FN float log_radius(struct wavevector w)
+VOXEL_FN float log_radius(struct radius w)
 {
-    return 0.5f * log_f(w.r2);
+    return (float)(M_LN2 / 2) * log2_f(w.r2);
 }
 
 /* 0 at DC, where ln r is -Inf. */
@@ -85,7 +85,7 @@ VOXEL_FN float logistic_fall(float x)
     return (x > 0 ? small : 1.0f) * reciprocal_f(1.0f + small);
 }
 
-VOXEL_FN float filter_gain(const struct radial_filter *filter, struct wavevector w)
+VOXEL_FN float filter_gain(const struct radial_filter *filter, struct radius w)
 {
     float log_r = log_radius(w);
     float low = logistic_fall(2 * filter->order * (log_r + filter->log_lowpass));
@@ -109,7 +109,7 @@ VOXEL_FN float weighted_profile(const struct profile *profile, float r)
 }
 
 /* 0 at DC. An operation that keeps the mean gets it back from the restoration. */
-VOXEL_FN float profile_gain(const struct profile profiles[2], bool both, struct wavevector w)
+VOXEL_FN float profile_gain(const struct profile profiles[2], bool both, struct radius w)
 {
     float r = w.r2 * patch_inf(rsqrt_f(w.r2));
     float gain = exp_f(weighted_profile(&profiles[0], r) + (both ? weighted_profile(&profiles[1], r) : 0.0f));
@@ -117,7 +117,7 @@ VOXEL_FN float profile_gain(const struct profile profiles[2], bool both, struct 
     return w.r2 > 0 ? gain : 0.0f;
 }
 
-VOXEL_FN float gain_at(const struct gain *gain, int kind, struct wavevector w)
+VOXEL_FN float gain_at(const struct gain *gain, int kind, struct radius w)
 {
     switch (kind) {
     case GAIN_LOG_GABOR:
@@ -140,21 +140,17 @@ VOXEL_FN float raised(float value, float square, int32_t power)
     return (power & 1 ? value : 1.0f) * (power >= 2 ? square : 1.0f) * (power >= 4 ? square : 1.0f);
 }
 
-/* The multiplier is the product of the next two factors. Only the first varies along z, so components that
- * agree in it can share their transform along z. */
-VOXEL_FN float factor_along_z(const struct gain *gain, int kind, const struct monomial *monomial,
-                              struct wavevector w, bool *patched)
+/* The multiplier is the monomial's coefficient, times this, times axis_factor() for each axis. */
+VOXEL_FN float radial_factor(const struct gain *gain, int kind, int32_t order, struct radius w, bool *patched)
 {
     float per_r = rsqrt_f(w.r2);
 
     *patched = per_r == INFINITY;
     per_r = patch_inf(per_r);
-    return gain_at(gain, kind, w) * raised(w.k[2], w.q[2], monomial->power[2]) *
-           raised(per_r, per_r * per_r, monomial->order);
+    return gain_at(gain, kind, w) * raised(per_r, per_r * per_r, order);
 }
 
-VOXEL_FN cfloat factor_across_z(const struct monomial *monomial, struct wavevector w)
+VOXEL_FN float axis_factor(const struct monomial *monomial, const struct wavevector *w, int axis)
 {
-    return scaled(monomial->coefficient,
-                  raised(w.k[0], w.q[0], monomial->power[0]) * raised(w.k[1], w.q[1], monomial->power[1]));
+    return raised(w->k[axis], w->q[axis], monomial->power[axis]);
 }

@@ -13,20 +13,12 @@
 #define VOXEL_FN static __device__ __forceinline__
 #define UNROLL _Pragma("unroll")
 #define assume(fact) __builtin_assume(fact)
-#define log_f __logf
-#define exp_f __expf
-#define rsqrt_f rsqrtf
-#define reciprocal_f(x) __fdividef(1.0f, x)
 #define PAIR_ALIGNED __align__(8)
 #else
 #define VOXEL_FN static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 16")
 /* gcc's way to say it is a branch, which stops the vectoriser. */
 #define assume(fact) ((void)0)
-#define log_f logf
-#define exp_f expf
-#define rsqrt_f(x) (1.0f / sqrtf(x))
-#define reciprocal_f(x) (1.0f / (x))
 #define PAIR_ALIGNED
 #endif
 
@@ -86,6 +78,32 @@ VOXEL_FN double min_d(double a, double b)
 VOXEL_FN double max_d(double a, double b)
 {
     return a > b ? a : b;
+}
+
+/* On the GPU each is one instruction, good to 2 ulp, that takes subnormal numbers for 0. */
+#ifdef __CUDA_ARCH__
+#define APPROXIMATION(name, instruction, exact) \
+    VOXEL_FN float name(float x) \
+    { \
+        asm(instruction ".approx.ftz.f32 %0, %0;" : "+f"(x)); \
+        return x; \
+    }
+#else
+#define APPROXIMATION(name, instruction, exact) \
+    VOXEL_FN float name(float x) \
+    { \
+        return (exact); \
+    }
+#endif
+
+APPROXIMATION(log2_f, "lg2", log2f(x))
+APPROXIMATION(exp2_f, "ex2", exp2f(x))
+APPROXIMATION(rsqrt_f, "rsqrt", 1.0f / sqrtf(x))
+APPROXIMATION(reciprocal_f, "rcp", 1.0f / x)
+
+VOXEL_FN float exp_f(float x)
+{
+    return exp2_f(x * (float)M_LOG2E);
 }
 
 VOXEL_FN bool is_finite_f(float value)

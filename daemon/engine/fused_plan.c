@@ -69,7 +69,7 @@ bool fused_plan_suits(const size_t n[3], size_t shared_bytes)
 {
     for (int axis = 0; axis < 3; axis++)
         if (n[axis] > FUSED_MAX_LENGTH ||
-            (n[axis] + 1) * (tile_width((int32_t)n[axis], axis) + 1) * sizeof(cfloat) + 512 > shared_bytes)
+            n[axis] * (tile_width((int32_t)n[axis], axis) + 2) * sizeof(cfloat) + 512 > shared_bytes)
             return false;
     return true;
 }

@@ -23,14 +23,17 @@ struct spectrum run_take_spectrum(struct run *run, const int32_t n[3])
     return spectrum;
 }
 
-static void fused_forward(struct run *run, const struct spectrum *spectrum, const float *volume,
-                          const struct level *level)
+/* With a multiplier of 1. */
+static struct columns_args columns_in_place(struct run *run, const struct spectrum *spectrum, cfloat *bins, bool inverse)
 {
-    struct columns_args columns = {
-        .lattice = spectrum->lattice,
-        .group_count = 1,
-        .groups = { { .input = spectrum->bins, .count = 1, .outputs = { spectrum->bins } } }
-    };
+    struct columns_group group = { .input = bins, .count = 1, .outputs = { bins }, .monomials[0].coefficient.re = 1 };
+
+    return (struct columns_args){ .lattice = spectrum->lattice, .inverse = inverse, .report = run->report, .group_count = 1, .groups = { group } };
+}
+
+static void fused_forward(struct run *run, const struct spectrum *spectrum, const float *volume, const struct level *level)
+{
+    struct columns_args columns = columns_in_place(run, spectrum, spectrum->bins, false);
 
     if (!run_is_live(run))
         return;
@@ -103,31 +106,52 @@ static void deliver(struct run *run, const struct spectrum *spectrum, const stru
     run_deliver(run, synthesis->restoration != NULL, extent_of(synthesis->n), &args);
 }
 
-static void synthesise_by_library(struct run *run, const struct spectrum *spectrum,
-                                  const struct synthesis *synthesis, const struct component *component)
+static cfloat *multiplied(struct run *run, const struct spectrum *spectrum, const struct gain *gain, const int32_t power[3])
 {
     struct multiply_args multiply = { .lattice = spectrum->lattice,
-                                      .gain = synthesis->gain,
-                                      .monomial = monomial_of(component->power, &spectrum->lattice),
+                                      .gain = *gain,
+                                      .monomial = monomial_of(power, &spectrum->lattice),
                                       .spectrum = spectrum->bins,
                                       .product = take_bins(run, &spectrum->lattice) };
-    bool cropped = is_cropped(spectrum, synthesis);
-    float *working = cropped ? run_take_volume(run, spectrum->lattice.n) : component->volume;
-    void *work = run_take(run, spectrum->plan->work_bytes);
 
     multiply.counts_patches = multiply.monomial.order > 0 && run_counts_patches(run);
-    run_multiply(run, synthesis->gain.kind, bins_extent(spectrum), &multiply);
-    if (run_is_live(run))
-        run->backend->inverse(run->lane, spectrum->plan, multiply.product, working, work);
+    run_multiply(run, gain->kind, bins_extent(spectrum), &multiply);
+    return multiply.product;
+}
+
+/* Destroys `bins`. */
+static void invert(struct run *run, const struct spectrum *spectrum, cfloat *bins, float *working)
+{
+    const struct plan *plan = spectrum->plan;
+    void *work = run_take(run, plan->work_bytes);
+    struct columns_args columns = columns_in_place(run, spectrum, bins, true);
+
+    if (run_is_live(run) && plan->fused) {
+        for (columns.axis = 2; columns.axis > 0; columns.axis--)
+            run->backend->columns(run->lane, plan, &columns);
+        run->backend->rows_inverse(run->lane, plan, &(struct rows_inverse_args){ .lattice = spectrum->lattice, .count = 1, .spectra = { bins }, .volumes = { working }, .report = run->report });
+    } else if (run_is_live(run)) {
+        run->backend->inverse(run->lane, plan, bins, working, work);
+    }
+    run_give(run, work);
+}
+
+static void synthesise_in_steps(struct run *run, const struct spectrum *spectrum, const struct synthesis *synthesis,
+                                const struct component *component)
+{
+    bool cropped = is_cropped(spectrum, synthesis);
+    cfloat *product = multiplied(run, spectrum, &synthesis->gain, component->power);
+    float *working = cropped ? run_take_volume(run, spectrum->lattice.n) : component->volume;
+
+    invert(run, spectrum, product, working);
     if (cropped || synthesis->restoration)
         deliver(run, spectrum, synthesis, working, component->volume);
-    run_give(run, work);
-    run_give(run, multiply.product);
+    run_give(run, product);
     if (cropped)
         run_give(run, working);
 }
 
-/* Components that agree in factor_along_z() share one transform along z, as x and y of a Riesz transform do.
+/* Components that agree in order and in their power of z share one transform along z, as x and y of a Riesz transform do.
  * Along y the first of them then works in place, after the others have read it. */
 static void share_along_z(struct run *run, const struct lattice *lattice, const struct component *components,
                           int count, struct columns_args *along_z, struct columns_args *along_y,
@@ -196,12 +220,13 @@ static void synthesise_fused(struct run *run, const struct spectrum *spectrum,
 
 void run_synthesis(struct run *run, const struct spectrum *spectrum, const struct synthesis *synthesis)
 {
-    int together = spectrum->plan->fused && !run->lean ? synthesis->count : 1;
+    bool fuses = spectrum->plan->fused && !spectrum->lattice.skewed;
+    int together = fuses && !run->lean ? synthesis->count : 1;
 
     for (int i = 0; i < synthesis->count; i += together) {
-        if (spectrum->plan->fused)
+        if (fuses)
             synthesise_fused(run, spectrum, synthesis, &synthesis->components[i], together);
         else
-            synthesise_by_library(run, spectrum, synthesis, &synthesis->components[i]);
+            synthesise_in_steps(run, spectrum, synthesis, &synthesis->components[i]);
     }
 }

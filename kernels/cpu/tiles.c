@@ -1,8 +1,8 @@
-/* For Z = A + iB with A and B the spectra of real rows, A_k = (Z_k + conj Z_-k) / 2 and
- * B_k = (Z_k - conj Z_-k) / 2i. */
+/* The copies around the CPU's 1D transforms. */
 #include "kernels/cpu/vectorise.h"
 
 #include "kernels/cpu/tiles.h"
+#include "kernels/row_pairs.h"
 
 enum { ROWS_AHEAD = 8, BINS_PER_CACHE_LINE = 8 };
 
@@ -55,10 +55,10 @@ FOR_EACH_CPU void tile_pack_spectra(const struct tile *tile, cfloat *lines, cons
 
         INDEPENDENT_SITES
         for (size_t k = 1; k < half; k++)
-            store_complex(&line[k], complex_of(a[k].re - b[k].im, a[k].im + b[k].re));
+            store_complex(&line[k], joined_up((struct row_bins){ load_complex(&a[k]), load_complex(&b[k]) }));
         INDEPENDENT_SITES
         for (size_t k = 1; k < half; k++)
-            store_complex(&line[n - k], complex_of(a[k].re + b[k].im, b[k].re - a[k].im));
+            store_complex(&line[n - k], joined_down((struct row_bins){ load_complex(&a[k]), load_complex(&b[k]) }));
         line[0] = complex_of(a[0].re, b[0].re); /* DC and Nyquist are real */
         if (n % 2 == 0)
             line[n / 2] = complex_of(a[n / 2].re, b[n / 2].re);
@@ -78,10 +78,10 @@ FOR_EACH_CPU void tile_unpack_spectra(const struct tile *tile, const cfloat *lin
         a[0] = complex_of(line[0].re, 0);
         INDEPENDENT_SITES
         for (size_t k = 1; k < half; k++) {
-            cfloat up = load_complex(&line[k]), down = load_complex(&line[n - k]);
+            struct row_bins both = separate_rows(load_complex(&line[k]), load_complex(&line[n - k]));
 
-            store_complex(&b[k], complex_of(0.5f * (up.im + down.im), 0.5f * (down.re - up.re)));
-            store_complex(&a[k], complex_of(0.5f * (up.re + down.re), 0.5f * (up.im - down.im)));
+            store_complex(&b[k], both.b);
+            store_complex(&a[k], both.a);
         }
     }
 }

@@ -6,8 +6,8 @@
 #if defined(__x86_64__) && !defined(__clang__)
 /* glibc's libmvec has vector forms of these, but its header says so only under -ffast-math. */
 #define HAS_VECTOR_FORM __attribute__((simd("notinbranch")))
-HAS_VECTOR_FORM float expf(float);
-HAS_VECTOR_FORM float logf(float);
+HAS_VECTOR_FORM float exp2f(float);
+HAS_VECTOR_FORM float log2f(float);
 HAS_VECTOR_FORM float acosf(float);
 HAS_VECTOR_FORM float atan2f(float, float);
 #define INDEPENDENT_SITES _Pragma("GCC ivdep")

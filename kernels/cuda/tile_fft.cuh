@@ -126,7 +126,7 @@ static __device__ __forceinline__ void prime_stage(cfloat *tile, const fft_axis 
         int mine = first + threadIdx.x % per_round;
         bool busy = mine < all && first_pair < stage.radix / 2;
         cfloat *legs = tile + (mine & (axis.width - 1));
-        prime_sums sums;
+        prime_sums sums = {};
 
         if (busy) {
             legs += read_pair(stage.butterflies + (mine >> axis.log2_width)).place;

@@ -77,7 +77,7 @@ struct noise_gain_args {
 
 VOXEL_FN struct tally noise_gain_at(const struct noise_gain_args *a, int variant, struct site s)
 {
-    struct wavevector w = wavevector_at(&a->lattice, s.x, s.y, s.z);
+    struct radius w = wavevector_at(&a->lattice, s.x, s.y, s.z).radius;
     float log_r = log_radius(w), first = log_gabor_band(&a->first_band, log_r), all = first;
     double rolloff = log_gabor_rolloff(&a->first_band, w.f2);
     double weight = radial_weight(&a->lattice, s) * rolloff * rolloff;

@@ -19,10 +19,12 @@ VOXEL_FN struct marks multiply_at(const struct multiply_args *a, int kind, struc
     size_t bin = bin_index(&a->lattice, s.x, s.y, s.z);
     struct wavevector w = wavevector_at(&a->lattice, s.x, s.y, s.z);
     bool patched;
-    cfloat along =
-        scaled(load_complex(&a->spectrum[bin]), factor_along_z(&a->gain, kind, &a->monomial, w, &patched));
+    float factor = radial_factor(&a->gain, kind, a->monomial.order, w.radius, &patched);
 
-    store_complex(&a->product[bin], times(along, factor_across_z(&a->monomial, w)));
+    UNROLL
+    for (int axis = 0; axis < 3; axis++)
+        factor *= axis_factor(&a->monomial, &w, axis);
+    store_complex(&a->product[bin], times(scaled(load_complex(&a->spectrum[bin]), factor), a->monomial.coefficient));
     return marks_of(patched & a->counts_patches, false);
 }
 
