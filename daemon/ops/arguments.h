@@ -63,7 +63,7 @@ struct arguments {
     }
 
 #define VOLUME_FORMATS \
-    "nii", "nii.gz", "mrc", "mrc.gz", "nrrd", "nrrd.gz", "tiff", "tiff.gz", "npy", "npy.gz", "raw", "png"
+    "nii", "nii.gz", "mrc", "mrc.gz", "nrrd", "nrrd.gz", "gz.nrrd", "tiff", "tiff.gz", "npy", "npy.gz", "raw", "png"
 
 /* A table's last row. */
 #define END_OF_TABLE \
