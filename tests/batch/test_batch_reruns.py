@@ -145,8 +145,16 @@ def test_another_reference_is_done_again(batch):
         assert batch("match", "reference=@reference.npy", "a.npy", "-o", "out").counts == expected
 
 
-@pytest.mark.parametrize(("arguments", "words"), [(["riesz", "sigmaa=2"], "sigmaa"), (["reisz"], "riesz")])
-def test_a_misspelling_is_said_once(batch, arguments, words):
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["riesz", "sigmaa=2"], "sigmaa"),
+        (["reisz"], "riesz"),
+        (["match"], "reference"),
+        (["riesz", "mask=@in/0.npy"], "mask"),
+    ],
+)
+def test_a_fault_of_the_whole_batch_is_said_once(batch, arguments, words):
     for seed in range(20):
         batch.volume(f"in/{seed}.npy")
     outcome = batch(*arguments, "in", "-o", "out")
