@@ -153,6 +153,15 @@ def test_ome_and_tifffile_name_the_axes_in_any_order(daemon, axes, ome):
     assert_reads(daemon, file, np.moveaxis(array, axes.index("Z"), 2).reshape(6, 5, 6, 7))
 
 
+@pytest.mark.parametrize("compression", [None, "zlib"])
+@pytest.mark.parametrize("axes", ["ZYXC", "XYZC", "YCXZ"])
+def test_tifffile_array_whose_pages_are_not_xy_planes(daemon, axes, compression):
+    array = HYPERSTACK_FRAMES.transpose(["CZYX".index(letter) for letter in axes])
+    assert_reads(
+        daemon, tiff_file(array, metadata={"axes": axes}, compression=compression), HYPERSTACK_FRAMES
+    )
+
+
 def test_ome_voxel_size_is_in_microns_unless_said(daemon):
     sizes = 'PhysicalSizeX="0.5" PhysicalSizeY="2" PhysicalSizeYUnit="&#181;m"'
     sizes += ' PhysicalSizeZ="300" PhysicalSizeZUnit="nm"'

@@ -60,6 +60,7 @@ def tiff_seeds():
         tiff_file(VOLUME, compression="lzw", resolution=(2, 3)),
         tiff_file(VOLUME, truncate=True),
         tiff_file(VOLUME.astype("u2"), bitspersample=12),
+        tiff_file(FRAMES, metadata={"axes": "YZXC"}),
         tiff_file(VOLUME > 9),
         tiff_file(colour, photometric="rgb", compression="packbits"),
         tiff_file(colour, photometric="rgb", compression="jpeg"),
@@ -78,6 +79,7 @@ def description_seeds():
         f"ImageJ=1.54\n{IMAGEJ}\nfinterval=2\ntunit=ms\n",
         f"SCIFIO=1\naxes=X,Y,Z,Time\nlengths=4,3,6,2\nscales=1,2,3,4\nunits=um,um,nm,s\n{IMAGEJ}",
         json.dumps({"shape": [2, 6, 3, 4], "axes": "TZYX", "spacing": 2, "unit": "um"}),
+        json.dumps({"shape": [6, 2, 3, 4], "axes": "ZYXC"}),
         ome_xml(f'DimensionOrder="XYZCT" {sizes}', planes),
     ]
     return [text.encode() for text in texts]

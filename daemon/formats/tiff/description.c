@@ -24,7 +24,7 @@ size_t description_page_count(const struct tiff_description *description)
 {
     size_t count = 1;
 
-    for (size_t i = 0; i < description->axis_count; i++)
+    for (size_t i = description->within_page_count; i < description->axis_count; i++)
         count = size_mul(count, description->lengths[i]);
     return count;
 }
@@ -143,21 +143,31 @@ void description_of_imagej(struct tiff_description *description, const char *tex
         take_imagej2_axes(description, text);
 }
 
-/* The array's last axes make up a page; the others count pages. */
+/* The array's last axes make up a page, whatever they are; the others count pages. */
 static void add_array_axes(struct tiff_description *description, const json_t *shape, const char *letters,
                            const struct tiff_shape *page)
 {
     size_t page_values = size_mul((size_t)page->width * page->height, page->samples), values = 1;
-    bool named = letters && strlen(letters) == json_array_size(shape);
+    size_t count = json_array_size(shape);
+    bool named = letters && strlen(letters) == count;
+    struct tiff_description whole = { 0 };
 
-    for (size_t i = json_array_size(shape); i-- > 0;) {
+    for (size_t i = count; i-- > 0;) {
         size_t length = size_max((size_t)json_integer_value(json_array_get(shape, i)), 1);
+        char letter = named && letters[i] != 'I' ? letters[i] : 'Q';
 
-        if (values == page_values)
-            description_add_axis(description, named && letters[i] != 'I' ? letters[i] : 'Q', length);
-        else
+        description_add_axis(&whole, letter, length);
+        if (values == page_values) {
+            description_add_axis(description, letter, length);
+        } else {
             values = size_mul(values, length);
+            whole.within_page_count = whole.axis_count;
+        }
     }
+    bool plane_spans_pages = memchr(description->letters, 'X', description->axis_count) ||
+                             memchr(description->letters, 'Y', description->axis_count);
+    if (plane_spans_pages && count < MAX_PAGE_AXES)
+        *description = whole;
 }
 
 void description_of_tifffile(struct tiff_description *description, const char *text,

@@ -12,6 +12,8 @@ struct tiff_description {
     char letters[MAX_PAGE_AXES];
     size_t lengths[MAX_PAGE_AXES];
     size_t axis_count;
+    /* Not 0 where a page is no XY plane: then this many axes come first that make up a page. */
+    size_t within_page_count;
 
     double spacing[3]; /* 0 where not given */
     enum length_unit units[3];

@@ -97,10 +97,16 @@ static bool assign_roles(const struct tiff_description *description, enum frame_
         slices = frame_axis == FRAMES_LAST ? slowest : fastest;
     for (size_t i = 0; i < count; i++)
         axes[i] = (struct file_axis){ description->lengths[i], letters + i == slices ? AXIS_Z : AXIS_FRAME };
+    for (enum axis_role role = AXIS_X; role <= AXIS_Y && description->within_page_count > 0; role++) {
+        const char *letter = memchr(letters, "XY"[role], count);
+
+        if (letter)
+            axes[letter - letters].role = role;
+    }
     return true;
 }
 
-static void choose_encoding(struct reading *reading, bool big_endian)
+static void choose_encoding(struct reading *reading, bool big_endian, bool slices_span_pages)
 {
     struct layout *layout = &reading->layout;
     const struct tiff_stack *stack = layout->tiff;
@@ -111,6 +117,7 @@ static void choose_encoding(struct reading *reading, bool big_endian)
         in_place &= stack->pages[i].offset != 0;
         end_to_end &= stack->pages[i].offset == first + i * stack->page_bytes;
     }
+    in_place &= end_to_end || !slices_span_pages;
     layout->encoding = !in_place ? ENCODING_PACKED_PAGES : end_to_end ? ENCODING_RAW : ENCODING_RAW_PAGES;
     reading->volume.swapped = in_place && big_endian; /* libtiff swaps what it decodes */
     if (layout->encoding == ENCODING_RAW)
@@ -130,11 +137,15 @@ static bool parse_stack(struct reading *reading, struct tiff_source *source, str
         return tiff_source_fail(source, err);
     if (!tiff_describe(source->tiff, stack, &description, err) ||
         !match_page_count(&description, stack, source->file.size, err) ||
-        !assign_roles(&description, reading->options.frame_axis, axes + WITHIN_PAGE_AXES, err) ||
-        !layout_set_axes(reading, axes, WITHIN_PAGE_AXES + description.axis_count, err))
+        !assign_roles(&description, reading->options.frame_axis, axes + WITHIN_PAGE_AXES, err))
+        return false;
+
+    bool slices_span_pages = description.within_page_count > 0;
+    size_t first = slices_span_pages ? WITHIN_PAGE_AXES : 0;
+    if (!layout_set_axes(reading, axes + first, WITHIN_PAGE_AXES + description.axis_count - first, err))
         return false;
     reading->volume.geometry = tiff_geometry(source->tiff, description, reading->volume.n[2] > 1);
-    choose_encoding(reading, TIFFIsBigEndian(source->tiff));
+    choose_encoding(reading, TIFFIsBigEndian(source->tiff), slices_span_pages);
     return true;
 }
 
