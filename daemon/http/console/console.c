@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "base/embed.h"
+
 #define SCRIPT "text/javascript; charset=utf-8"
 
 /* X(symbol, path, file, media type) */
@@ -19,12 +21,7 @@
     X(viewer, "/console/viewer.js", "viewer.js", SCRIPT)                   \
     X(volume, "/console/volume.js", "volume.js", SCRIPT)
 
-#define ASSET_EMBED(symbol, path, file, type)                                            \
-    __asm__(".pushsection .rodata\n"                                                     \
-            "console_" #symbol ": .incbin \"daemon/http/console/page/" file "\"\n"       \
-            "console_" #symbol "_end: .popsection");                                     \
-    extern const unsigned char console_##symbol[] __attribute__((visibility("hidden"))); \
-    extern const unsigned char console_##symbol##_end[] __attribute__((visibility("hidden")));
+#define ASSET_EMBED(symbol, path, file, type) EMBED_FILE(console_##symbol, "daemon/http/console/page/" file);
 ASSETS(ASSET_EMBED)
 
 #define ASSET_ROW(symbol, path, file, type) { path, type, console_##symbol, console_##symbol##_end },

@@ -2,6 +2,7 @@
 import { $, element } from "./dom.js";
 
 const FIRST_OPERATION = "congruency";
+const SIZE = ["nx", "ny", "nz"];
 
 export const operations = new Map();
 const extraParts = new Map();
@@ -18,19 +19,17 @@ function field(name, control, help) {
 const presetOf = (parameter) => String(parameter.schema.default ?? parameter["x-default"] ?? "");
 
 function choices(parameter) {
-  const { schema } = parameter;
-  const others = (schema.enum ?? [false, true]).filter((choice) => choice !== schema.default);
+  const others = parameter.schema.enum.filter((choice) => choice !== presetOf(parameter));
   return [new Option(presetOf(parameter) || "not set", ""), ...others.map((choice) => new Option(choice))];
 }
 
 // An empty control means the default. The daemon judges the values, and says what is wrong in its own words.
 function parameterField(parameter, earlier) {
   const { name, schema } = parameter;
-  const isChoice = schema.enum || schema.type === "boolean";
-  const control = isChoice
+  const control = schema.enum
     ? element("select", { name }, ...choices(parameter))
     : element("input", { name, placeholder: presetOf(parameter), autocomplete: "off", spellcheck: false });
-  if (!isChoice || [...control.options].some(({ value }) => value === earlier)) control.value = earlier ?? "";
+  if (!schema.enum || [...control.options].some(({ value }) => value === earlier)) control.value = earlier ?? "";
   return field(name, control, parameter.description);
 }
 
@@ -51,7 +50,8 @@ const valuesIn = (root) =>
   );
 
 function showOperation() {
-  const { summary, parameters, parts, channels } = chosenOperation();
+  const { summary, parameters, parts, channels, needsVolume } = chosenOperation();
+  const isOwn = (parameter) => !parameter["x-common"] || (!needsVolume && SIZE.includes(parameter.name));
   const common = valuesIn($("#common-parameters"));
   const listed = parameters.filter(({ name }) => name !== "format" && name !== "outputs");
   const earlierFormat = $("#format").value;
@@ -60,9 +60,9 @@ function showOperation() {
   $("#parts").replaceChildren(...Object.entries(parts).filter(([name]) => name !== "volume").map(partField));
   $("#outputs .row").replaceChildren(...channels.map(outputBox));
   $("#outputs").hidden = channels.length < 2;
-  $("#own-parameters").replaceChildren(...listed.filter((p) => !p["x-common"]).map((p) => parameterField(p)));
+  $("#own-parameters").replaceChildren(...listed.filter(isOwn).map((p) => parameterField(p)));
   $("#common-parameters").replaceChildren(
-    ...listed.filter((p) => p["x-common"]).map((p) => parameterField(p, common[p.name])),
+    ...listed.filter((p) => !isOwn(p)).map((p) => parameterField(p, common[p.name])),
   );
   $("#format").replaceChildren(...choices(parameters.find(({ name }) => name === "format")));
   $("#format").value = earlierFormat;
@@ -77,6 +77,7 @@ export function buildForm(description) {
       summary: post.summary,
       parameters: post.parameters,
       parts: post.requestBody.content["multipart/form-data"].schema.properties,
+      needsVolume: post.requestBody.required,
       ...post["x-result"],
     });
   }

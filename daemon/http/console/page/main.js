@@ -76,9 +76,10 @@ function refresh() {
   $("#stale").hidden = !shownJob || sameJob(shownJob, readJob(volume));
 }
 
-function describeInput({ nx, ny, nz, dx, dy, dz, unit, frames, nonfinite }) {
-  const spacing = [dx, dy, dz].map((d) => (d ? rounded(d) : "?")).join(" × ");
-  const facts = [`${nx} × ${ny} × ${nz} voxels of ${spacing}${unit === "unknown" ? "" : ` ${unit}`}`];
+function describeInput({ nx, ny, nz, dx, dy, dz, spacing_known: known, unit, frames, nonfinite }) {
+  const spacing = [dx, dy, dz].map((d, axis) => (known[axis] ? rounded(d) : "?")).join(" × ");
+  const size = known.includes(true) ? `${spacing}${unit === "unknown" ? "" : ` ${unit}`}` : "unknown size";
+  const facts = [`${nx} × ${ny} × ${nz} voxels of ${size}`];
   if (frames > 1) facts.push(`${frames} frames`);
   if (nonfinite) facts.push(`${nonfinite} NaN or Inf replaced`);
   return facts.join(", ");

@@ -37,11 +37,12 @@ function levelsOf({ colours }) {
 
 export class Volume {
   constructor({ blob, info }, { domain, channels }) {
-    const spacing = [info.dx, info.dy, info.dz].map((d) => d ?? 1);
+    const spacing = [info.dx, info.dy, info.dz];
     this.blob = blob;
     this.n = [info.nx, info.ny, info.nz];
     this.frames = info.frames;
-    this.channels = info.channels.map((name) => channels.find((channel) => channel.name === name));
+    // A name that the table lacks, such as a higher order of riesz, is of the first channel's kind.
+    this.channels = info.channels.map((name) => ({ ...(channels.find((c) => c.name === name) ?? channels[0]), name }));
     this.frameBytes = blob.size / this.frames / this.channels.length;
     this.isComplex = this.frameBytes === 8 * info.nx * info.ny * info.nz;
     this.extent = this.n.map((length, axis) => {
