@@ -1,0 +1,169 @@
+"""The budget of memory, the queue, and refusals."""
+
+import gzip
+import json
+import re
+import subprocess
+import urllib.error
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import numpy as np
+import pytest
+import requests
+
+from probes import MIB, RawRequest, await_metric, curl, memory_status, metric, start_job
+from support.accuracy import assert_right
+from support.client import npy_bytes
+from support.environment import ENGINE
+from support.volumes import noise
+
+# What the manual states for the program itself, beside memory_bytes.
+FIXED_BYTES = {"cpu": 128 * MIB, "cuda": 1024 * MIB}[ENGINE]
+
+
+def hold_the_queue(daemon):
+    """An upload that announces a third of 64 MiB and sends nothing. Until it ends, another like it waits."""
+    request = RawRequest(daemon, "/v1/riesz", 20 * MIB)
+    await_metric(daemon, "freqnorm_memory_used_bytes", 20 * MIB)
+    return request
+
+
+@pytest.fixture
+def start_small(start_daemon):
+    return lambda **settings: start_daemon(memory_bytes="64M", stall_seconds=600, **settings)
+
+
+def test_body_over_the_limit_is_refused_to_every_client(start_daemon, tmp_path):
+    daemon = start_daemon(max_body_bytes=1_000_000)
+    url, large = f"{daemon.url}/v1/riesz", bytes(40_000_000)
+    (tmp_path / "large").write_bytes(large)
+
+    with pytest.raises(urllib.error.HTTPError) as refusal:
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, large)
+    with requests.Session() as session:
+        session.trust_env = False
+        problems = [json.load(refusal.value), session.post(url, large).json()]
+        chunked = [session.post(url, iter([large])).json()]
+    problems += [
+        json.loads(curl("-T", tmp_path / "large", *extra, url).stdout) for extra in ([], ["-H", "Expect:"])
+    ]
+    chunked.append(json.loads(curl("-T", "-", url, input=large).stdout))
+
+    assert all(
+        problem["status"] == 413 and " 1000000 " in problem["detail"] for problem in problems + chunked
+    )
+    assert all(" 40000000 " in problem["detail"] for problem in problems)
+
+
+def test_endless_chunked_body_is_refused_while_it_flows(start_daemon):
+    daemon = start_daemon(max_body_bytes="1M")
+    with RawRequest(daemon, "/v1/riesz", headers=["Transfer-Encoding: chunked"]) as request:
+        request.send_chunk(bytes(MIB + 1)).reply().problem(413, str(MIB))
+
+
+def test_job_that_can_never_fit_is_told_both_sizes(start_small, volume):
+    daemon = start_small()
+    detail = daemon.get("/v1/grid", nx=200, ny=200, nz=200).problem(413)["detail"]
+    needed, allowed = map(int, re.findall(r"\d+", detail)[:2])
+    assert needed >= 4 * 4 * 200**3 and allowed == daemon.get("/v1/info").json["limits"]["job_memory_bytes"]
+    daemon.post("riesz", gzip.compress(npy_bytes(np.zeros((400, 400, 400), "u1")), 1)).problem(413)
+    assert_right(daemon.post("riesz", volume).array, "riesz", volume)
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+def test_burst_of_jobs_that_each_need_much_of_the_budget_all_succeed(start_daemon, chunked):
+    daemon = start_daemon(memory_bytes="24M", stall_seconds=600)
+    volumes = [noise((length, 64, 64)) for length in (10, 40, 90, 100)]
+
+    def run(index):
+        body = npy_bytes(volumes[index % 4])
+        return daemon.request("POST", "/v1/riesz", iter([body]) if chunked and index % 3 else body).ok()
+
+    with ThreadPoolExecutor(48) as pool:
+        replies = list(pool.map(run, range(48)))
+    for index, volume in enumerate(volumes):
+        assert_right(replies[index].array, "riesz", volume)
+        assert len({reply.body for reply in replies[index::4]}) == 1
+    await_metric(daemon, "freqnorm_memory_used_bytes", 0)
+    assert metric(daemon, "freqnorm_memory_held_bytes") <= 24 * MIB
+
+
+@pytest.mark.unsanitized
+def test_64_curls_of_50_mb_stay_within_1_gib(start_daemon, tmp_path):
+    daemon = start_daemon(memory_bytes="1G", stall_seconds=600)
+    volume = noise((192, 256, 256))
+    np.save(tmp_path / "in.npy", volume)
+    first = daemon.post("riesz", volume)
+    assert_right(first.array, "riesz", volume)
+    (tmp_path / "right.npy").write_bytes(first.body)
+
+    client = f"curl -qfsS --noproxy '*' -T in.npy {daemon.url}/v1/riesz | cmp - right.npy"
+    clients = [subprocess.Popen(client, shell=True, cwd=tmp_path) for _ in range(64)]
+    assert [each.wait() for each in clients] == 64 * [0]
+    peak = memory_status(daemon, "VmHWM")
+    print(f"peak resident memory: {peak / MIB:.0f} MiB")
+    assert peak <= 1024 * MIB + FIXED_BYTES
+
+
+def test_waiting_jobs_are_served_in_order_of_arrival(start_small, body):
+    daemon = start_small()
+    with ExitStack() as stack:
+        holder = stack.enter_context(hold_the_queue(daemon))
+        second = stack.enter_context(RawRequest(daemon, "/v1/riesz", 20 * MIB))
+        await_metric(daemon, "freqnorm_jobs_queued", 1)
+        small = stack.enter_context(start_job(daemon, "/v1/riesz", body))
+        await_metric(daemon, "freqnorm_jobs_queued", 2)
+        assert len(daemon.get("/v1/jobs").json["queued"]) == 2
+
+        holder.close()
+        small.reply().ok()
+        assert metric(daemon, "freqnorm_jobs_queued") == 0
+        second.send(bytes(20 * MIB)).reply().problem(415)
+
+
+def test_full_queue_gets_503_and_health_checks_do_not(start_small, body):
+    daemon = start_small(max_jobs=2)
+    with hold_the_queue(daemon), RawRequest(daemon, "/v1/riesz", 20 * MIB):
+        await_metric(daemon, "freqnorm_jobs_queued", 1)
+        reply = daemon.post("riesz", body)
+        assert reply.problem(503, "queue")["code"] == "busy" and int(reply.headers["Retry-After"]) > 0
+        assert daemon.get("/healthz").status == daemon.get("/readyz").status == 200
+    await_metric(daemon, "freqnorm_jobs_open", 0)
+    daemon.post("riesz", body).ok()
+
+
+def test_long_wait_gets_503(start_small):
+    daemon = start_small(max_wait_seconds=0.2)
+    with hold_the_queue(daemon):
+        daemon.post("riesz", bytes(20 * MIB)).problem(503, "waited")
+
+
+def test_client_that_leaves_the_queue_gives_up_its_place(start_small):
+    daemon = start_small()
+    with hold_the_queue(daemon):
+        with RawRequest(daemon, "/v1/riesz", 20 * MIB):
+            await_metric(daemon, "freqnorm_jobs_queued", 1)
+        daemon.wait_for_log("code=abandoned")
+        await_metric(daemon, "freqnorm_jobs_open", 1)
+
+
+def test_buffers_are_reused_across_sizes(start_daemon):
+    daemon = start_daemon()
+
+    def held_after(slices):
+        daemon.post("riesz", np.zeros((slices, 64, 64), "f4")).ok()
+        await_metric(daemon, "freqnorm_jobs_open", 0)
+        return metric(daemon, "freqnorm_memory_held_bytes")
+
+    first = held_after(200)
+    assert [held_after(slices) for slices in range(199, 100, -7)][-1] <= 1.5 * first
+
+
+def test_idle_memory_is_given_back(start_daemon, volume):
+    daemon = start_daemon(idle_seconds=0.2)
+    for _ in range(2):
+        assert_right(daemon.post("riesz", volume).array, "riesz", volume)
+        await_metric(daemon, "freqnorm_memory_held_bytes", 0)
+        await_metric(daemon, "freqnorm_device_memory_held_bytes", 0)
