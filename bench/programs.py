@@ -12,7 +12,15 @@ ANSWER_SECONDS = 60
 
 class Program:
     def __init__(self, *command: str | Path) -> None:
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self._command = command
+        self._process = self._start()
+
+    def _start(self) -> subprocess.Popen[str]:
+        return subprocess.Popen(self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+    def restart_if_ended(self) -> None:
+        if self._process.poll() is not None:
+            self._process = self._start()
 
     @classmethod
     def python(cls, module: str, *arguments: str | Path) -> Self:

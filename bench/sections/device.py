@@ -15,7 +15,7 @@ from bench.workload import DEFAULT_WORK, MRI, PEER_WORK, Inputs, Parameters, Sha
 
 REFERENCE_MAX_VOXELS = 128**3
 GRID_BYTES_A_VOXEL = 4 * 4
-LAST_COMPILATION_SECONDS = 60
+LAST_COMPILATION_SECONDS = 40
 OURS, OURS_ON_CUFFT = "freqnorm", "freqnorm on cuFFT alone"
 DAEMON_SETTINGS: dict[str, Parameters] = {OURS: {}, OURS_ON_CUFFT: {"fft": "cufft"}}
 
@@ -96,6 +96,7 @@ def time_peer(session: Session, worker: Program, cells: list[Cell]) -> None:
 
 
 def ask_time(timer: Program, operation: str, shape: Shape, parameters: Parameters) -> tuple[float, str]:
+    timer.restart_if_ended()  # it exits at any error, which should cost one cell only
     answer = timer.ask(operation, *shape, *assignments(parameters))
     return float(answer["ms"]), answer["fft"]
 
