@@ -6,6 +6,7 @@
 
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "http/api/reference.h"
 
 enum { EXIT_USAGE = 2 };
 
@@ -27,7 +28,8 @@ static bool dispatch(struct settings *settings, char **words, struct error *err)
     if (!options_load(settings, words, err))
         return false;
     if (!words[0])
-        return check_only ? command_check_config(settings, err) : command_serve(settings, err);
+        return (check_only ? command_check_config : command_serve)(settings, err) ||
+               options_blame(settings, err);
     if (!check_only && !strcmp(words[0], "run"))
         return command_run(settings, words + 1, err);
     if (!check_only && !strcmp(words[0], "warm"))
@@ -47,6 +49,8 @@ int main(int argc, char **argv)
         help_print(words);
     } else if (take_word(words, "--version")) {
         puts("freqnormd " FREQNORM_VERSION);
+    } else if (take_word(words, "--reference")) {
+        reference_write(stdout);
     } else if (!dispatch(&settings, words, &err)) {
         fprintf(stderr, "freqnormd: %s\n", err.detail);
         status = err.code == ERR_BAD_PARAMETER ? EXIT_USAGE : EXIT_FAILURE;

@@ -65,6 +65,16 @@ const struct param settings_table[] = {
     { 0 },
 };
 
+struct engine_settings settings_for_one_job(const struct settings *settings)
+{
+    struct engine_settings engine = settings->engine;
+
+    engine.streams = 1;
+    if (!strcmp(engine.devices, "all"))
+        engine.devices = "0";
+    return engine;
+}
+
 void settings_resolve(struct settings *settings)
 {
     if (settings->engine.threads == 0)
@@ -94,7 +104,7 @@ const struct param *settings_nearest(const char *name)
 {
     for (int edits = 0; edits <= 2; edits++)
         for (const struct param *setting = settings_table; setting->name; setting++)
-            if (within_edits(name, setting->name, edits))
+            if (3 * (size_t)edits <= strlen(setting->name) && within_edits(name, setting->name, edits))
                 return setting;
     return NULL;
 }

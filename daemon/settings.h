@@ -17,7 +17,7 @@ struct settings {
     double idle_seconds, stop_seconds;
     enum log_format log_format;
 
-    json_t *texts; /* owns the strings above */
+    json_t *given; /* [text, place] by name, for each that was given; owns the strings above */
 };
 
 extern const struct param settings_table[];
@@ -27,6 +27,9 @@ const struct param *settings_find(const char *name, struct error *err);
 
 /* The setting of that name, give or take a slip of two letters; or NULL. */
 const struct param *settings_nearest(const char *name);
+
+/* Each further GPU and stream only slows the start of a process that does one job. */
+struct engine_settings settings_for_one_job(const struct settings *settings);
 
 /* Gives the settings whose value 0 means "as the machine allows" that value. */
 void settings_resolve(struct settings *settings);

@@ -77,6 +77,15 @@ static enum verdict judge(const struct ticket *ticket, const struct census *cens
     return GO;
 }
 
+/* Two bodies that each exceed the share cannot both be in. The second lets smaller jobs pass meanwhile, which
+ * does not delay it, or two long uploads would stop the whole server. */
+static bool awaits_large_body(const struct ticket *ticket, const struct census *census)
+{
+    size_t share = budget_bytes / GATHERING_DIVISOR;
+
+    return !ticket->wants_last && ticket->wanted_bytes > share && census->largest_gathered_bytes > share;
+}
+
 static void end_wait(struct ticket *ticket, bool granted)
 {
     if (granted) {
@@ -99,7 +108,7 @@ static bool decide_one(void)
         if (!ticket->waiting) {
             progressing |= ticket->phase == TICKET_GATHERING && ticket->held_bytes > 0;
         } else if (ticket->held_bytes == 0) {
-            newcomer = newcomer ? newcomer : ticket;
+            newcomer = newcomer || awaits_large_body(ticket, &census) ? newcomer : ticket;
         } else {
             enum verdict verdict = judge(ticket, &census);
 

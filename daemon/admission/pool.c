@@ -23,6 +23,8 @@
 
 /* Pinning costs about as much as five unpinned copies, so a larger block is pinned only on its second use. */
 #define PIN_AT_ONCE_BYTES ((size_t)1 << 30)
+/* At 0.5 s a GiB, pinning more than this could keep the driver busy for so long that it seems to hang. */
+#define PIN_MAX_BYTES ((size_t)1 << 34)
 
 struct block {
     void *memory;
@@ -56,11 +58,19 @@ size_t pool_mapped_bytes(void)
     return mapped;
 }
 
-static void unmap_oldest(void)
+/* NULL unless a block has been idle for that long. */
+static struct block *remove_oldest(double idle_seconds)
 {
     struct block *block = TAILQ_FIRST(&idle);
 
+    if (!block || clock_seconds() - block->idle_since < idle_seconds)
+        return NULL;
     TAILQ_REMOVE(&idle, block, link);
+    return block;
+}
+
+static void unmap_block(struct block *block)
+{
     if (block->pinned)
         engines_unpin(block->memory);
     ASAN_UNPOISON_MEMORY_REGION(block->memory, block->capacity);
@@ -104,8 +114,8 @@ static struct block *map_block(size_t capacity)
 
     if (!block)
         return NULL;
-    while (mapped + capacity > mapped_limit && !TAILQ_EMPTY(&idle))
-        unmap_oldest();
+    for (struct block *oldest; mapped + capacity > mapped_limit && (oldest = remove_oldest(0));)
+        unmap_block(oldest);
     block->memory = mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (block->memory == MAP_FAILED) {
         free(block);
@@ -134,7 +144,7 @@ void *pool_take(size_t bytes, bool for_device)
     if (!block)
         return NULL;
 
-    if (for_device && !block->pinned && (reused || block->capacity <= PIN_AT_ONCE_BYTES))
+    if (for_device && !block->pinned && block->capacity <= (reused ? PIN_MAX_BYTES : PIN_AT_ONCE_BYTES))
         block->pinned = engines_pin(block->memory, block->capacity);
     ASAN_POISON_MEMORY_REGION(block->memory, block->capacity);
     ASAN_UNPOISON_MEMORY_REGION(block->memory, bytes);
@@ -163,8 +173,12 @@ size_t pool_give(void *memory)
 
 void pool_trim(double idle_seconds)
 {
-    pthread_mutex_lock(&lock);
-    while (!TAILQ_EMPTY(&idle) && clock_seconds() - TAILQ_FIRST(&idle)->idle_since >= idle_seconds)
-        unmap_oldest();
-    pthread_mutex_unlock(&lock);
+    for (;;) {
+        pthread_mutex_lock(&lock);
+        struct block *oldest = remove_oldest(idle_seconds);
+        pthread_mutex_unlock(&lock);
+        if (!oldest)
+            return;
+        unmap_block(oldest);
+    }
 }

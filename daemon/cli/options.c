@@ -30,7 +30,7 @@ static bool set(struct settings *settings, const char *name, const char *value, 
     if (!*value)
         return fail(err, ERR_BAD_PARAMETER, "%s: %s is empty; give it a value or leave it out", place, name);
     json_t *copy = json_string_nocheck(value);
-    if (json_array_append_new(settings->texts, copy) != 0)
+    if (json_object_set_new(settings->given, name, json_pack("[oo]", copy, json_string_nocheck(place))) != 0)
         return fail(err, ERR_INTERNAL, "out of memory");
     return param_parse(setting, json_string_value(copy), settings, err) || fail_at(place, err);
 }
@@ -216,7 +216,7 @@ bool options_load(struct settings *settings, char **arguments, struct error *err
     const char *path = config_path(arguments);
 
     params_preset(settings_table, settings);
-    settings->texts = json_array();
+    settings->given = json_object();
     if ((path && !load_file(settings, path, err)) || !load_credentials(settings, err) ||
         !load_environment(settings, err) || !load_flags(settings, arguments, err))
         return false;
@@ -224,7 +224,14 @@ bool options_load(struct settings *settings, char **arguments, struct error *err
     return true;
 }
 
+bool options_blame(const struct settings *settings, struct error *err)
+{
+    const json_t *given = json_object_getn(settings->given, err->detail, strcspn(err->detail, ": "));
+
+    return given && fail_at(json_string_value(json_array_get(given, 1)), err);
+}
+
 void options_free(struct settings *settings)
 {
-    json_decref(settings->texts);
+    json_decref(settings->given);
 }

@@ -7,4 +7,7 @@
  * other words in it. Call options_free() whatever it returns. */
 bool options_load(struct settings *settings, char **arguments, struct error *err);
 
+/* If the message begins with the name of a setting, adds where that was given. Returns false. */
+bool options_blame(const struct settings *settings, struct error *err);
+
 void options_free(struct settings *settings);

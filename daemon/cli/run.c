@@ -25,7 +25,7 @@ static bool set_word(struct local_job *local, char *word, struct error *err)
             continue;
         if (local->paths[part])
             return fail(err, ERR_BAD_PARAMETER, "%s is given twice", word);
-        local->paths[part] = value;
+        local->paths[part] = value + (*value == '@'); /* as curl spells it */
         return true;
     }
     if (!strcmp(word, "format"))
@@ -36,19 +36,16 @@ static bool set_word(struct local_job *local, char *word, struct error *err)
 static bool choose_format(struct local_job *local, const char *output, struct error *err)
 {
     enum format format;
-    char names[256] = "";
 
-    if (format_of_file_name(output, &format)) {
-        if (!local->format)
-            return job_set(local->job, "format", format_names[format], err);
-        return !strcmp(local->format, format_names[format]) ||
-               fail(err, ERR_BAD_PARAMETER, "format=%s does not go with the name %s", local->format, output);
-    }
-    for (int i = 0; format_names[i]; i++)
-        list_append(names, sizeof names, format_names[i]);
-    return local->format ||
-           fail(err, ERR_BAD_PARAMETER,
-                "%s does not tell the format: end it with one of %s, or give format=", output, names);
+    if (!format_of_file_name(output, &format))
+        return local->format || fail(err, ERR_BAD_PARAMETER,
+                                     "the name %s does not tell the format: end it with .nii.gz, .mrc, .npy, "
+                                     ".csv or the like, or give format=",
+                                     output);
+    if (!local->format)
+        return job_set(local->job, "format", format_names[format], err);
+    return !strcmp(local->format, format_names[format]) ||
+           fail(err, ERR_BAD_PARAMETER, "format=%s does not go with the name %s", local->format, output);
 }
 
 static bool open_inputs(struct local_job *local, const char *output, struct error *err)
@@ -101,11 +98,12 @@ bool command_run(const struct settings *settings, char **words, struct error *er
     else if (operation->parts[PART_VOLUME] == PART_REQUIRED)
         local.paths[PART_VOLUME] = "/dev/stdin";
 
+    struct engine_settings engine = settings_for_one_job(settings);
     bool ok = true;
     for (char **word = words + 3; ok && *word; word++)
         ok = set_word(&local, *word, err);
     bool started = ok && choose_format(&local, output, err) && open_inputs(&local, output, err) &&
-                   output_check(output, err) && engines_start(&settings->engine, err);
+                   output_check(output, err) && engines_start(&engine, err);
     ok = started && compute(&local, output, err);
 
     job_free(local.job);

@@ -146,6 +146,12 @@ static enum MHD_Result set_query_parameter(void *context, enum MHD_ValueKind kin
     return request->err.code == ERR_NONE ? MHD_YES : MHD_NO;
 }
 
+static void end_upload_wait(struct job_request *request)
+{
+    ledger_enter(&request->record, STAGE_RECEIVE);
+    request->upload_wait_seconds = request->record.seconds[STAGE_QUEUE];
+}
+
 bool job_request_admit(struct job_request *request)
 {
     struct connection *connection = request->connection;
@@ -156,11 +162,8 @@ bool job_request_admit(struct job_request *request)
     bool admitted =
         request->has_ticket &&
         upload_begin(&request->upload, connection_header(connection, "Content-Type"), &request->err);
-    request->upload_wait_seconds = request->ticket.waited_seconds;
-    if (!admitted)
-        return refuse(request);
-    ledger_enter(&request->record, STAGE_RECEIVE);
-    return true;
+    end_upload_wait(request);
+    return admitted || refuse(request);
 }
 
 static void set_stalled(struct error *err)
@@ -184,8 +187,7 @@ bool job_request_receive(struct job_request *request, struct bytes piece)
         ledger_enter(&request->record, STAGE_QUEUE);
     bool ok = engines_healthy(&request->err) && upload_append(&request->upload, piece, &request->err);
     if (grows) { /* the wait was not the client's doing, so its clocks start again */
-        request->upload_wait_seconds = request->ticket.waited_seconds;
-        ledger_enter(&request->record, STAGE_RECEIVE);
+        end_upload_wait(request);
         connection_enter(request->connection, CONNECTION_RECEIVING, 0);
     }
     return ok || refuse(request);

@@ -6,20 +6,29 @@
 
 #include "base/text.h"
 #include "http/access.h"
+#include "http/api/openapi.h"
 #include "http/console/console.h"
 #include "http/reply.h"
 #include "http/status.h"
 
 static const char read_methods[] = "GET, HEAD";
 
+static void reply_openapi(struct connection *connection)
+{
+    reply_json(connection, openapi_document());
+}
+
 static const struct page {
     const char *path;
     void (*reply)(struct connection *connection);
     bool is_public;
 } pages[] = {
-    { "/healthz", reply_health, .is_public = true },   { "/readyz", reply_readiness, .is_public = true },
-    { "/metrics", reply_metrics, .is_public = false }, { "/v1/info", reply_info, .is_public = false },
-    { "/v1/jobs", reply_jobs, .is_public = false },
+    { .path = "/healthz", .reply = reply_health, .is_public = true },
+    { .path = "/readyz", .reply = reply_readiness, .is_public = true },
+    { .path = "/openapi.json", .reply = reply_openapi, .is_public = true },
+    { .path = "/metrics", .reply = reply_metrics },
+    { .path = "/v1/info", .reply = reply_info },
+    { .path = "/v1/jobs", .reply = reply_jobs },
 };
 
 static const struct page *find_page(const char *path)

@@ -111,7 +111,9 @@ def test_waiting_jobs_are_served_in_order_of_arrival(start_small, body):
     daemon = start_small()
     with ExitStack() as stack:
         holder = stack.enter_context(hold_the_queue(daemon))
-        second = stack.enter_context(RawRequest(daemon, "/v1/riesz", 20 * MIB))
+        stack.enter_context(RawRequest(daemon, "/v1/riesz", 5 * MIB))
+        await_metric(daemon, "freqnorm_memory_used_bytes", 25 * MIB)
+        stack.enter_context(RawRequest(daemon, "/v1/riesz", 5 * MIB))
         await_metric(daemon, "freqnorm_jobs_queued", 1)
         small = stack.enter_context(start_job(daemon, "/v1/riesz", body))
         await_metric(daemon, "freqnorm_jobs_queued", 2)
@@ -119,7 +121,15 @@ def test_waiting_jobs_are_served_in_order_of_arrival(start_small, body):
 
         holder.close()
         small.reply().ok()
-        assert metric(daemon, "freqnorm_jobs_queued") == 0
+        await_metric(daemon, "freqnorm_memory_used_bytes", 10 * MIB)
+
+
+def test_two_long_uploads_do_not_stop_small_jobs(start_small, body):
+    daemon = start_small()
+    with hold_the_queue(daemon) as first, RawRequest(daemon, "/v1/riesz", 20 * MIB) as second:
+        await_metric(daemon, "freqnorm_jobs_queued", 1)
+        daemon.post("riesz", body).ok()
+        first.close()
         second.send(bytes(20 * MIB)).reply().problem(415)
 
 

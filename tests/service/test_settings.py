@@ -4,11 +4,12 @@ import json
 import os
 import re
 import socket
+import subprocess
 
 import pytest
 
 from probes import curl
-from support.environment import ROOT
+from support.environment import BINARY, ROOT
 
 
 def resolved(done):
@@ -47,6 +48,23 @@ def test_defaults_come_from_the_machine(freqnormd):
     assert settings["max_body_bytes"] == settings["memory_bytes"] // 2
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        "echo 2147483648 >memory.max; echo max >memory.high; echo '50000 100000' >cpu.max",
+        "echo max >memory.max; echo 2147483648 >memory.high; echo '100000 100000' >cpu.max",
+    ],
+)
+def test_defaults_come_from_the_cgroup(files):
+    """In a mount namespace of its own, where the root cgroup is a folder with these files."""
+    script = f'mount -t tmpfs tmpfs /sys/fs/cgroup && cd /sys/fs/cgroup || exit 77; {files}; exec "$0" --check-config'
+    command = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, BINARY]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode == 77 or done.stderr.startswith("unshare:"):
+        pytest.skip("needs a mount namespace")
+    assert (resolved(done)["memory_bytes"], resolved(done)["threads"]) == (1 << 30, 1)
+
+
 def test_flags_override_the_environment_which_overrides_the_file(freqnormd, tmp_path):
     (tmp_path / "s.json").write_text('{"max_jobs": 1, "threads": 1, "streams": 1, "devices": [0, 0]}')
     env = os.environ | {"FREQNORM_THREADS": "2", "FREQNORM_STREAMS": "2", "FREQNORM_URL": "a client's"}
@@ -75,6 +93,8 @@ def test_file_saved_on_windows_is_read(freqnormd, tmp_path):
         ('{"threads": 1.5}', ["line 1", "threads"]),
         ('{"engine": "gpu"}', ["engine", "auto, cuda, cpu"]),
         ('{"listen": {"port": 1}}', ["listen"]),
+        ('{\n"listen": "8340"}', ["line 2", "listen", "HOST:PORT"]),
+        ('{\n\n"devices": "first"}', ["line 3", "devices"]),
         ('{"token_file": ""}', ["token_file", "empty"]),
         ('{"threads": 1,\n"threads": 2}', ["line 2", "duplicate", "threads"]),
         ('{"threads": 1,\n}', ["line 2", "JSON"]),
