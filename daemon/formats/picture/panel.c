@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "kernels/half.h"
+
 enum { MIN_SIDE = 12, LINE_HEIGHT = 48, MAX_VALUES_PER_PIXEL = 2 };
 
 static double cosine_between(const struct geometry *geometry, int a, int b)
@@ -71,14 +73,6 @@ int panel_width(const struct panel *panel)
     return panel->row_width + abs(panel->lean);
 }
 
-static float half_value(uint16_t bits)
-{
-    int exponent = bits >> 10 & 0x1f, fraction = bits & 0x3ff;
-    float size = exponent ? ldexpf((float)(fraction + 0x400), exponent - 25) : (float)fraction * 0x1p-24F;
-
-    return bits >> 15 ? -size : size;
-}
-
 static float value_at(const struct result *result, size_t i)
 {
     const float *floats = result->data;
@@ -86,7 +80,7 @@ static float value_at(const struct result *result, size_t i)
     if (result->type == RESULT_FLOAT32)
         return floats[i];
     if (result->type == RESULT_FLOAT16)
-        return half_value(((const uint16_t *)result->data)[i]);
+        return float_of_half(((const uint16_t *)result->data)[i]);
 
     double real = floats[2 * i], imaginary = floats[2 * i + 1];
 
