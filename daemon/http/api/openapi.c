@@ -51,8 +51,8 @@ static json_t *parameters_of(const struct operation *operation)
 
     for (const struct param *const *table = operation->params; *table; table++)
         for (const struct param *param = *table; param->name; param++) {
-            json_t *description =
-                param->unit ? json_sprintf("%s In %s.", param->help, param->unit) : json_string(param->help);
+            json_t *description = param->unit ? json_sprintf("%s Unit: %s.", param->help, param->unit)
+                                              : json_string(param->help);
 
             json_array_append_new(list, json_pack("{ss ss so so ss* sb}", "name", param->name, "in", "query",
                                                   "description", description, "schema", param_schema(param),

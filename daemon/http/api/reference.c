@@ -35,7 +35,7 @@ static void write_values(FILE *out, const struct param *param)
     for (size_t i = 0; param->choices && param->choices[i]; i++)
         fprintf(out, "%s `%s`", i ? "," : "", param->choices[i]);
     if (param->unit)
-        fprintf(out, ", in %s", param->unit);
+        fprintf(out, " (unit: %s)", param->unit);
     fputs(" |", out);
 }
 

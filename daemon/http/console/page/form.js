@@ -39,9 +39,25 @@ function partField([name, part]) {
   return field(name, input, part.description);
 }
 
-function outputBox(channel) {
-  const box = element("input", { type: "checkbox", value: channel.name, defaultChecked: channel.default });
-  return element("label", { title: channel.description }, box, ` ${channel.name}`);
+// The text is what counts, and may give an order or further names. The boxes are a quick way to write it.
+function outputsFields(parameter, channels) {
+  const textField = parameterField(parameter);
+  const text = $("input", textField);
+  const boxes = channels.map(({ name, default: defaultChecked }) =>
+    element("input", { type: "checkbox", value: name, defaultChecked }),
+  );
+  const labels = boxes.map((box, i) => element("label", { title: channels[i].description }, box, box.value));
+  const row = element("div", { className: "row", role: "group", ariaLabel: "Channels" }, ...labels);
+
+  row.addEventListener("input", () => {
+    const isDefault = boxes.every((box) => box.checked === box.defaultChecked);
+    text.value = isDefault ? "" : boxes.filter((box) => box.checked).map((box) => box.value);
+  });
+  text.addEventListener("input", () => {
+    const names = text.value.split(",");
+    for (const box of boxes) box.checked = text.value ? names.includes(box.value) : box.defaultChecked;
+  });
+  return [textField, row];
 }
 
 const valuesIn = (root) =>
@@ -54,17 +70,17 @@ function showOperation() {
   const isOwn = (parameter) => !parameter["x-common"] || (!needsVolume && SIZE.includes(parameter.name));
   const common = valuesIn($("#common-parameters"));
   const listed = parameters.filter(({ name }) => name !== "format" && name !== "outputs");
+  const named = (wanted) => parameters.find(({ name }) => name === wanted);
   const earlierFormat = $("#format").value;
 
   $("#summary").textContent = summary;
   $("#parts").replaceChildren(...Object.entries(parts).filter(([name]) => name !== "volume").map(partField));
-  $("#outputs .row").replaceChildren(...channels.map(outputBox));
-  $("#outputs").hidden = channels.length < 2;
+  $("#outputs").replaceChildren(...(channels.length > 1 ? outputsFields(named("outputs"), channels) : []));
   $("#own-parameters").replaceChildren(...listed.filter(isOwn).map((p) => parameterField(p)));
   $("#common-parameters").replaceChildren(
     ...listed.filter((p) => !isOwn(p)).map((p) => parameterField(p, common[p.name])),
   );
-  $("#format").replaceChildren(...choices(parameters.find(({ name }) => name === "format")));
+  $("#format").replaceChildren(...choices(named("format")));
   $("#format").value = earlierFormat;
   if ($("#format").selectedIndex < 0) $("#format").value = "";
 }
@@ -90,13 +106,9 @@ export function buildForm(description) {
 // The job that the form describes, without its format.
 export function readJob(volume) {
   const { name, parts: taken } = chosenOperation();
-  const boxes = [...$("#outputs").elements];
   const parameters = valuesIn($("#job"));
   const parts = volume ? { volume } : {};
 
-  if (boxes.some((box) => box.checked !== box.defaultChecked)) {
-    parameters.outputs = boxes.filter((box) => box.checked).map((box) => box.value).join(",");
-  }
   for (const [part, input] of extraParts) {
     if (part in taken && input.files.length) parts[part] = input.files[0];
   }

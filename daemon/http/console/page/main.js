@@ -9,9 +9,11 @@ import { Volume } from "./volume.js";
 
 // The parameters that say how to read a file, which the view of the input needs too.
 const READING = ["nx", "ny", "nz", "input_dtype", "endian", "frames", "dx", "dy", "dz", "spacing", "nonfinite"];
+const SAMPLE_JOB = { operation: "sample", parameters: { format: "nii" }, parts: {} };
 const DOWNLOAD_URL_LIFE_MS = 60_000;
 
 let volume = null;
+let sample = null;
 let shownInput = null;
 let shownJob = null;
 let running = null;
@@ -71,7 +73,8 @@ function download() {
 function refresh() {
   if (!operations.size) return;
   const { job, name } = download();
-  $("#command").textContent = curlCommand(job, name);
+  const fetchSample = volume && volume === sample ? `${curlCommand(SAMPLE_JOB, sample.name)}\n` : "";
+  $("#command").textContent = fetchSample + curlCommand(job, name);
   $("#copy").textContent = "Copy the command";
   $("#stale").hidden = !shownJob || sameJob(shownJob, readJob(volume));
 }
@@ -92,8 +95,8 @@ async function viewInput(watcher) {
   if (!volume || (shownInput && sameJob(shownInput, job))) return;
   const reply = await runJob(withFormat(job, "raw"), watcher);
   $("#volume-facts").textContent = describeInput(reply.info);
-  await showInput(new Volume(reply, operations.get("filter")));
   shownInput = job;
+  await showInput(new Volume(reply, operations.get("filter")));
 }
 
 function setVolume(file) {
@@ -113,8 +116,8 @@ function openFile(file) {
 }
 
 async function takeSample(watcher) {
-  const { blob } = await runJob({ operation: "sample", parameters: { format: "nii" }, parts: {} }, watcher);
-  setVolume(new File([blob], "sample.nii"));
+  sample ??= new File([(await runJob(SAMPLE_JOB, watcher)).blob], "sample.nii");
+  setVolume(sample);
   await viewInput(watcher);
 }
 
