@@ -15,7 +15,9 @@ def document(daemon):
 
 
 def jobs_in(document):
-    return {item["post"]["operationId"]: item["post"] for item in document["paths"].values() if "post" in item}
+    return {
+        item["post"]["operationId"]: item["post"] for item in document["paths"].values() if "post" in item
+    }
 
 
 def run_job(daemon, name, job, **parameters):

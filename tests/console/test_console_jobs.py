@@ -15,7 +15,7 @@ pytestmark = pytest.mark.unsanitized
 VOLUME = scene((10, 12, 14))
 AWKWARD_NAMES = [
     "<img src=x onerror=alert(1)><b>.npy",
-    "it's \"quoted\"; $(touch a) `touch b`, too.npy",
+    'it\'s "quoted"; $(touch a) `touch b`, too.npy',
     "two\nlines.npy",
     "-[1-2]{a,b}#1\\ é.npy",
 ]
@@ -45,9 +45,13 @@ def test_grid_needs_no_file(console):
 def test_the_sample_is_shown_and_its_command_fetches_it(console, tmp_path):
     small = console.daemon.get("/v1/sample", nx=24, ny=20, nz=16, format="nii")
     headers = {"Freqnorm-Info": small.headers["Freqnorm-Info"]}
-    console.page.route("**/v1/sample?format=nii", lambda route: route.fulfill(body=small.body, headers=headers))
+    console.page.route(
+        "**/v1/sample?format=nii", lambda route: route.fulfill(body=small.body, headers=headers)
+    )
     console.page.click("#sample")
-    expect(console.page.locator("#volume-facts")).to_have_text("24 \xd7 20 \xd7 16 voxels of 1 \xd7 1 \xd7 1 mm")
+    expect(console.page.locator("#volume-facts")).to_have_text(
+        "24 \xd7 20 \xd7 16 voxels of 1 \xd7 1 \xd7 1 mm"
+    )
     console.choose("spectrum")
     assert console.run_command(tmp_path).keys() == {"sample.nii", "sample-spectrum.json"}
 
@@ -88,7 +92,9 @@ def test_an_error_is_shown_in_the_daemons_words_as_text(console):
     console.drop(VOLUME)
     console.choose("congruency", scales=typed)
     console.run()
-    assert console.error == console.daemon.post("congruency", VOLUME, scales=typed).problem(400, typed)["detail"]
+    assert (
+        console.error == console.daemon.post("congruency", VOLUME, scales=typed).problem(400, typed)["detail"]
+    )
     assert console.page.locator("#error-detail *").count() == 0
     console.choose("congruency", scales=3)
     console.run()

@@ -39,7 +39,6 @@ def test_both_views_follow_the_sliders_the_wheel_and_a_click(console):
 
 def test_slices_have_their_axes_and_true_proportions(console):
     volume = np.zeros((10, 12, 14), np.float32)
-    volume[5, 6, 2] = volume[1, 6, 7] = volume[5, 3, 7] = 0.5
     volume[5, 10, 3] = volume[8, 6, 12] = volume[2, 1, 7] = 1
     console.choose("riesz", dz=3)
     console.drop(volume)
@@ -54,7 +53,9 @@ def test_frames_and_higher_orders_can_be_chosen(console):
     console.drop(np.stack([VOLUME, -3 * VOLUME]))
     console.run()
     first = console.value("input"), console.value("result")
-    assert first[1] == pytest.approx(console.daemon.post("riesz", VOLUME, outputs="xy").array[5, 6, 7], abs=1e-3)
+    assert first[1] == pytest.approx(
+        console.daemon.post("riesz", VOLUME, outputs="xy").array[5, 6, 7], abs=1e-3
+    )
     console.page.locator("#frame").fill("1")
     expect(console.page.locator("#input-view .value")).to_contain_text("-")
     assert (console.value("input"), console.value("result")) == pytest.approx(-3 * np.array(first), abs=1e-2)

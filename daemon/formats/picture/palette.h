@@ -6,7 +6,7 @@
 
 enum window_rule {
     WINDOW_BOTH_ENDS, /* from a low percentile to a high one */
-    WINDOW_SYMMETRIC, /* plus and minus a high percentile of the absolute values */
+    WINDOW_SYMMETRIC, /* the same, widened to have 0 in the middle */
     WINDOW_FROM_ZERO,
     WINDOW_ZERO_TO_PI,
 };

@@ -4,6 +4,7 @@ import { megabytes } from "./dom.js";
 
 const MAX_FRAME_BYTES = 2 ** 30;
 const WINDOW_SAMPLES = 65521; // prime, so that the samples do not line up with rows
+const ROUNDING_NOISE = 1e-5;
 const LEVELS = 511;
 
 function logMagnitudes(pairs) {
@@ -12,17 +13,29 @@ function logMagnitudes(pairs) {
   return logs;
 }
 
+function rangeOf(values) {
+  let [least, most] = [Infinity, -Infinity];
+  for (let i = 0; i < values.length; i++) {
+    if (values[i] === 0 || !Number.isFinite(values[i])) continue;
+    if (values[i] < least) least = values[i];
+    if (values[i] > most) most = values[i];
+  }
+  return [least, most];
+}
+
+// As in the PNG pictures, but over the whole volume, so that the colours hold while scrolling.
 function windowOf(values, { window: rule, clipped }) {
   if (rule === "zero_to_pi") return [0, Math.PI];
   const count = Math.min(values.length, WINDOW_SAMPLES);
   const sample = Float32Array.from({ length: count }, (_, i) => values[Math.floor((i * values.length) / count)])
     .filter((value) => Number.isFinite(value) && value !== 0)
-    .map((value) => (rule === "both_ends" ? value : Math.abs(value)))
     .sort();
   const skipped = Math.floor(clipped * sample.length);
-  const [low, high] = [sample.at(skipped) ?? 0, sample.at(-1 - skipped) ?? 1];
-  if (rule === "symmetric") return [-high, high];
-  return rule === "both_ends" && low < high ? [low, high] : [Math.min(0, low), Math.max(0, high)];
+  const [least, most] = rangeOf(values);
+  let [low, high] = [sample.at(skipped), sample.at(-1 - skipped)];
+  if (!(high - low > ROUNDING_NOISE * (most - least))) [low, high] = least <= most ? [least, most] : [0, 1];
+  if (rule === "symmetric") return [Math.min(low, -high), Math.max(-low, high)];
+  return rule === "from_zero" || low === high ? [Math.min(low, 0), Math.max(high, 0)] : [low, high];
 }
 
 // The palette as pixels, through the browser's own gradient.
