@@ -3,8 +3,8 @@
 import shutil
 
 import pytest
-from console_page import Console
 
+from console_page import Console
 from support.client import TIMEOUT_SECONDS
 
 
@@ -19,7 +19,7 @@ def browser():
 
 @pytest.fixture
 def open_console(browser):
-    """Opens a daemon's console. An exception in the page, or a breach of its content policy, fails the test."""
+    """Opens a daemon's console. A script error or a breach of its content policy fails the test."""
     faults = []
 
     def open_page(daemon):
