@@ -83,17 +83,15 @@ static json_t *limits_json(void)
 
 void reply_info(struct connection *connection)
 {
-    json_t *operation_names = json_array(), *formats = json_array();
+    json_t *operation_names = json_array();
 
     for (const struct operation *const *operation = operations; *operation; operation++)
         json_array_append_new(operation_names, json_string((*operation)->name));
-    for (const char *const *name = format_names; *name; name++)
-        json_array_append_new(formats, json_string(*name));
-    reply_json(connection, json_pack("{ss ss ss ss si sf so so so so}", "name", "freqnorm", "version",
-                                     FREQNORM_VERSION, "engine", engines_name(), "summary", engines_summary(),
-                                     "threads", (int)parallel_threads(), "uptime_seconds",
-                                     clock_seconds() - started, "devices", devices_json(), "limits",
-                                     limits_json(), "operations", operation_names, "formats", formats));
+    reply_json(connection,
+               json_pack("{ss ss ss ss si sf so so so}", "name", "freqnorm", "version", FREQNORM_VERSION,
+                         "engine", engines_name(), "summary", engines_summary(), "threads",
+                         (int)parallel_threads(), "uptime_seconds", clock_seconds() - started, "devices",
+                         devices_json(), "limits", limits_json(), "operations", operation_names));
 }
 
 void reply_jobs(struct connection *connection)

@@ -57,7 +57,8 @@ def test_defaults_come_from_the_machine(freqnormd):
 )
 def test_defaults_come_from_the_cgroup(files):
     """In a mount namespace of its own, where the root cgroup is a folder with these files."""
-    script = f'mount -t tmpfs tmpfs /sys/fs/cgroup && cd /sys/fs/cgroup || exit 77; {files}; exec "$0" --check-config'
+    enter = "mount -t tmpfs tmpfs /sys/fs/cgroup && cd /sys/fs/cgroup || exit 77"
+    script = f'{enter}; {files}; exec "$0" --check-config'
     command = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, BINARY]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode == 77 or done.stderr.startswith("unshare:"):

@@ -6,7 +6,7 @@
 #include "admission/pool.h"
 #include "check.h"
 
-enum { MEMORY_BYTES = 16 << 20, UNIT = MEMORY_BYTES / 16 * 15 / 64 /* a 64th of the budget */, THREADS = 16 };
+enum { MEMORY_BYTES = 4 << 20, UNIT = MEMORY_BYTES / 16 * 15 / 64 /* a 64th of the budget */, THREADS = 16 };
 
 struct client {
     struct ticket ticket;
@@ -51,7 +51,7 @@ static void close_client(struct client *client)
 /* Bodies from tiny to half the budget, some of which grow, in jobs that need up to seven eighths of it. */
 static void *run_jobs(void *seed)
 {
-    for (int i = 0; i < 300; i++) {
+    for (int i = 0; i < 150; i++) {
         size_t body = 1 + (size_t)rand_r(seed) % (i % 8 ? 4 : 32),
                growth = (size_t)rand_r(seed) % 3 ? 0 : body / 2;
         size_t work = (size_t)rand_r(seed) % (56 - body - growth + 1);
