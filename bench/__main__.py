@@ -15,7 +15,7 @@ from bench.sections import SECTIONS
 from bench.session import Options
 from bench.workload import DEVICE_SHAPES, Shape
 
-SCRATCH_BYTES = 6 << 30
+SCRATCH_BYTES = 8 << 30
 
 
 def names(text: str, known: list[str]) -> list[str]:
@@ -41,8 +41,11 @@ def parse_arguments() -> argparse.Namespace:
         help="of the device section",
     )
     add("--ct-volumes", default=100, type=int, help="of the planning section")
-    add("--compile-seconds", default=60, type=float, help="after which torch.compile starts nothing new")
-    add("--limit-seconds", default=600, type=float, help="for the preparation, and for each section")
+    add(
+        "--compile-seconds", default=180, type=float, help="after which the peers make do with what they have"
+    )
+    add("--prepare-seconds", default=600, type=float, help="limit of the preparation, which is not timed")
+    add("--limit-seconds", default=600, type=float, help="limit of each section's timing")
     add("--build", default=ROOT / "build", type=Path, help="the folder that holds the programs")
     add("--out", default=ROOT / "build/bench-results", type=Path, help="for the JSON, report and plot")
     add("--render", nargs="+", type=Path, metavar="JSON", help="measure nothing: join saved results")
@@ -77,7 +80,13 @@ def measure(arguments: argparse.Namespace, saved: Path) -> results.Results:
                 running.append(runner.Running(name, SECTIONS[name], options, scratch, outcome))
                 stack.callback(running[-1].end)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        runner.run(running, arguments.limit_seconds, lambda: results.save(found, saved))
+        limits = arguments.prepare_seconds, arguments.limit_seconds
+        try:
+            runner.run(running, *limits, lambda: results.save(found, saved))
+        except KeyboardInterrupt:
+            for section in running:
+                if not section.ended:
+                    section.outcome.failures.append("interrupted")
     return found
 
 

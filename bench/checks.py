@@ -60,7 +60,9 @@ def served(client: Client, operation: str, parts: dict[str, Path], parameters: P
 
 def saved(operation: str, path: Path) -> np.ndarray:
     """The channels in a JSON or npy file."""
-    return channels(operation, json.loads(path.read_text()) if operation in TABLE_COLUMNS else np.load(path))
+    if operation in TABLE_COLUMNS:
+        return channels(operation, json.loads(path.read_text()))
+    return channels(operation, np.load(path, mmap_mode="r"))
 
 
 def require(who: str, operation: str, result: np.ndarray, wanted: np.ndarray, slack: float = 1) -> None:

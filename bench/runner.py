@@ -36,7 +36,7 @@ class Running:
         self._group = self._process.pid or 0
         os.setpgid(self._group, self._group)  # here too, so that the group exists whichever runs first
         theirs.close()
-        self._ended = False
+        self.ended = False
 
     def give_turn(self) -> None:
         self._pipe.send("go")
@@ -68,20 +68,21 @@ class Running:
 
     def end(self) -> None:
         """Kills the section and all that it started."""
-        if not self._ended:
-            self._ended = True
+        if not self.ended:
+            self.ended = True
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self._group, signal.SIGKILL)
             self._process.join()
 
 
-def run(sections: list[Running], limit_seconds: float, changed: Callable[[], None]) -> None:
-    """The limit holds for the preparation, and again for each section's turn."""
+def run(
+    sections: list[Running], prepare_seconds: float, turn_seconds: float, changed: Callable[[], None]
+) -> None:
     start = time.monotonic()
-    ready = [section for section in sections if section.follow(start + limit_seconds, changed)]
+    ready = [section for section in sections if section.follow(start + prepare_seconds, changed)]
     print(f"prepared in {time.monotonic() - start:.0f} s", flush=True)
     for section in ready:
         start = time.monotonic()
         section.give_turn()
-        section.follow(start + limit_seconds, changed)
+        section.follow(start + turn_seconds, changed)
         print(f"{section.name}: took {time.monotonic() - start:.0f} s", flush=True)

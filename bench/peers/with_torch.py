@@ -1,7 +1,9 @@
 """The array expressions in PyTorch: eager, compiled, and compiled as a CUDA graph."""
 
 import functools
+import warnings
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import torch
 
@@ -10,6 +12,11 @@ from bench.peers.expressions import EXPRESSIONS, Array, Arrays, whole
 from bench.workload import Shape
 
 GRAPH_MAX_VOXELS = 1 << 22  # above it the launches hide behind the work
+# Tuning would double the compilation, and choose by chance while the other peers prepare on the same GPU.
+COMPILER_OPTIONS: dict[str, Any] = {"triton.autotune_pointwise": False}
+
+# Only the transforms are complex here, and those are cuFFT's in any case.
+warnings.filterwarnings("ignore", "Torchinductor does not support code generation for complex")
 
 
 class TorchArrays(Arrays):
@@ -75,7 +82,8 @@ class Peer:
         split.inverse(split.forward(torch.zeros(shape.zyx).cuda()))  # plans that no compilation will make
 
     def compile(self, operation: str, volumes: list[Array]) -> None:
-        function = torch.compile(whole(operation, PairArrays(self.shape)), dynamic=False, fullgraph=True)
+        expression = whole(operation, PairArrays(self.shape))
+        function = torch.compile(expression, dynamic=False, fullgraph=True, options=COMPILER_OPTIONS)
         self.wait(function(self._tables(operation), *volumes))
         self.compiled[operation] = function
         torch.cuda.empty_cache()

@@ -1,14 +1,16 @@
 """Times one library at one shape, with the data on the device.
 
-    python -m bench.peers.worker PEER SHAPE INPUT_FOLDER COMPILE_SECONDS
+    python -m bench.peers.worker PEER SHAPE INPUT_FOLDER DEADLINE
 
-It compiles, prints a line when it is ready, and then answers each line `OPERATION` with one line of JSON: for
-each variant a sample of its result and its time, or its error.
+It compiles until the deadline on the monotonic clock, prints a line when it is ready, and then answers each
+line `OPERATION` with one line of JSON: for each variant a sample of its result and its time, or its error.
 """
 
+import contextlib
 import importlib
 import json
 import os
+import signal
 import sys
 import time
 import traceback
@@ -50,8 +52,25 @@ def measure(library: Library, set_up: Callable[..., Function], volumes: list[Any
         return {"error": described(error)}
 
 
-def main(peer: str, shape_text: str, folder: str, compile_seconds: str) -> None:
-    deadline = time.monotonic() + float(compile_seconds)
+def compile_all(library: Library, volumes: dict[str, list[Any]], deadline: float) -> dict[str, str]:
+    """Gives the reason for each operation that was not compiled. The deadline interrupts like Ctrl-C."""
+    not_compiled = dict.fromkeys(volumes, "no time was left")
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    with contextlib.suppress(KeyboardInterrupt):
+        signal.setitimer(signal.ITIMER_REAL, max(deadline - time.monotonic(), 1e-3))
+        for operation, arguments in volumes.items():
+            try:
+                library.compile(operation, arguments)
+                del not_compiled[operation]
+            except Exception as error:
+                not_compiled[operation] = described(error)
+            if time.monotonic() > deadline:
+                break
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    return not_compiled
+
+
+def main(peer: str, shape_text: str, folder: str, deadline: str) -> None:
     answers, shape = take_standard_output(), Shape.parse(shape_text)
     os.environ.update(ENVIRONMENT)
     library: Library = importlib.import_module(PEERS[peer]).Peer(shape)
@@ -59,15 +78,7 @@ def main(peer: str, shape_text: str, folder: str, compile_seconds: str) -> None:
     uploaded = {path: library.upload(np.load(path)) for path in inputs}
     volumes = {operation: [uploaded[p] for p in inputs.parts(operation).values()] for operation in PEER_WORK}
 
-    not_compiled = {}
-    for operation in PEER_WORK:
-        try:
-            if time.monotonic() < deadline:
-                library.compile(operation, volumes[operation])
-            else:
-                not_compiled[operation] = "no time was left"
-        except Exception as error:
-            not_compiled[operation] = described(error)
+    not_compiled = compile_all(library, volumes, float(deadline))
     print(json.dumps({"version": library.version, "not_compiled": not_compiled}), file=answers)
 
     for operation in map(str.strip, sys.stdin):

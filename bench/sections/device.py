@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from bench import checks
+from bench import checks, curl
 from bench.programs import Program
 from bench.rows import AS_FAST, PERCENT, Row
 from bench.session import Section, Session
@@ -15,7 +15,7 @@ from bench.workload import DEFAULT_WORK, MRI, PEER_WORK, Inputs, Parameters, Sha
 
 REFERENCE_MAX_VOXELS = 128**3
 GRID_BYTES_A_VOXEL = 4 * 4
-LAST_COMPILATION_SECONDS = 40
+GRACE_SECONDS = 10  # for a worker to notice its deadline
 OURS, OURS_ON_CUFFT = "freqnorm", "freqnorm on cuFFT alone"
 DAEMON_SETTINGS: dict[str, Parameters] = {OURS: {}, OURS_ON_CUFFT: {"fft": "cufft"}}
 
@@ -56,15 +56,17 @@ def is_raced(row: Row) -> bool:
 
 
 def sample_daemon(session: Session, name: str, cells: list[Cell]) -> None:
+    path = session.scratch / "result"
     with session.start_daemon(**DAEMON_SETTINGS[name]) as daemon:
         for cell in cells:
             with session.attempt(f"{name}, {cell}"):
-                result = checks.served(daemon, cell.operation, cell.parts, PEER_WORK[cell.operation])
-                cell.samples[name] = checks.samples(result)
+                curl.Job(daemon.url, cell.operation, cell.parts, PEER_WORK[cell.operation], path).send()
+                cell.samples[name] = checks.samples(checks.saved(cell.operation, path))
+    path.unlink(missing_ok=True)
 
 
-def start_workers(session: Session, shape: Shape) -> dict[str, Program]:
-    arguments = (str(shape), session.scratch, str(session.options.compile_seconds))
+def start_workers(session: Session, shape: Shape, deadline: float) -> dict[str, Program]:
+    arguments = (str(shape), session.scratch, str(deadline))
     return {
         peer: session.enter_context(Program.python("bench.peers.worker", peer, *arguments))
         for peer in session.options.peers
@@ -81,8 +83,9 @@ def await_workers(session: Session, workers: dict[Shape, dict[str, Program]], de
                 ready = worker.read(deadline - time.monotonic())
                 of_shape[peer] = worker
                 versions.add(ready["version"])
-                for operation, reason in ready["not_compiled"].items():
-                    session.fail(f"{peer} did not compile {operation}, {shape}: {reason}")
+                for reason in set(ready["not_compiled"].values()):
+                    operations = [name for name, why in ready["not_compiled"].items() if why == reason]
+                    session.fail(f"{peer} did not compile {', '.join(operations)} at {shape}: {reason}")
     session.note(f"Peers: {', '.join(sorted(versions)) or 'none'}.")
 
 
@@ -157,12 +160,13 @@ def add_defaults(session: Session, timers: dict[str, Program], shape: Shape) -> 
 
 
 def prepare(session: Session) -> tuple[dict[Shape, list[Cell]], dict[Shape, dict[str, Program]]]:
+    start = time.monotonic()
+    deadline = start + session.options.compile_seconds
     cells, workers = {}, {}
     for shape in sorted(session.options.shapes, key=lambda shape: shape.voxels):
         inputs = Inputs.write(session.scratch, shape)
         cells[shape] = [Cell(operation, shape, inputs.parts(operation)) for operation in PEER_WORK]
-        workers[shape] = start_workers(session, shape)
-    deadline = time.monotonic() + session.options.compile_seconds + LAST_COMPILATION_SECONDS
+        workers[shape] = start_workers(session, shape, deadline)
     every_cell = [cell for of_shape in cells.values() for cell in of_shape]
     with ThreadPoolExecutor(2) as pool:
         done = pool.map(
@@ -171,7 +175,8 @@ def prepare(session: Session) -> tuple[dict[Shape, list[Cell]], dict[Shape, dict
         for name in DAEMON_SETTINGS:
             sample_daemon(session, name, every_cell)
         list(done)
-    await_workers(session, workers, deadline)
+    print(f"device: results and references took {time.monotonic() - start:.0f} s", flush=True)
+    await_workers(session, workers, deadline + GRACE_SECONDS)
     return cells, workers
 
 

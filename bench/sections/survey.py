@@ -11,8 +11,8 @@ from bench.stopwatch import seconds_each
 from bench.workload import DEFAULT_WORK, Inputs, Parameters, Shape, assignments
 from support.daemon import Daemon
 
-CHECKED, LARGE = Shape(45, 37, 29), Shape(211, 251, 149)
-ROUNDS = {CHECKED: 3, LARGE: 1}
+CHECKED, LARGE = Shape(45, 37, 29), Shape(191, 173, 117)
+ROUNDS = {CHECKED: 2, LARGE: 1}
 FORMATS = ("npy", "raw", "nii", "nii.gz", "mrc", "mrc.gz", "nrrd", "tiff")
 NO_COMPLEX = ("nrrd", "tiff")
 
