@@ -17,12 +17,17 @@ FLOAT_COMPARISONS = ("FSETP", "DSETP", "HSETP2", "FCHK")
 BRANCHES = ("BRA", "BRX", "JMP", "EXIT", "RET", "BREAK")
 
 
+def cuobjdump(*arguments):
+    nvdisasm_folder = str(Path(cuda_tool("nvdisasm")).parent)
+    return subprocess.check_output(
+        [cuda_tool("cuobjdump"), *arguments], text=True, env={"PATH": nvdisasm_folder}
+    )
+
+
 def functions_named(word, binary):
     """The listing of each such function, once for every architecture."""
-    folder = str(Path(cuda_tool("nvdisasm")).parent)
-    command = [cuda_tool("cuobjdump"), "-sass", binary]
-    listing = subprocess.check_output(command, text=True, env={"PATH": folder})
-    return [text for text in listing.split("Function : ")[1:] if word in text.partition("\n")[0]]
+    names = set(re.findall(rf"Function (\w*{word}\w*):", cuobjdump("-res-usage", binary)))
+    return cuobjdump("-sass", "-fun", ",".join(names), binary).split("Function : ")[1:]
 
 
 def branches_on_values(listing):
