@@ -1,4 +1,5 @@
 /* Files that are not read here: what each is, and how to convert it. */
+#include <ctype.h>
 #include <string.h>
 
 #include "formats/codec.h"
@@ -76,6 +77,16 @@ static const char *describe(struct bytes file)
     return NULL;
 }
 
+/* What curl sends when the @ before a file's name is forgotten. */
+static bool is_file_name(struct bytes file)
+{
+    size_t printable = 0;
+
+    while (printable < size_min(file.size, 255) && isprint(file.data[printable]))
+        printable++;
+    return printable == file.size;
+}
+
 bool foreign_refuse(struct bytes file, struct error *err)
 {
     if (file.size == 0)
@@ -84,6 +95,12 @@ bool foreign_refuse(struct bytes file, struct error *err)
     const char *description = describe(file);
     if (description)
         return fail(err, ERR_UNKNOWN_FORMAT, "the file is %s", description);
+    if (is_file_name(file))
+        return fail(
+            err, ERR_UNKNOWN_FORMAT,
+            "the body is only the text '%.*s'; curl sends a file with `-T FILE` or `-F volume=@FILE`, "
+            "not with `-d`",
+            (int)file.size, file.data);
     return fail(
         err, ERR_UNKNOWN_FORMAT,
         "the file is not NIfTI, MRC, NRRD, TIFF or npy, plain or gzipped. For raw voxels give nx, ny, nz "

@@ -92,8 +92,8 @@ static void blame_curl_if_likely(struct bytes body, struct error *err)
     size_t size = size_min(body.size, 1 << 16);
     size_t used = strlen(err->detail);
 
-    if (size == 0 || memchr(body.data, 0, size) || memchr(body.data, '\n', size) ||
-        memchr(body.data, '\r', size))
+    if (size == 0 || strstr(err->detail, "curl") || memchr(body.data, 0, size) ||
+        memchr(body.data, '\n', size) || memchr(body.data, '\r', size))
         return;
     snprintf(err->detail + used, sizeof err->detail - used,
              ". The body has no NUL or line end: `curl -d` drops those bytes, so send a file with `curl -T`");

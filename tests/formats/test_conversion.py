@@ -50,7 +50,7 @@ def open_tiff(path):
 
 
 OPENERS = {"nii": open_nifti, "nii.gz": open_nifti, "mrc": open_mrc, "mrc.gz": open_mrc, "tiff": open_tiff}
-OPENERS |= {"nrrd": open_nrrd}
+OPENERS |= {"nrrd": open_nrrd, "gz.nrrd": open_nrrd}
 
 
 def source(name, array):

@@ -117,6 +117,13 @@ def test_foreign_file_is_named_with_a_way_to_convert_it(daemon, foreign, words, 
     convert(daemon, pack(foreign)).problem(415, *words)
 
 
+def test_file_name_in_place_of_the_file_asks_for_the_at_sign(daemon):
+    assert (
+        ".img"
+        not in convert(daemon, b"scans/t1.nii").problem(415, "'scans/t1.nii'", "volume=@FILE")["detail"]
+    )
+
+
 def test_numpy_savez_is_told_from_other_zips(daemon):
     archive = io.BytesIO()
     np.savez_compressed(archive, volume=voxels())
