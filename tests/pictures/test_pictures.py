@@ -16,6 +16,7 @@ MAX_WIDTH, MAX_HEIGHT = 1400, 5000
 
 def pixels(reply):
     assert reply.ok().headers.get_content_type() == "image/png"
+    Image.open(io.BytesIO(reply.body)).verify()
     image = Image.open(io.BytesIO(reply.body))
     assert image.width <= MAX_WIDTH and image.height <= MAX_HEIGHT
     return np.asarray(image.convert("RGB")).astype(int)
@@ -190,3 +191,8 @@ def test_an_undefined_correlation_draws_thresholds_but_no_curve(daemon):
     picture = pixels(daemon.post("fsc", zeros, reference=zeros, frames="first", format="png"))
     assert (picture == THRESHOLD).all(axis=2).any()
     assert not (picture == CURVE).all(axis=2).any()
+
+
+def test_a_spectrum_of_unit_magnitude_looks_flat(daemon):
+    panel = panels(daemon.post("normalize", noise((9, 9, 9)), by="amplitude", format="png"))[0]
+    assert len(np.unique(at_voxels(panel, (9, 9)).reshape(-1, 3), axis=0)) == 2, "DC, and all the rest"

@@ -1,9 +1,9 @@
-/* Rectangles and lines on a canvas, and the canvas as a PNG file. */
+/* Rectangles and lines on a canvas. */
 #include "formats/picture/canvas.h"
 
 #include <math.h>
-#include <png.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct rgb rgb_mix(struct rgb from, struct rgb to, double share)
 {
@@ -19,10 +19,14 @@ bool canvas_no_memory(struct error *err)
 
 bool canvas_create(struct canvas *canvas, int width, int height)
 {
-    *canvas = (struct canvas){ width, height, malloc((size_t)width * (size_t)height * sizeof(struct rgb)) };
-    if (!canvas->pixels)
+    *canvas = (struct canvas){ width, height, 1 + (size_t)width * sizeof(struct rgb), NULL };
+    canvas->rows = malloc(canvas->row_bytes * (size_t)height);
+    if (!canvas->rows)
         return false;
-    canvas_fill(canvas, 0, 0, width, height, rgb_of(COLOUR_PAPER));
+    canvas->rows[0] = 0;
+    canvas_fill(canvas, 0, 0, width, 1, rgb_of(COLOUR_PAPER));
+    for (int y = 1; y < height; y++)
+        memcpy(canvas->rows + (size_t)y * canvas->row_bytes, canvas->rows, canvas->row_bytes);
     return true;
 }
 
@@ -64,24 +68,4 @@ void canvas_line(struct canvas *canvas, struct point from, struct point to, doub
                 row[x] = rgb_mix(row[x], rgb_of(colour), cover < 1 ? cover : 1);
         }
     }
-}
-
-bool canvas_finish(struct canvas *canvas, struct bytes *png, struct error *err)
-{
-    png_image image = { .version = PNG_IMAGE_VERSION,
-                        .width = canvas->width,
-                        .height = canvas->height,
-                        .format = PNG_FORMAT_RGB,
-                        .flags = PNG_IMAGE_FLAG_FAST };
-    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-    unsigned char *file = malloc(size);
-    bool written = file && png_image_write_to_memory(&image, file, &size, 0, canvas->pixels, 0, NULL);
-
-    free(canvas->pixels);
-    if (!written) {
-        free(file);
-        return canvas_no_memory(err);
-    }
-    *png = (struct bytes){ file, size };
-    return true;
 }

@@ -17,7 +17,8 @@ struct point {
 
 struct canvas {
     int width, height;
-    struct rgb *pixels;
+    size_t row_bytes;
+    unsigned char *rows; /* as PNG has them: a 0, for no filter, and then the pixels */
 };
 
 static inline struct rgb rgb_of(uint32_t colour)
@@ -27,7 +28,7 @@ static inline struct rgb rgb_of(uint32_t colour)
 
 static inline struct rgb *canvas_row(const struct canvas *canvas, int y)
 {
-    return canvas->pixels + (size_t)y * (size_t)canvas->width;
+    return (struct rgb *)(canvas->rows + (size_t)y * canvas->row_bytes + 1);
 }
 
 /* `from` at share 0, `to` at 1. */
@@ -43,5 +44,5 @@ void canvas_fill(struct canvas *canvas, int left, int top, int width, int height
 void canvas_line(struct canvas *canvas, struct point from, struct point to, double thickness,
                  uint32_t colour);
 
-/* Encodes the canvas, and frees it even if that fails. */
+/* Encodes the canvas (png.c), and frees it even if that fails. */
 bool canvas_finish(struct canvas *canvas, struct bytes *png, struct error *err);

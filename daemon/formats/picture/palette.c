@@ -9,7 +9,7 @@ enum { MAX_WINDOW_SAMPLES = 8191 };
 /* If the percentiles span less than this share of the range, a few points are all that there is to see. */
 static const double ROUNDING_NOISE = 1e-5;
 
-const char *const window_rule_names[] = { "both_ends", "symmetric", "from_zero", "zero_to_pi" };
+const char *const window_rule_names[] = { "both_ends", "symmetric", "from_zero", "zero_to_pi", "decades" };
 
 /* Lightness changes steadily along each map, or away from its middle, so none relies on telling hues apart.
  */
@@ -19,7 +19,7 @@ static const struct palette palettes[] = {
     [CHANNEL_MAGNITUDE] = { WINDOW_FROM_ZERO, 0.003, { 0x000000, 0x4d1570, 0xb93a5e, 0xf68e3c, 0xfff7c2 } },
     [CHANNEL_FRACTION] = { WINDOW_FROM_ZERO, 0.003, { 0x000000, 0x14527a, 0x24a0ab, 0x8fe3c4, 0xffffff } },
     [CHANNEL_PHASE] = { WINDOW_ZERO_TO_PI, 0, { 0xfff0a0, 0xdba458, 0x86787a, 0x3a4a8c, 0x0a1038 } },
-    [CHANNEL_SPECTRUM] = { WINDOW_BOTH_ENDS, 0.001, { 0x0c0626, 0x36468c, 0x1f918d, 0x74cf5a, 0xfff7a8 } },
+    [CHANNEL_SPECTRUM] = { WINDOW_DECADES, 0.001, { 0x0c0626, 0x36468c, 0x1f918d, 0x74cf5a, 0xfff7a8 } },
 };
 
 const struct palette *palette_of(enum channel_kind kind)
@@ -52,6 +52,8 @@ static struct window widened(enum window_rule rule, double low, double high)
 
     if (rule == WINDOW_SYMMETRIC)
         return (struct window){ -largest, largest };
+    if (rule == WINDOW_DECADES)
+        return (struct window){ fmin(low, high - 1), high };
     if (rule == WINDOW_FROM_ZERO || low == high)
         return (struct window){ fmin(low, 0), fmax(high, 0) };
     return (struct window){ low, high };
@@ -71,7 +73,7 @@ struct window palette_window(const struct palette *palette, const float *values,
             counted++;
         }
     if (counted == 0)
-        return widened(palette->window, 0, 1);
+        return widened(palette->window, 0, palette->window == WINDOW_DECADES ? 0 : 1);
     for (size_t i = 0, wait = 0, step = size_div_up(counted, MAX_WINDOW_SAMPLES); i < count; i++)
         if (counts(values[i]) && wait-- == 0) {
             sample[taken++] = values[i];

@@ -9,6 +9,7 @@ enum window_rule {
     WINDOW_SYMMETRIC, /* the same, widened to have 0 in the middle */
     WINDOW_FROM_ZERO,
     WINDOW_ZERO_TO_PI,
+    WINDOW_DECADES, /* both ends of a logarithm, at least 1 apart, so that a flat spectrum looks flat */
 };
 
 enum { PALETTE_STOPS = 5 };

@@ -96,8 +96,8 @@ static void draw_axes(struct plot *plot)
         double value = i * plot->y.tick, y = place(plot, 0, value).y;
 
         canvas_fill(canvas, LEFT, (int)y, RIGHT - LEFT, 1, rgb_of(COLOUR_RULE));
-        text_draw(canvas, (struct point){ LEFT - 10, y + 6 }, TEXT_NOTE(TEXT_RIGHT), "%g",
-                  plot->is_power ? pow(10, value) : value);
+        text_draw(canvas, (struct point){ LEFT - 10, y + 6 }, TEXT_NOTE(TEXT_RIGHT), "%s%g",
+                  plot->is_power ? "1e" : "", value);
     }
     canvas_fill(canvas, LEFT, TOP, 1, BOTTOM - TOP, rgb_of(COLOUR_FAINT));
     canvas_fill(canvas, LEFT, BOTTOM, RIGHT - LEFT, 1, rgb_of(COLOUR_FAINT));

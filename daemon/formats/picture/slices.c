@@ -86,6 +86,9 @@ static void draw_bar(struct canvas *canvas, const struct palette *palette, struc
     for (int i = 0; i < 3; i++) {
         struct point at = { left + BAR_WIDTH + 5, top + height - i * (height - 11) / 2.0 };
         double value = window.low + i * (window.high - window.low) / 2;
+
+        if (fabs(value) < 1e-4 * (window.high - window.low))
+            value = 0;
         bool is_plain = fabs(value) >= pow(10, digits) - 1 && fabs(value) < 1e6;
 
         if (palette->window == WINDOW_ZERO_TO_PI)

@@ -82,13 +82,14 @@ function buildSliders() {
 }
 
 // To a ten-thousandth of the window: below that is the rounding of the transforms.
-function valueText({ window: [low, high], isComplex }, value) {
+function valueText({ window: [low, high] }, value, digits) {
   const step = 10 ** (Math.floor(Math.log10(high - low)) - 4);
-  return `${isComplex ? "log10 of the magnitude: " : ""}${rounded(Math.round(value / step) * step, 7)}`;
+  return rounded(Math.round(value / step) * step, digits);
 }
 
 function drawView({ figure, volume, slices }) {
   const range = volume.windowAt(2 ** $("#contrast").valueAsNumber);
+  const label = volume.isComplex ? "log10 of the magnitude" : "value";
   const bar = element("span");
   const share = (axis) => (100 * (cursor[axis] + 0.5)) / size[axis];
 
@@ -99,8 +100,8 @@ function drawView({ figure, volume, slices }) {
     setProperties(box, { x: `${share(plane.across)}%`, y: `${down}%` });
   }
   bar.style.background = `linear-gradient(to right, ${volume.palette.colours})`;
-  $(".scale", figure).replaceChildren(rounded(range[0]), bar, rounded(range[1]));
-  $(".value", figure).value = valueText(volume, volume.valueAt(cursor));
+  $(".scale", figure).replaceChildren(valueText(volume, range[0], 4), bar, valueText(volume, range[1], 4));
+  $(".value", figure).value = `${label} ${valueText(volume, volume.valueAt(cursor), 7)}`;
 }
 
 function draw() {

@@ -33,7 +33,8 @@ function windowOf(values, { window: rule, clipped }) {
   const skipped = Math.floor(clipped * sample.length);
   const [least, most] = rangeOf(values);
   let [low, high] = [sample.at(skipped), sample.at(-1 - skipped)];
-  if (!(high - low > ROUNDING_NOISE * (most - least))) [low, high] = least <= most ? [least, most] : [0, 1];
+  if (!(high - low > ROUNDING_NOISE * (most - least))) [low, high] = least <= most ? [least, most] : [0, rule === "decades" ? 0 : 1];
+  if (rule === "decades") return [Math.min(low, high - 1), high];
   if (rule === "symmetric") return [Math.min(low, -high), Math.max(-low, high)];
   return rule === "from_zero" || low === high ? [Math.min(low, 0), Math.max(high, 0)] : [low, high];
 }
