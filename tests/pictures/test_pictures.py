@@ -140,6 +140,10 @@ def test_any_spacing_gives_a_bounded_picture_with_the_data_in_it(daemon, spacing
     assert (np.ptp(picture, axis=2) == 0).sum() > 12 * 320
 
 
+def test_a_slice_too_small_for_the_common_scale_gets_its_own(daemon):
+    assert panels(unchanged(daemon, scene((5, 6, 8)), dz=1e4))[0].shape[:2] == (240, 320)
+
+
 def test_forty_channels_fit(daemon):
     names = [
         "".join(letters)
@@ -147,6 +151,12 @@ def test_forty_channels_fit(daemon):
         for letters in np.array(list("xyz"))[list(np.ndindex((3,) * n))]
     ]
     assert len(panels(daemon.post("riesz", scene((8, 8, 8)), outputs=names[:40], format="png"))) == 120
+
+
+def plotted(table, column):
+    """A column without shell 0 and without the nearly empty shells at the end."""
+    counts = np.array(table["count"])
+    return np.array(table[column][1 : np.flatnonzero(counts >= 0.05 * counts.max())[-1] + 1])
 
 
 def curve_of(picture):
@@ -161,7 +171,7 @@ def curve_of(picture):
 def test_the_spectrum_is_plotted_on_a_log_scale(daemon):
     volume = coloured_noise((32, 32, 32), lambda r: np.exp(-9 * r))
     table = daemon.post("spectrum", volume).json
-    frequency, decades = np.array(table["frequency"][1:]), np.log10(table["power"][1:])
+    frequency, decades = plotted(table, "frequency"), np.log10(plotted(table, "power"))
     across, up = curve_of(pixels(daemon.post("spectrum", volume, format="png")))
     low, high = np.floor(decades.min()), np.ceil(decades.max())
     assert np.ptp(across) > 0.9
@@ -176,12 +186,12 @@ def test_the_fsc_is_plotted_with_its_thresholds_and_crossings(daemon):
     volume = signal + noise(signal.shape, 2)
     table = daemon.post("fsc", volume, **halves).json
     picture = pixels(daemon.post("fsc", volume, **halves, format="png"))
-    low = min(0, np.floor(5 * min(table["correlation"][1:])) / 5)
+    low = min(0, np.floor(5 * min(plotted(table, "correlation"))) / 5)
     marked = (picture == THRESHOLD).all(axis=2)
     dots = ndimage.minimum_filter(marked, size=5)
     for level, resolution in table["resolution"].items():
         row = int(PLOT_BOTTOM + 0.5 - (float(level) - low) / (1 - low) * (PLOT_BOTTOM - PLOT_TOP))
-        column = PLOT_LEFT + (PLOT_RIGHT - PLOT_LEFT) / resolution / table["frequency"][-1]
+        column = PLOT_LEFT + (PLOT_RIGHT - PLOT_LEFT) / resolution / plotted(table, "frequency")[-1]
         assert marked[row].sum() > 350
         assert np.flatnonzero(dots[row]).mean() == pytest.approx(column, abs=1.5)
 

@@ -6,7 +6,7 @@
 
 #include "kernels/half.h"
 
-enum { MIN_SIDE = 12, LINE_HEIGHT = 48, MAX_VALUES_PER_PIXEL = 2 };
+enum { MIN_SIDE = 12, MIN_LONG_SIDE = 24, LINE_HEIGHT = 48, MAX_VALUES_PER_PIXEL = 2 };
 
 static double cosine_between(const struct geometry *geometry, int a, int b)
 {
@@ -57,8 +57,13 @@ int panels_plan(const struct result *result, int side, struct panel panels[MAX_P
         struct panel *panel = &panels[i];
         double across = extent[panel->across] / longest * side;
         double up = result->n[panel->up] > 1 ? height[i] / longest * side : LINE_HEIGHT;
+        double larger = fmax(across, up);
 
-        panel->stretched = !(across >= MIN_SIDE && up >= MIN_SIDE);
+        panel->stretched = !(across >= MIN_SIDE && up >= MIN_SIDE && larger >= MIN_LONG_SIDE);
+        if (larger > 0 && larger < MIN_LONG_SIDE) {
+            across = across / larger * side;
+            up = up / larger * side;
+        }
         panel->row_width = (int)lround(fmax(across, MIN_SIDE));
         panel->height = (int)lround(fmax(up, MIN_SIDE));
         panel->lean = panel->stretched ? 0 : (int)lround(lean[i] / longest * side);

@@ -11,7 +11,7 @@ struct panel {
     bool top_down;         /* `up` points down, as in any 2D image */
     int row_width, height; /* pixels */
     int lean;              /* how far the top row lies to the right of the bottom one, for skewed voxels */
-    bool stretched;        /* too thin to see in true proportions */
+    bool stretched;        /* too small to see in true proportions */
     size_t columns, rows;  /* of the values that it is drawn from */
 };
 

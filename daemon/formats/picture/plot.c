@@ -11,6 +11,8 @@ enum { WIDTH = 900, HEIGHT = 540, LEFT = 76, RIGHT = 868, TOP = 56, BOTTOM = 474
 enum { COLOUR_CURVE = 0x5cc8ff, COLOUR_THRESHOLD = 0xffb35c };
 enum { MOST_TICKS = 10, DASH = 6 };
 
+static const double LEAST_FILL = 0.05;
+
 struct axis {
     double low, high, tick;
 };
@@ -18,6 +20,7 @@ struct axis {
 struct plot {
     struct canvas canvas;
     const json_t *frequencies, *values;
+    size_t shells;
     bool is_power; /* the y axis is then log10 of the value */
     const char *unit;
     struct axis x, y;
@@ -37,6 +40,22 @@ static double frequency_of(const struct plot *plot, size_t shell)
     return json_number_value(json_array_get(plot->frequencies, shell));
 }
 
+/* The last shells lie in the corners of the spectrum, and have too few bins to mean anything. */
+static size_t shells_worth_drawing(const json_t *counts)
+{
+    size_t shells = 0;
+    double fullest = 0;
+
+    for (size_t shell = 0; shell < json_array_size(counts); shell++) {
+        double count = json_number_value(json_array_get(counts, shell));
+
+        fullest = fmax(fullest, count);
+        if (count >= LEAST_FILL * fullest)
+            shells = shell + 1;
+    }
+    return shells;
+}
+
 /* The least of 1, 2 or 5 times a power of ten that gives few enough ticks. */
 static double tick_for(double span)
 {
@@ -47,10 +66,9 @@ static double tick_for(double span)
 
 static void choose_axes(struct plot *plot)
 {
-    size_t shells = json_array_size(plot->frequencies);
-    double last = shells > 1 ? frequency_of(plot, shells - 1) : 1, low = NAN, high = NAN;
+    double last = plot->shells > 1 ? frequency_of(plot, plot->shells - 1) : 1, low = NAN, high = NAN;
 
-    for (size_t shell = 0; shell < shells; shell++) {
+    for (size_t shell = 0; shell < plot->shells; shell++) {
         double height = height_of(plot, shell);
 
         low = fmin(low, height);
@@ -112,7 +130,7 @@ static void draw_curve(struct plot *plot)
     struct point pen = { NAN, NAN };
     double top = 0, bottom = 0; /* of what is drawn in the pen's column of pixels */
 
-    for (size_t shell = 0; shell < json_array_size(plot->frequencies); shell++) {
+    for (size_t shell = 0; shell < plot->shells; shell++) {
         struct point next = place(plot, frequency_of(plot, shell), height_of(plot, shell));
         bool same_column = !isnan(pen.y) && floor(next.x) == floor(pen.x);
 
@@ -154,6 +172,7 @@ bool picture_of_table(const json_t *table, struct bytes *png, struct error *err)
     const char *unit = json_string_value(json_object_get(shown, "unit")), *level;
     struct plot plot = { .frequencies = json_object_get(shown, "frequency"),
                          .values = power ? power : json_object_get(shown, "correlation"),
+                         .shells = shells_worth_drawing(json_object_get(shown, "count")),
                          .is_power = power != NULL,
                          .unit = unit && strcmp(unit, unit_name(UNIT_UNKNOWN)) != 0 ? unit : NULL };
 
