@@ -39,6 +39,10 @@ static bool finish_later(struct lane *lane, const struct report *report, struct 
     return true;
 }
 
+static void skip_copy(struct lane *lane, void *to, const void *from, size_t bytes)
+{
+}
+
 static int by_value(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
@@ -191,6 +195,7 @@ int main(int argc, char **argv)
 
     resident = *engine->backend;
     resident.shares_host_memory = true;
+    resident.download = skip_copy;
     resident.finish = finish_later;
     engine->backend = &resident;
     while (fgets(line, sizeof line, stdin)) {

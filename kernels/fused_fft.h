@@ -79,8 +79,8 @@ struct columns_group {
     struct monomial monomials[FUSED_MAX_OUTPUTS];
 };
 
-/* An inverse first multiplies: along z by the radial factor and z's, along y by the rest. That takes voxels at
- * right angles, where each axis has its own part of the wavevector. */
+/* An inverse first multiplies: along z by the radial factor and z's, along y by the rest. That takes voxels
+ * at right angles, where each axis has its own part of the wavevector. */
 struct columns_args {
     struct lattice lattice;
     int axis;

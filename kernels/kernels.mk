@@ -12,7 +12,7 @@ CUDA_CODE := $(foreach arch,$(or $(CUDA_ARCHS),$(filter 80 90,$(CUDA_KNOWN_ARCHS
 ifndef CUDA_ARCHS
 CUDA_CODE += -gencode arch=compute_$(firstword $(CUDA_KNOWN_ARCHS)),code=compute_$(firstword $(CUDA_KNOWN_ARCHS))
 endif
-NVCC_FLAGS = -std=c++17 -O3 -I. $(CUDA_CODE) --threads 0 -Xcompiler -Wall,-Wextra,-Wno-unused-parameter \
+NVCC_FLAGS = -std=c++17 -O3 -lineinfo -I. $(CUDA_CODE) --threads 0 -Xcompiler -Wall,-Wextra,-Wno-unused-parameter \
 	$(if $(WERROR),-Werror all-warnings -Xcompiler -Werror)
 LIBRARY_FLAGS += $(patsubst %,-isystem %,$(filter-out /usr/include,$(CUDA_HOME)/include))
 # The runtime is static and cuFFT is opened when first needed, so the program starts without either installed.

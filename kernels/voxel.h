@@ -82,17 +82,17 @@ VOXEL_FN double max_d(double a, double b)
 
 /* On the GPU each is one instruction, good to 2 ulp, that takes subnormal numbers for 0. */
 #ifdef __CUDA_ARCH__
-#define APPROXIMATION(name, instruction, exact) \
-    VOXEL_FN float name(float x) \
-    { \
+#define APPROXIMATION(name, instruction, exact)               \
+    VOXEL_FN float name(float x)                              \
+    {                                                         \
         asm(instruction ".approx.ftz.f32 %0, %0;" : "+f"(x)); \
-        return x; \
+        return x;                                             \
     }
 #else
 #define APPROXIMATION(name, instruction, exact) \
-    VOXEL_FN float name(float x) \
-    { \
-        return (exact); \
+    VOXEL_FN float name(float x)                \
+    {                                           \
+        return (exact);                         \
     }
 #endif
 

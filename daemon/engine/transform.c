@@ -24,14 +24,22 @@ struct spectrum run_take_spectrum(struct run *run, const int32_t n[3])
 }
 
 /* With a multiplier of 1. */
-static struct columns_args columns_in_place(struct run *run, const struct spectrum *spectrum, cfloat *bins, bool inverse)
+static struct columns_args columns_in_place(struct run *run, const struct spectrum *spectrum, cfloat *bins,
+                                            bool inverse)
 {
-    struct columns_group group = { .input = bins, .count = 1, .outputs = { bins }, .monomials[0].coefficient.re = 1 };
+    struct columns_group group = {
+        .input = bins, .count = 1, .outputs = { bins }, .monomials[0].coefficient.re = 1
+    };
 
-    return (struct columns_args){ .lattice = spectrum->lattice, .inverse = inverse, .report = run->report, .group_count = 1, .groups = { group } };
+    return (struct columns_args){ .lattice = spectrum->lattice,
+                                  .inverse = inverse,
+                                  .report = run->report,
+                                  .group_count = 1,
+                                  .groups = { group } };
 }
 
-static void fused_forward(struct run *run, const struct spectrum *spectrum, const float *volume, const struct level *level)
+static void fused_forward(struct run *run, const struct spectrum *spectrum, const float *volume,
+                          const struct level *level)
 {
     struct columns_args columns = columns_in_place(run, spectrum, spectrum->bins, false);
 
@@ -106,7 +114,8 @@ static void deliver(struct run *run, const struct spectrum *spectrum, const stru
     run_deliver(run, synthesis->restoration != NULL, extent_of(synthesis->n), &args);
 }
 
-static cfloat *multiplied(struct run *run, const struct spectrum *spectrum, const struct gain *gain, const int32_t power[3])
+static cfloat *multiplied(struct run *run, const struct spectrum *spectrum, const struct gain *gain,
+                          const int32_t power[3])
 {
     struct multiply_args multiply = { .lattice = spectrum->lattice,
                                       .gain = *gain,
@@ -129,15 +138,20 @@ static void invert(struct run *run, const struct spectrum *spectrum, cfloat *bin
     if (run_is_live(run) && plan->fused) {
         for (columns.axis = 2; columns.axis > 0; columns.axis--)
             run->backend->columns(run->lane, plan, &columns);
-        run->backend->rows_inverse(run->lane, plan, &(struct rows_inverse_args){ .lattice = spectrum->lattice, .count = 1, .spectra = { bins }, .volumes = { working }, .report = run->report });
+        run->backend->rows_inverse(run->lane, plan,
+                                   &(struct rows_inverse_args){ .lattice = spectrum->lattice,
+                                                                .count = 1,
+                                                                .spectra = { bins },
+                                                                .volumes = { working },
+                                                                .report = run->report });
     } else if (run_is_live(run)) {
         run->backend->inverse(run->lane, plan, bins, working, work);
     }
     run_give(run, work);
 }
 
-static void synthesise_in_steps(struct run *run, const struct spectrum *spectrum, const struct synthesis *synthesis,
-                                const struct component *component)
+static void synthesise_in_steps(struct run *run, const struct spectrum *spectrum,
+                                const struct synthesis *synthesis, const struct component *component)
 {
     bool cropped = is_cropped(spectrum, synthesis);
     cfloat *product = multiplied(run, spectrum, &synthesis->gain, component->power);
@@ -151,8 +165,8 @@ static void synthesise_in_steps(struct run *run, const struct spectrum *spectrum
         run_give(run, working);
 }
 
-/* Components that agree in order and in their power of z share one transform along z, as x and y of a Riesz transform do.
- * Along y the first of them then works in place, after the others have read it. */
+/* Components that agree in order and in their power of z share one transform along z, as x and y of a Riesz
+ * transform do. Along y the first of them then works in place, after the others have read it. */
 static void share_along_z(struct run *run, const struct lattice *lattice, const struct component *components,
                           int count, struct columns_args *along_z, struct columns_args *along_y,
                           const cfloat **spectra)

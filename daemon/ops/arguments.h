@@ -62,8 +62,9 @@ struct arguments {
         .preset_text = (preset_words), .help = "The file format of the result."             \
     }
 
-#define VOLUME_FORMATS \
-    "nii", "nii.gz", "mrc", "mrc.gz", "nrrd", "nrrd.gz", "gz.nrrd", "tiff", "tiff.gz", "npy", "npy.gz", "raw", "png"
+#define VOLUME_FORMATS                                                                                  \
+    "nii", "nii.gz", "mrc", "mrc.gz", "nrrd", "nrrd.gz", "gz.nrrd", "tiff", "tiff.gz", "npy", "npy.gz", \
+        "raw", "png"
 
 /* A table's last row. */
 #define END_OF_TABLE \

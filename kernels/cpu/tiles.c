@@ -58,7 +58,8 @@ FOR_EACH_CPU void tile_pack_spectra(const struct tile *tile, cfloat *lines, cons
             store_complex(&line[k], joined_up((struct row_bins){ load_complex(&a[k]), load_complex(&b[k]) }));
         INDEPENDENT_SITES
         for (size_t k = 1; k < half; k++)
-            store_complex(&line[n - k], joined_down((struct row_bins){ load_complex(&a[k]), load_complex(&b[k]) }));
+            store_complex(&line[n - k],
+                          joined_down((struct row_bins){ load_complex(&a[k]), load_complex(&b[k]) }));
         line[0] = complex_of(a[0].re, b[0].re); /* DC and Nyquist are real */
         if (n % 2 == 0)
             line[n / 2] = complex_of(a[n / 2].re, b[n / 2].re);

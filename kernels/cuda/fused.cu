@@ -43,8 +43,8 @@ struct row_tiling {
     }
 };
 
-/* One place in each of a few lines of a tile. Neighbouring threads take neighbouring places, and finding a place
- * in the tile is paid once for all the lines. */
+/* One place in each of a few lines of a tile. Neighbouring threads take neighbouring places, and finding a
+ * place in the tile is paid once for all the lines. */
 template <bool InWholeTile> struct row_slot {
     int32_t x, length;
     int32_t line;      /* the first */
@@ -65,7 +65,8 @@ template <bool InWholeTile> struct row_slot {
 };
 
 template <int Lines, typename Visit>
-static __device__ __forceinline__ void for_each_slot(const fft_axis &axis, int length, uint32_t reciprocal, int rows_left, Visit visit)
+static __device__ __forceinline__ void for_each_slot(const fft_axis &axis, int length, uint32_t reciprocal,
+                                                     int rows_left, Visit visit)
 {
 #pragma unroll 1
     for (int i = threadIdx.x; i < length * (axis.width / Lines); i += blockDim.x) {
@@ -74,7 +75,8 @@ static __device__ __forceinline__ void for_each_slot(const fft_axis &axis, int l
         if (rows_left >= 2 * axis.width)
             visit(row_slot<true>{ i - group * length, length, group * Lines, 0 });
         else
-            visit(row_slot<false>{ i - group * length, length, group * Lines, rows_left - 2 * Lines * group });
+            visit(
+                row_slot<false>{ i - group * length, length, group * Lines, rows_left - 2 * Lines * group });
     }
 }
 
@@ -86,19 +88,20 @@ static __device__ __forceinline__ int input_place(const fft_axis &axis, int j)
 }
 
 template <bool LargePrimes>
-FUSED_KERNEL rows_forward_kernel(const __grid_constant__ fft_axis axis, const __grid_constant__ rows_forward_args args,
-                                 const row_tiling tiling)
+FUSED_KERNEL rows_forward_kernel(const __grid_constant__ fft_axis axis,
+                                 const __grid_constant__ rows_forward_args args, const row_tiling tiling)
 {
     const int first_row = tiling.first_row(axis, blockIdx.x), rows_left = tiling.rows - first_row;
     const float *in = args.volume + (size_t)first_row * axis.n;
 
+    await_previous_kernel();
     for_each_slot<REAL_LINES>(axis, axis.n, tiling.n_reciprocal, rows_left, [&](auto slot) {
         cfloat *lines = shared_tile() + input_place(axis, slot.x) + slot.line;
         float values[2 * REAL_LINES];
 
         UNROLL
         for (int row = 0; row < 2 * REAL_LINES; row++)
-            values[row] = __ldg(slot.in_row(in, row));
+            values[row] = *slot.in_row(in, row);
         if (args.level) {
             const level level = *args.level;
 
@@ -120,7 +123,8 @@ FUSED_KERNEL rows_forward_kernel(const __grid_constant__ fft_axis axis, const __
 
         UNROLL
         for (int line = 0; line < BIN_LINES; line++) {
-            row_bins bins = separate_rows(shared_tile()[places.up + slot.line + line], shared_tile()[places.down + slot.line + line]);
+            row_bins bins = separate_rows(shared_tile()[places.up + slot.line + line],
+                                          shared_tile()[places.down + slot.line + line]);
 
             if (slot.has(2 * line))
                 *slot.in_row(out, 2 * line) = bins.a;
@@ -131,13 +135,15 @@ FUSED_KERNEL rows_forward_kernel(const __grid_constant__ fft_axis axis, const __
 }
 
 template <bool LargePrimes>
-FUSED_KERNEL rows_inverse_kernel(const __grid_constant__ fft_axis axis, const __grid_constant__ rows_inverse_args args,
-                                 const row_tiling tiling)
+FUSED_KERNEL rows_inverse_kernel(const __grid_constant__ fft_axis axis,
+                                 const __grid_constant__ rows_inverse_args args, const row_tiling tiling)
 {
     const int output = blockIdx.x % args.count;
-    const int first_row = tiling.first_row(axis, blockIdx.x / args.count), rows_left = tiling.rows - first_row;
+    const int first_row = tiling.first_row(axis, blockIdx.x / args.count),
+              rows_left = tiling.rows - first_row;
     const cfloat *in = args.spectra[output] + (size_t)first_row * args.lattice.pitch;
 
+    await_previous_kernel();
     for_each_slot<BIN_LINES>(axis, args.lattice.pitch, tiling.pitch_reciprocal, rows_left, [&](auto slot) {
         if (slot.x >= args.lattice.half)
             return;
@@ -148,7 +154,7 @@ FUSED_KERNEL rows_inverse_kernel(const __grid_constant__ fft_axis axis, const __
 
         UNROLL
         for (int line = 0; line < BIN_LINES; line++)
-            bins[line] = { read_only(slot.in_row(in, 2 * line)), read_only(slot.in_row(in, 2 * line + 1)) };
+            bins[line] = { *slot.in_row(in, 2 * line), *slot.in_row(in, 2 * line + 1) };
         UNROLL
         for (int line = 0; line < BIN_LINES; line++) {
             if (up == down) /* DC and Nyquist are real */
@@ -159,7 +165,8 @@ FUSED_KERNEL rows_inverse_kernel(const __grid_constant__ fft_axis axis, const __
     });
     transform_tile<LargePrimes>(shared_tile(), axis);
 
-    const restoration restoration = args.restoration ? *args.restoration : (struct restoration){ { 1, 1 }, 0 };
+    const restoration restoration =
+        args.restoration ? *args.restoration : (struct restoration){ { 1, 1 }, 0 };
     float *out = args.volumes[output] + (size_t)first_row * axis.n;
     bool overflowed = false;
 
@@ -169,7 +176,8 @@ FUSED_KERNEL rows_inverse_kernel(const __grid_constant__ fft_axis axis, const __
         UNROLL
         for (int line = 0; line < REAL_LINES; line++) {
             cfloat z = lines[line];
-            float a = restored(&restoration, z.re, args.keeps_mean), b = restored(&restoration, -z.im, args.keeps_mean);
+            float a = restored(&restoration, z.re, args.keeps_mean),
+                  b = restored(&restoration, -z.im, args.keeps_mean);
 
             overflowed |= !is_finite_f(a) | !is_finite_f(b);
             if (slot.has(2 * line))
@@ -182,12 +190,14 @@ FUSED_KERNEL rows_inverse_kernel(const __grid_constant__ fft_axis axis, const __
 }
 
 /* Along y and z a thread moves two neighbouring bins at a time. */
-struct __align__(16) bin_pair {
+struct __align__(16) bin_pair
+{
     cfloat of[2];
 };
 
 /* What a place along the line adds to the radius, and its axis_factor(). */
-struct __align__(16) line_entry {
+struct __align__(16) line_entry
+{
     struct radius radius;
     float factor;
 };
@@ -195,7 +205,7 @@ struct __align__(16) line_entry {
 /* A thread's two lines. Lines are numbered by x, spare bins included, and then by the third axis. */
 struct column_pair {
     int32_t x, across, first, step;
-    
+
     uint32_t start, stride;
     cfloat *in_tile;
 
@@ -226,19 +236,22 @@ static __device__ __forceinline__ line_entry *shared_entries(const fft_axis &axi
     return reinterpret_cast<line_entry *>(shared_tile() + axis.tile_size);
 }
 
-static __device__ __forceinline__ void tabulate_line(const fft_axis &axis, const columns_args &args, const monomial &monomial)
+static __device__ __forceinline__ void tabulate_line(const fft_axis &axis, const columns_args &args,
+                                                     const monomial &monomial)
 {
 #pragma unroll 1
     for (int j = threadIdx.x; j < axis.n; j += blockDim.x) {
         wavevector w = wavevector_at(&args.lattice, 0, args.axis == 1 ? j : 0, args.axis == 2 ? j : 0);
 
-        shared_entries(axis)[j] = { w.radius, args.axis == 1 ? axis_factor(&monomial, &w, 1) : axis_factor(&monomial, &w, 2) };
+        shared_entries(axis)[j] = { w.radius, args.axis == 1 ? axis_factor(&monomial, &w, 1)
+                                                             : axis_factor(&monomial, &w, 2) };
     }
 }
 
 /* bin = conj(change(which of the two, entry, bin)) */
 template <typename Change>
-static __device__ __forceinline__ void multiply_pairs(const fft_axis &axis, const column_pair &columns, Change change)
+static __device__ __forceinline__ void multiply_pairs(const fft_axis &axis, const column_pair &columns,
+                                                      Change change)
 {
 #pragma unroll 2
     for (int j = columns.first; j < axis.n; j += columns.step) {
@@ -260,12 +273,15 @@ static __device__ __forceinline__ void multiply_along_y(const fft_axis &axis, co
 
         along_x[which] = scaled(monomial.coefficient, axis_factor(&monomial, &w, 0));
     }
-    multiply_pairs(axis, columns, [&](int which, line_entry entry, cfloat bin) { return times(scaled(bin, entry.factor), along_x[which]); });
+    multiply_pairs(axis, columns, [&](int which, line_entry entry, cfloat bin) {
+        return times(scaled(bin, entry.factor), along_x[which]);
+    });
 }
 
 template <int Kind = 0>
 static __device__ __forceinline__ void multiply_along_z(const fft_axis &axis, const columns_args &args,
-                                                        const column_pair &columns, int32_t order, bool counts_patches)
+                                                        const column_pair &columns, int32_t order,
+                                                        bool counts_patches)
 {
     if constexpr (Kind + 1 < GAIN_KINDS)
         if (args.gain.kind != Kind)
@@ -291,12 +307,14 @@ FUSED_KERNEL columns_kernel(const __grid_constant__ fft_axis axis, const __grid_
 {
     const columns_group &group = args.groups[blockIdx.x % args.group_count];
 
+    await_previous_kernel();
     for (int output = 0; output < group.count; output++) {
         column_pair columns(axis, args);
 
 #pragma unroll 4
         for (int j = columns.first; j < axis.n; j += columns.step)
-            __pipeline_memcpy_async(&columns.at(j << axis.log2_width), group.input + (columns.start + j * columns.stride), sizeof(bin_pair));
+            __pipeline_memcpy_async(&columns.at(j << axis.log2_width),
+                                    group.input + (columns.start + j * columns.stride), sizeof(bin_pair));
         __pipeline_commit();
         if (args.inverse) {
             tabulate_line(axis, args, group.monomials[output]);
@@ -306,7 +324,8 @@ FUSED_KERNEL columns_kernel(const __grid_constant__ fft_axis axis, const __grid_
         if (args.inverse && args.axis == 1)
             multiply_along_y(axis, args, columns, group.monomials[output]);
         else if (args.inverse)
-            multiply_along_z(axis, args, columns, group.monomials[output].order, args.counts_patches && output == 0);
+            multiply_along_z(axis, args, columns, group.monomials[output].order,
+                             args.counts_patches && output == 0);
         transform_tile<LargePrimes>(shared_tile(), axis);
 
         const float sign = args.inverse ? -1 : 1;
@@ -324,27 +343,28 @@ FUSED_KERNEL columns_kernel(const __grid_constant__ fft_axis axis, const __grid_
     }
 }
 
-#define LAUNCH_TILES(kernel, blocks, extra_bytes, ...) \
+#define LAUNCH_TILES(kernel, blocks, extra_bytes, ...)                                  \
     launch(axis->has_large_prime ? kernel<true> : kernel<false>, blocks, axis->threads, \
-           axis->tile_size * sizeof(cfloat) + (extra_bytes), stream, *axis, __VA_ARGS__)
+           axis->tile_size * sizeof(cfloat) + (extra_bytes), queue, *axis, __VA_ARGS__)
 
-cudaError_t cuda_rows_forward(cudaStream_t stream, const fft_axis *axis, const rows_forward_args *args)
+cudaError_t cuda_rows_forward(const cuda_queue *queue, const fft_axis *axis, const rows_forward_args *args)
 {
     row_tiling tiling(axis, &args->lattice);
 
     return LAUNCH_TILES(rows_forward_kernel, tiling.tiles, 0, *args, tiling);
 }
 
-cudaError_t cuda_rows_inverse(cudaStream_t stream, const fft_axis *axis, const rows_inverse_args *args)
+cudaError_t cuda_rows_inverse(const cuda_queue *queue, const fft_axis *axis, const rows_inverse_args *args)
 {
     row_tiling tiling(axis, &args->lattice);
 
     return LAUNCH_TILES(rows_inverse_kernel, (size_t)tiling.tiles * args->count, 0, *args, tiling);
 }
 
-cudaError_t cuda_columns(cudaStream_t stream, const fft_axis *axis, const columns_args *args)
+cudaError_t cuda_columns(const cuda_queue *queue, const fft_axis *axis, const columns_args *args)
 {
     size_t lines = (size_t)args->lattice.pitch * args->lattice.n[3 - args->axis];
 
-    return LAUNCH_TILES(columns_kernel, divide_up(lines, axis->width) * args->group_count, axis->n * sizeof(line_entry), *args);
+    return LAUNCH_TILES(columns_kernel, divide_up(lines, axis->width) * args->group_count,
+                        axis->n * sizeof(line_entry), *args);
 }

@@ -11,21 +11,30 @@ constexpr size_t DEFAULT_SHARED_BYTES = 48 << 10; /* a kernel must ask for more 
 
 extern __shared__ __align__(16) unsigned char dynamic_shared[];
 
+/* Every kernel starts with this. From Hopper on, a kernel's blocks are set up while the one before it still
+ * runs, and wait here until that one's results are whole. */
+static __device__ __forceinline__ void await_previous_kernel()
+{
+#if __CUDA_ARCH__ >= 900
+    cudaTriggerProgrammaticLaunchCompletion();
+    cudaGridDependencySynchronize();
+#endif
+}
+
 template <typename... Args>
 static cudaError_t launch(void (*kernel)(Args...), size_t blocks, int threads, size_t shared_bytes,
-                          cudaStream_t stream, Args... args)
+                          const cuda_queue *queue, Args... args)
 {
+    cudaLaunchAttribute early = { cudaLaunchAttributeProgrammaticStreamSerialization, {}, {} };
+    cudaLaunchConfig_t config = { dim3(blocks),  dim3(threads), shared_bytes,
+                                  queue->stream, &early,        queue->launches_early };
     void *addresses[] = { &args... };
 
-    if (shared_bytes > DEFAULT_SHARED_BYTES) {
-        /* Always the card's most: the setting is shared with the threads that run other jobs. */
-        int device, most;
-
-        cudaGetDevice(&device);
-        cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
-        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most);
-    }
-    return cudaLaunchKernel(kernel, dim3(blocks), dim3(threads), addresses, shared_bytes, stream);
+    early.val.programmaticStreamSerializationAllowed = 1;
+    /* Always the card's most: the setting is shared with the threads that run other jobs. */
+    if (shared_bytes > DEFAULT_SHARED_BYTES)
+        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, queue->most_shared_bytes);
+    return cudaLaunchKernelExC(&config, reinterpret_cast<const void *>(kernel), addresses);
 }
 
 static inline size_t divide_up(size_t count, size_t step)

@@ -10,6 +10,8 @@ template <typename Pass, int Variant>
 __global__ void __launch_bounds__(THREADS)
     map_kernel(const __grid_constant__ typename Pass::args args, const walk path, report *report)
 {
+    await_previous_kernel();
+
     unsigned patched = 0, overflowed = 0;
 
     for (site s = path.first(); s.i < path.sites; s = path.after(s)) {
@@ -84,6 +86,8 @@ template <typename Pass, int Variant>
 __global__ void __launch_bounds__(THREADS)
     tally_kernel(const __grid_constant__ typename Pass::args args, const walk path, sweep_scratch *scratch)
 {
+    await_previous_kernel();
+
     tally total = empty_tally();
 
     walk_in_batches(
@@ -133,6 +137,7 @@ __global__ void __launch_bounds__(THREADS) histogram_kernel(const __grid_constan
 
     for (int bin = threadIdx.x; bin < HISTOGRAM_BINS; bin += THREADS)
         counts[bin] = 0;
+    await_previous_kernel();
     __syncthreads();
     walk_in_batches(
         path, [&](site s) { return Pass::at(&args, Variant, s); },
@@ -163,13 +168,13 @@ static cudaError_t launch_sweep(void (*kernel)(Args, walk, Shared *), const cuda
     if (blocks > (size_t)queue->multiprocessors)
         cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, THREADS, 0);
     blocks = std::min({ blocks, (size_t)queue->multiprocessors * resident * waves, most_blocks });
-    return launch(kernel, blocks, THREADS, 0, queue->stream, *static_cast<const Args *>(sweep->args),
+    return launch(kernel, blocks, THREADS, 0, queue, *static_cast<const Args *>(sweep->args),
                   walk(sweep->extent, blocks * THREADS), shared);
 }
 
 #define map_LAUNCH                                                                             \
-    launch_sweep(map_kernel<self, Variant>, queue, sweep, sweep->report, TUNE("MAP_SITES", 2), \
-                 TUNE("MAP_WAVES", 16), SIZE_MAX)
+    launch_sweep(map_kernel<self, Variant>, queue, sweep, sweep->report, TUNE("MAP_SITES", 4), \
+                 TUNE("MAP_WAVES", 1000), SIZE_MAX)
 #define tally_LAUNCH \
     launch_sweep(tally_kernel<self, Variant>, queue, sweep, queue->scratch, BATCH, 1, MAX_TALLY_BLOCKS)
 #define histogram_LAUNCH \
@@ -210,4 +215,11 @@ cudaError_t cuda_sweep(const cuda_queue *queue, const sweep *sweep)
     static constexpr decltype(&cuda_sweep) runners[] = { PASSES(PASS_RUNNER) };
 
     return runners[sweep->pass](queue, sweep);
+}
+
+bool cuda_kernels_await(void)
+{
+    cudaFuncAttributes code;
+
+    return cudaFuncGetAttributes(&code, map_kernel<narrow_pass, 0>) == cudaSuccess && code.ptxVersion >= 90;
 }

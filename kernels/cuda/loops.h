@@ -22,9 +22,13 @@ struct sweep_scratch {
 
 struct cuda_queue {
     cudaStream_t stream;
-    int multiprocessors;
+    int multiprocessors, most_shared_bytes;
+    bool launches_early;
     struct sweep_scratch *scratch;
 };
+
+/* Whether the code that the current device runs has await_previous_kernel(), as `launches_early` needs. */
+bool cuda_kernels_await(void);
 
 cudaError_t cuda_sweep(const struct cuda_queue *queue, const struct sweep *sweep);
 

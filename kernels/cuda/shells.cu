@@ -60,6 +60,7 @@ __global__ void __launch_bounds__(MAX_WARPS *WARP)
            *shared = reinterpret_cast<double *>(dynamic_shared);
     double *sums = in_shared ? shared + threadIdx.x / WARP * entries : partial;
 
+    await_previous_kernel();
     for (size_t entry = threadIdx.x % WARP; entry < entries; entry += WARP)
         sums[entry] = 0;
     __syncwarp();
@@ -100,6 +101,7 @@ __global__ void __launch_bounds__(MERGE_ENTRIES *MERGE_STRANDS)
     size_t entry = (size_t)blockIdx.x * MERGE_ENTRIES + column;
     double sum = 0;
 
+    await_previous_kernel();
     for (int32_t group = strand; entry < entries && group < groups; group += MERGE_STRANDS)
         sum += partials[group * entries + entry];
     strands[strand][column] = sum;
@@ -129,12 +131,12 @@ cudaError_t cuda_shells(const cuda_queue *queue, const shells_args *args)
     int threads = layout.warps * WARP;
     cudaError_t status =
         launch(args->other ? shells_kernel<SHELL_FIELDS_PAIR> : shells_kernel<SHELL_FIELDS_SINGLE>,
-               args->groups, threads, layout.shared_bytes, queue->stream, *args,
+               args->groups, threads, layout.shared_bytes, queue, *args,
                walk(args->extent, (size_t)args->groups * threads), layout.shared_bytes > 0);
 
     if (status != cudaSuccess)
         return status;
     return launch(merge_shells_kernel, divide_up(layout.entries, MERGE_ENTRIES),
-                  MERGE_ENTRIES * MERGE_STRANDS, 0, queue->stream, (const double *)args->partials,
-                  args->groups, layout.entries, args->sums);
+                  MERGE_ENTRIES * MERGE_STRANDS, 0, queue, (const double *)args->partials, args->groups,
+                  layout.entries, args->sums);
 }

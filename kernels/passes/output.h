@@ -24,7 +24,8 @@ VOXEL_FN struct marks multiply_at(const struct multiply_args *a, int kind, struc
     UNROLL
     for (int axis = 0; axis < 3; axis++)
         factor *= axis_factor(&a->monomial, &w, axis);
-    store_complex(&a->product[bin], times(scaled(load_complex(&a->spectrum[bin]), factor), a->monomial.coefficient));
+    store_complex(&a->product[bin],
+                  times(scaled(load_complex(&a->spectrum[bin]), factor), a->monomial.coefficient));
     return marks_of(patched & a->counts_patches, false);
 }
 

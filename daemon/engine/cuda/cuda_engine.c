@@ -226,17 +226,17 @@ static const struct fft_axis *axis_of(const struct plan *plan, int axis)
 
 static void rows_forward(struct lane *lane, const struct plan *plan, const struct rows_forward_args *args)
 {
-    note(lane, cuda_rows_forward(stream_of(lane)->queue.stream, axis_of(plan, 0), args));
+    note(lane, cuda_rows_forward(&stream_of(lane)->queue, axis_of(plan, 0), args));
 }
 
 static void columns(struct lane *lane, const struct plan *plan, const struct columns_args *args)
 {
-    note(lane, cuda_columns(stream_of(lane)->queue.stream, axis_of(plan, args->axis), args));
+    note(lane, cuda_columns(&stream_of(lane)->queue, axis_of(plan, args->axis), args));
 }
 
 static void rows_inverse(struct lane *lane, const struct plan *plan, const struct rows_inverse_args *args)
 {
-    note(lane, cuda_rows_inverse(stream_of(lane)->queue.stream, axis_of(plan, 0), args));
+    note(lane, cuda_rows_inverse(&stream_of(lane)->queue, axis_of(plan, 0), args));
 }
 
 /* A sweep of one site that narrows `value` into `half`. */
@@ -303,12 +303,14 @@ static const struct backend backend = {
     } while (0)
 
 /* Ends with a kernel, so that a card that cannot run ours stops the start. */
-static cudaError_t open_stream(struct lane *lane, int multiprocessors)
+static cudaError_t open_stream(struct lane *lane, const struct cudaDeviceProp *card)
 {
     struct stream *stream = stream_of(lane);
     struct cuda_queue *queue = &stream->queue;
 
-    queue->multiprocessors = multiprocessors;
+    queue->multiprocessors = card->multiProcessorCount;
+    queue->most_shared_bytes = (int)card->sharedMemPerBlockOptin;
+    queue->launches_early = cuda_kernels_await() && TUNE("PDL", 1);
     TRY(cudaStreamCreateWithFlags(&queue->stream, cudaStreamNonBlocking));
     TRY(cudaMallocHost((void **)&stream->report, sizeof *stream->report));
     TRY(cudaMalloc((void **)&queue->scratch, sizeof *queue->scratch));
@@ -317,6 +319,19 @@ static cudaError_t open_stream(struct lane *lane, int multiprocessors)
               stream->report);
     TRY(stream->status);
     return cudaStreamSynchronize(queue->stream);
+}
+
+/* Growing a pool takes milliseconds, which no plan should wait for. */
+static cudaError_t warm_table_pool(int number)
+{
+    uint64_t keep_all = UINT64_MAX;
+    cudaMemPool_t pool;
+    void *tables;
+
+    TRY(cudaDeviceGetDefaultMemPool(&pool, number));
+    TRY(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all));
+    TRY(cudaMallocAsync(&tables, FUSED_TABLE_BYTES, cudaStreamLegacy));
+    return cudaFreeAsync(tables, cudaStreamLegacy);
 }
 
 static cudaError_t open_device(struct engine *engine, const struct engine_settings *settings)
@@ -332,6 +347,7 @@ static cudaError_t open_device(struct engine *engine, const struct engine_settin
     TRY(cudaGetDeviceProperties(&card, engine->number));
     TRY(cudaMemPoolCreate(&device->pool, &pool));
     TRY(cudaMemPoolSetAttribute(device->pool, cudaMemPoolAttrReleaseThreshold, &keep_all));
+    TRY(warm_table_pool(engine->number));
     snprintf(engine->name, sizeof engine->name, "%s", card.name);
     engine->total_bytes = card.totalGlobalMem;
     engine->limit_bytes =
@@ -340,7 +356,7 @@ static cudaError_t open_device(struct engine *engine, const struct engine_settin
     device->fused_shared_bytes = settings->fft == FFT_CUFFT ? 0 : card.sharedMemPerBlockOptin;
     for (unsigned i = 0; i < engine->lane_count; i++) {
         engine->lanes[i].state = &device->streams[i];
-        TRY(open_stream(&engine->lanes[i], card.multiProcessorCount));
+        TRY(open_stream(&engine->lanes[i], &card));
     }
     return cudaSuccess;
 }
