@@ -49,6 +49,8 @@ def make_case(seed, operation, shape):
     parameters = required(operation, volume) | {"dz": choose([1, 2.5])}
     if operation in IN_SPACE:
         parameters["boundary"] = choose(BOUNDARIES)
+        if parameters["boundary"] == "zero":
+            parameters["pad"] = 4
     fields = {name: value for name, value in parameters.items() if name != "reference"}
     fields["format"] = "json" if operation in ("spectrum", "fsc") else "npy"
     body = choose([bytes, gzip.compress])(npy_bytes(volume))
