@@ -57,7 +57,7 @@ bool access_configure(const struct settings *settings, const struct listener *li
     if (needs_token)
         return load_token(settings->token_file, err);
     listener_describe(listener, address);
-    return listener_is_local(listener) || settings->allow_anonymous ||
+    return address_is_local((const struct sockaddr *)&listener->address) || settings->allow_anonymous ||
            fail(err, ERR_BAD_PARAMETER,
                 "listen: other machines can reach %s, so set token_file; or set allow_anonymous to let "
                 "anyone in",

@@ -10,12 +10,16 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "http/listener.h"
 
 enum {
     /* Connections beyond max_jobs. When half are taken the longest idle is cut, so a health check gets in. */
     SPARE_CONNECTIONS = 512,
     MAX_LINGER_SECONDS = 120,
-    UNIX_SEND_BUFFER_BYTES = 1 << 20,
+    /* A client on this machine then reads what is still in the cache: 151 MB over loopback take 32 ms,
+     * against 37 ms with the 4 MiB that TCP tunes itself to (2 cores of an EPYC). A network needs that
+     * tuning. */
+    LOCAL_SEND_BUFFER_BYTES = 1 << 18,
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -64,17 +68,16 @@ static struct connection *connection_open(struct MHD_Connection *handle)
         return NULL;
     connection->handle = handle;
     connection->fd = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    if (peer && peer->sa_family == AF_INET) {
+    if (peer && peer->sa_family == AF_INET)
         inet_ntop(AF_INET, &((const struct sockaddr_in *)peer)->sin_addr, connection->client,
                   INET6_ADDRSTRLEN);
-    } else if (peer && peer->sa_family == AF_INET6) {
+    else if (peer && peer->sa_family == AF_INET6)
         inet_ntop(AF_INET6, &((const struct sockaddr_in6 *)peer)->sin6_addr, connection->client,
                   INET6_ADDRSTRLEN);
-    } else {
+    else
         memcpy(connection->client, "local", sizeof "local");
-        /* Unlike TCP's, this buffer does not grow by itself. */
-        setsockopt(connection->fd, SOL_SOCKET, SO_SNDBUF, &(int){ UNIX_SEND_BUFFER_BYTES }, sizeof(int));
-    }
+    if (!peer || address_is_local(peer))
+        setsockopt(connection->fd, SOL_SOCKET, SO_SNDBUF, &(int){ LOCAL_SEND_BUFFER_BYTES }, sizeof(int));
     connection->since = clock_seconds();
     connection->deadline = connection->since + stall_seconds;
 

@@ -123,16 +123,14 @@ void listener_unlink(const struct listener *listener)
         unlink(unix_path(listener));
 }
 
-bool listener_is_local(const struct listener *listener)
+bool address_is_local(const struct sockaddr *address)
 {
-    const struct sockaddr_in *v4 = (const struct sockaddr_in *)&listener->address;
-    const struct sockaddr_in6 *v6 = (const struct sockaddr_in6 *)&listener->address;
-
-    if (listener->address.ss_family == AF_INET)
-        return ntohl(v4->sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-    if (listener->address.ss_family == AF_INET6)
-        return IN6_IS_ADDR_LOOPBACK(&v6->sin6_addr);
-    return listener->address.ss_family == AF_UNIX;
+    if (address->sa_family == AF_INET)
+        return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> IN_CLASSA_NSHIFT ==
+               IN_LOOPBACKNET;
+    if (address->sa_family == AF_INET6)
+        return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)address)->sin6_addr);
+    return address->sa_family == AF_UNIX;
 }
 
 void listener_describe(const struct listener *listener, char text[ADDRESS_TEXT_BYTES])

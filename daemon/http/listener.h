@@ -21,8 +21,8 @@ bool listener_open(struct listener *listener, struct error *err);
 /* Removes a Unix socket that listener_open() made. */
 void listener_unlink(const struct listener *listener);
 
-/* Whether only this machine can connect. */
-bool listener_is_local(const struct listener *listener);
+/* Loopback or a Unix socket. */
+bool address_is_local(const struct sockaddr *address);
 
 /* "HOST:PORT", "[HOST]:PORT" or "unix:PATH". */
 void listener_describe(const struct listener *listener, char text[ADDRESS_TEXT_BYTES]);
