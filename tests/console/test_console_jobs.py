@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 
 import numpy as np
 import pytest
@@ -118,6 +119,11 @@ def test_a_proxys_error_and_a_detail_with_newlines_stay_text(console):
 def test_a_missing_or_bad_file_is_named_as_the_cause(console):
     console.run()
     assert "Drop a file" in console.error
+    console.drop(VOLUME)
+    console.choose("fsc")
+    console.run()
+    assert "reference" in console.error
+    assert "-F reference=@reference.nii.gz" in console.text("#command")
     console.drop(npy_bytes(VOLUME)[:-100])
     assert console.error == console.daemon.post("riesz", npy_bytes(VOLUME)[:-100]).problem(422)["detail"]
 
@@ -139,7 +145,7 @@ def test_an_upload_shows_its_progress_and_can_be_cancelled(console):
     file = {"name": "slow.npy", "mimeType": "", "buffer": npy_bytes(noise((128, 128, 128)))}
     console.page.set_input_files("#volume", file)
     expect(console.page.locator("#activity")).to_contain_text("of 8.39 MB")
-    assert 0 < console.page.eval_on_selector("#progress", "bar => bar.value") < 1
+    expect(console.page.locator("#progress")).to_have_attribute("value", re.compile(r"^0\.\d+$"))
     console.page.click("#cancel")
     expect(console.page.locator("#activity")).to_have_text("Cancelled.")
 

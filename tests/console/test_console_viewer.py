@@ -97,7 +97,7 @@ def test_the_keyboard_alone_does_the_whole_job(console):
     chooser.value.set_files({"name": "volume.npy", "mimeType": "", "buffer": npy_bytes(VOLUME)})
     page.wait_for_selector("#input-view")
     tab_to("#operation")
-    keys.type("filter")
+    keys.press("f")
     tab_to("#lowpass-field")
     keys.type("4\n")
     console.settle()

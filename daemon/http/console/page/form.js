@@ -66,8 +66,8 @@ const valuesIn = (root) =>
   );
 
 function showOperation() {
-  const { summary, parameters, parts, channels, needsVolume } = chosenOperation();
-  const isOwn = (parameter) => !parameter["x-common"] || (!needsVolume && SIZE.includes(parameter.name));
+  const { summary, parameters, parts, channels, required } = chosenOperation();
+  const isOwn = (parameter) => !parameter["x-common"] || (!required.length && SIZE.includes(parameter.name));
   const common = valuesIn($("#common-parameters"));
   const listed = parameters.filter(({ name }) => name !== "format" && name !== "outputs");
   const named = (wanted) => parameters.find(({ name }) => name === wanted);
@@ -88,12 +88,13 @@ function showOperation() {
 export function buildForm(description) {
   for (const { post } of Object.values(description.paths)) {
     if (!post?.["x-result"]) continue;
+    const { properties: parts, required } = post.requestBody.content["multipart/form-data"].schema;
     operations.set(post.operationId, {
       name: post.operationId,
       summary: post.summary,
       parameters: post.parameters,
-      parts: post.requestBody.content["multipart/form-data"].schema.properties,
-      needsVolume: post.requestBody.required,
+      parts,
+      required,
       ...post["x-result"],
     });
   }

@@ -65,16 +65,18 @@ async function perform(task) {
   showStatus();
 }
 
-function download() {
-  const job = withFormat(readJob(volume), $("#format").value);
-  return { job, name: resultName(job, chosenOperation().domain === "table") };
-}
+const jobToSave = () => withFormat(readJob(volume), $("#format").value);
+
+const nameOf = (job) => resultName(job, chosenOperation().domain === "table");
+
+const missingParts = (job) => chosenOperation().required.filter((part) => !job.parts[part]);
 
 function refresh() {
   if (!operations.size) return;
-  const { job, name } = download();
+  const job = jobToSave();
+  for (const part of missingParts(job)) job.parts[part] = { name: `${part}.nii.gz` };
   const fetchSample = volume && volume === sample ? `${curlCommand(SAMPLE_JOB, sample.name)}\n` : "";
-  $("#command").textContent = fetchSample + curlCommand(job, name);
+  $("#command").textContent = fetchSample + curlCommand(job, nameOf(job));
   $("#copy").textContent = "Copy the command";
   $("#stale").hidden = !shownJob || sameJob(shownJob, readJob(volume));
 }
@@ -121,10 +123,10 @@ async function takeSample(watcher) {
   await viewInput(watcher);
 }
 
-function requireVolume() {
-  if (!volume && chosenOperation().needsVolume) {
-    throw new Problem("No volume", "Drop a file, choose one, or use the sample.");
-  }
+function requireParts(job) {
+  const [part] = missingParts(job);
+  if (part === "volume") throw new Problem("No volume", "Drop a file, choose one, or use the sample.");
+  if (part) throw new Problem(`No ${part}`, `${job.operation} needs a second file. Choose it as "${part}".`);
 }
 
 async function run(watcher) {
@@ -133,7 +135,7 @@ async function run(watcher) {
   const isTable = operation.domain === "table";
   const viewed = withFormat(job, isTable ? "png" : "raw");
   delete viewed.parameters.dtype;
-  requireVolume();
+  requireParts(job);
   await viewInput(watcher);
   const reply = await runJob(viewed, watcher);
   await (isTable ? showPlot(reply.blob) : showResult(new Volume(reply, operation)));
@@ -142,8 +144,9 @@ async function run(watcher) {
 }
 
 async function save(watcher) {
-  const { job, name } = download();
-  requireVolume();
+  const job = jobToSave();
+  const name = nameOf(job);
+  requireParts(job);
   const { blob } = await runJob(job, watcher);
   const href = URL.createObjectURL(blob);
   element("a", { href, download: name }).click();

@@ -3,7 +3,7 @@ import { $, element, rounded } from "./dom.js";
 
 const AXES = ["x", "y", "z"];
 const MAX_CANVAS_SIDE = 1024;
-const COARSE_VOXELS = 100; // fewer along a side are drawn as squares, not smoothed
+const COARSE_VOXELS = 100; // volumes with fewer along every axis are drawn as squares, not smoothed
 const PLANES = [
   { across: 0, up: 1, fixed: 2 },
   { across: 0, up: 2, fixed: 1 },
@@ -58,7 +58,7 @@ function buildSlices(view) {
 
   view.slices = planes.map((plane) => {
     const [width, height] = [plane.across, plane.up].map((axis) => Math.min(n[axis], MAX_CANVAS_SIDE));
-    const className = Math.max(width, height) < COARSE_VOXELS ? "coarse" : "";
+    const className = Math.max(...n) < COARSE_VOXELS ? "coarse" : "";
     const ariaLabel = `Slice across ${AXES[plane.fixed]}`;
     const canvas = element("canvas", { width, height, className, role: "img", ariaLabel });
     const box = element("div", { className: "slice" }, canvas);

@@ -27,7 +27,8 @@ function rangeOf(values) {
 function windowOf(values, { window: rule, clipped }) {
   if (rule === "zero_to_pi") return [0, Math.PI];
   const count = Math.min(values.length, WINDOW_SAMPLES);
-  const sample = Float32Array.from({ length: count }, (_, i) => values[Math.floor((i * values.length) / count)])
+  const spread = (_, i) => values[Math.floor((i * values.length) / count)];
+  const sample = Float32Array.from({ length: count }, spread)
     .filter((value) => Number.isFinite(value) && value !== 0)
     .sort();
   const skipped = Math.floor(clipped * sample.length);
@@ -56,7 +57,8 @@ export class Volume {
     this.n = [info.nx, info.ny, info.nz];
     this.frames = info.frames;
     // A name that the table lacks, such as a higher order of riesz, is of the first channel's kind.
-    this.channels = info.channels.map((name) => ({ ...(channels.find((c) => c.name === name) ?? channels[0]), name }));
+    const paletteOf = (name) => (channels.find((channel) => channel.name === name) ?? channels[0]).palette;
+    this.channels = info.channels.map((name) => ({ name, palette: paletteOf(name) }));
     this.frameBytes = blob.size / this.frames / this.channels.length;
     this.isComplex = this.frameBytes === 8 * info.nx * info.ny * info.nz;
     this.extent = this.n.map((length, axis) => {
