@@ -13,7 +13,7 @@ CUDA ?= $(if $(NVCC),1,0)
 CPU ?= 1
 FAULTS ?= 0
 
-LIBRARIES := libmicrohttpd jansson libisal libtiff-4 libpng expat libsystemd gnutls $(if $(filter 1,$(CPU)),fftw3f)
+LIBRARIES := libmicrohttpd jansson libisal libtiff-4 expat libsystemd gnutls $(if $(filter 1,$(CPU)),fftw3f)
 
 CFLAGS ?= -O2 -g
 PROJECT_FLAGS := -I. -Idaemon -D_GNU_SOURCE -DFREQNORM_VERSION='"$(VERSION)"' \

@@ -12,14 +12,12 @@ CUDA_CODE := $(foreach arch,$(or $(CUDA_ARCHS),$(filter 80 90,$(CUDA_KNOWN_ARCHS
 ifndef CUDA_ARCHS
 CUDA_CODE += -gencode arch=compute_$(firstword $(CUDA_KNOWN_ARCHS)),code=compute_$(firstword $(CUDA_KNOWN_ARCHS))
 endif
-NVCC_FLAGS = -std=c++17 -O3 -lineinfo -I. $(CUDA_CODE) --threads 0 -Xcompiler -Wall,-Wextra,-Wno-unused-parameter \
+# --fmad=false: see mul_add().
+NVCC_FLAGS = -std=c++17 -O3 --fmad=false -I. $(CUDA_CODE) --threads 0 -Xcompiler -Wall,-Wextra,-Wno-unused-parameter \
 	$(if $(WERROR),-Werror all-warnings -Xcompiler -Werror)
 LIBRARY_FLAGS += $(patsubst %,-isystem %,$(filter-out /usr/include,$(CUDA_HOME)/include))
 # The runtime is static and cuFFT is opened when first needed, so the program starts without either installed.
 CUDA_LIBS := -L$(CUDA_HOME)/lib64 -Wl,-rpath,$(CUDA_HOME)/lib64 -lcudart_static -lstdc++ -lrt
-
-# With no fused multiply-add a formula rounds alike in every pass, so the fast and lean orders agree to the bit.
-$(BUILD)/kernels/cuda/loops.cu.o: NVCC_FLAGS += --fmad=false
 
 $(BUILD)/%.cu.o: %.cu $(OPTIONS)
 	@mkdir -p $(@D)

@@ -15,6 +15,7 @@ struct restoration {
 struct level {
     /* In stored units. `fill` stands in for NaN and Inf; `zero` and `lowest` mean 0 and the minimum. */
     double stored_mean, fill, zero, lowest;
+    double pivot; /* see survey_pivot() */
     double to_working; /* working = (stored - stored_mean) * to_working */
     double mean;       /* in the volume's units, as is 2^exponent, the size of a working 1 */
     int exponent;
@@ -90,5 +91,5 @@ VOXEL_FN float restored(const struct restoration *restoration, float working, bo
 {
     float mean = restoration->mean;
 
-    return working * restoration->factor[0] * restoration->factor[1] + (keeps_mean ? mean : 0.0f);
+    return mul_add(working * restoration->factor[0], restoration->factor[1], keeps_mean ? mean : 0.0f);
 }

@@ -28,7 +28,7 @@ struct radial_filter {
 };
 
 /* A shell's part of a piecewise linear function of r: its knot, and the slopes on either side. */
-struct knot {
+struct __attribute__((aligned(16))) knot {
     float r, value, slope_below, slope_above;
 };
 
@@ -95,17 +95,17 @@ VOXEL_FN float filter_gain(const struct radial_filter *filter, struct radius w)
 
     gain *= filter->lowpass ? low : 1.0f;
     gain *= filter->highpass ? high : 1.0f;
-    return filter->power & (w.r2 == 0) ? 0.0f : gain;
+    return (filter->power & (w.r2 == 0)) ? 0.0f : gain;
 }
 
 VOXEL_FN float weighted_profile(const struct profile *profile, float r)
 {
     float at = r * profile->to_shells;
     int32_t shell = (int32_t)min_f(max_f(at + 0.5f, 1.0f), profile->last_shell);
-    const float *knot = &profile->knots->r; /* indexed as floats, the form that gcc can gather from */
-    float past = at - knot[4 * shell], below = knot[4 * shell + 2], above = knot[4 * shell + 3];
+    struct knot knot = profile->knots[shell];
+    float past = at - knot.r;
 
-    return profile->weight * (knot[4 * shell + 1] + past * (past < 0 ? below : above));
+    return profile->weight * (mul_add(past, past < 0 ? knot.slope_below : knot.slope_above, knot.value));
 }
 
 /* 0 at DC. An operation that keeps the mean gets it back from the restoration. */
@@ -140,14 +140,15 @@ VOXEL_FN float raised(float value, float square, int32_t power)
     return (power & 1 ? value : 1.0f) * (power >= 2 ? square : 1.0f) * (power >= 4 ? square : 1.0f);
 }
 
-/* The multiplier is the monomial's coefficient, times this, times axis_factor() for each axis. */
-VOXEL_FN float radial_factor(const struct gain *gain, int kind, int32_t order, struct radius w, bool *patched)
+/* The multiplier is the gain, times the monomial's coefficient, times this, times axis_factor() for each
+ * axis. */
+VOXEL_FN float per_radius_to(int32_t order, float r2, bool *patched)
 {
-    float per_r = rsqrt_f(w.r2);
+    float per_r = rsqrt_f(r2);
 
     *patched = per_r == INFINITY;
     per_r = patch_inf(per_r);
-    return gain_at(gain, kind, w) * raised(per_r, per_r * per_r, order);
+    return raised(per_r, per_r * per_r, order);
 }
 
 VOXEL_FN float axis_factor(const struct monomial *monomial, const struct wavevector *w, int axis)

@@ -56,6 +56,7 @@ enum { HISTOGRAM_BINS = 2048 };
 /* What a run tells the host about one frame. */
 struct report {
     unsigned long long patched, overflowed, nonfinite, empty_masks;
+    bool needs_survey_first; /* see struct riding_survey */
     bool has_threshold;
     double threshold;
 };
@@ -99,7 +100,18 @@ VOXEL_FN double max_d(double a, double b)
 APPROXIMATION(log2_f, "lg2", log2f(x))
 APPROXIMATION(exp2_f, "ex2", exp2f(x))
 APPROXIMATION(rsqrt_f, "rsqrt", 1.0f / sqrtf(x))
+APPROXIMATION(sqrt_f, "sqrt", sqrtf(x))
 APPROXIMATION(reciprocal_f, "rcp", 1.0f / x)
+
+/* The kernels are compiled to fuse only here, so a formula rounds alike in every pass that has it. */
+VOXEL_FN float mul_add(float a, float b, float c)
+{
+#ifdef __CUDACC__
+    return fmaf(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
 
 VOXEL_FN float exp_f(float x)
 {
@@ -159,6 +171,11 @@ VOXEL_FN cfloat plus(cfloat a, cfloat b)
     return complex_of(a.re + b.re, a.im + b.im);
 }
 
+VOXEL_FN cfloat plus_scaled(cfloat a, cfloat b, float factor)
+{
+    return complex_of(mul_add(b.re, factor, a.re), mul_add(b.im, factor, a.im));
+}
+
 VOXEL_FN cfloat minus(cfloat a, cfloat b)
 {
     return complex_of(a.re - b.re, a.im - b.im);
@@ -166,12 +183,12 @@ VOXEL_FN cfloat minus(cfloat a, cfloat b)
 
 VOXEL_FN cfloat times(cfloat a, cfloat b)
 {
-    return complex_of(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
+    return complex_of(mul_add(a.re, b.re, -a.im * b.im), mul_add(a.re, b.im, a.im * b.re));
 }
 
 VOXEL_FN float norm2(cfloat z)
 {
-    return z.re * z.re + z.im * z.im;
+    return mul_add(z.re, z.re, z.im * z.im);
 }
 
 /* Field by field on the CPU, where a copy of the whole struct is not vectorised. */

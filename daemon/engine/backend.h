@@ -18,6 +18,7 @@ struct plan {
     int32_t pitch; /* bins from one row of the half spectrum to the next */
     size_t work_bytes;
     bool fused;
+    int32_t row_tiles; /* fused: the tiles of a sweep along x */
     void *state;
     TAILQ_ENTRY(plan) link;
 };
@@ -85,9 +86,7 @@ struct backend {
     void (*inverse)(struct lane *lane, const struct plan *plan, cfloat *spectrum, float *volume, void *work);
 
     /* In their place, for a plan that is fused. */
-    void (*rows_forward)(struct lane *lane, const struct plan *plan, const struct rows_forward_args *args);
-    void (*columns)(struct lane *lane, const struct plan *plan, const struct columns_args *args);
-    void (*rows_inverse)(struct lane *lane, const struct plan *plan, const struct rows_inverse_args *args);
+    void (*fused)(struct lane *lane, const struct plan *plan, enum fused_sweep sweep, const void *args);
 
     /* Test builds: queues an error that only a new process recovers from. May be NULL. */
     void (*break_device)(struct lane *lane);

@@ -6,13 +6,14 @@
 #include "base/size.h"
 
 enum {
-    SECTOR_BINS = 4, /* rows start on a 32-byte sector of device memory */
-    MIN_WIDTH = 8,
+    SECTOR_BINS = 4,    /* rows start on a 32-byte sector of device memory */
+    TILE_BINS = 4096,   /* H100, riesz at 256x256x192: 0.49 ms, against 0.53 at half this and 0.55 at twice */
+    MAX_SKEW_BINS = 64, /* one for each leg of the first stage */
 };
 
 int32_t fused_plan_pitch(int32_t nx)
 {
-    return (int32_t)size_round_up(nx / 2 + 1, TUNE("PITCH", SECTOR_BINS));
+    return (int32_t)size_round_up(nx / 2 + 1, SECTOR_BINS);
 }
 
 static int32_t largest_prime_factor(int32_t n)
@@ -55,22 +56,37 @@ static int choose_radices(int32_t n, int32_t radices[FUSED_MAX_STAGES])
 }
 
 /* Lines in a tile: a power of 2. */
-static int32_t tile_width(int32_t n, int axis)
+static int32_t tile_width(int32_t n, enum fused_layout layout)
 {
-    int32_t width = FUSED_MAX_THREADS, most = axis == 0 ? TUNE("TILE_X", 4096) : TUNE("TILE_YZ", 4096);
+    int32_t width = FUSED_MAX_WIDTH,
+            least = layout == LAYOUT_BANDS ? FUSED_MAX_BANDS * BAND_PARTS : FUSED_MIN_WIDTH;
 
-    while (width > (axis ? TUNE("MINW_YZ", MIN_WIDTH) : TUNE("MINW_X", MIN_WIDTH)) &&
-           width * n > (width > 16 ? TUNE("TILE_SMALL", 2048) : most))
+    while (width > least && width * n > (width > 16           ? TUNE("TILE_SMALL", 4096)
+                                         : layout == LAYOUT_Z ? TUNE("TILE_Z", TILE_BINS)
+                                                              : TILE_BINS))
         width /= 2;
     return width;
 }
 
+static int axis_of(enum fused_layout layout)
+{
+    return layout == LAYOUT_BANDS ? 0 : layout;
+}
+
 bool fused_plan_suits(const size_t n[3], size_t shared_bytes)
 {
-    for (int axis = 0; axis < 3; axis++)
-        if (n[axis] > FUSED_MAX_LENGTH ||
-            n[axis] * (tile_width((int32_t)n[axis], axis) + 2) * sizeof(cfloat) + 512 > shared_bytes)
+    for (int layout = 0; layout < FUSED_LAYOUTS; layout++) {
+        size_t length = n[axis_of(layout)];
+
+        if (length > FUSED_MAX_LENGTH)
             return false;
+
+        size_t width = tile_width((int32_t)length, layout);
+
+        if (shared_bytes < (layout == LAYOUT_Z ? fused_z_shared_bytes(length, width, 2, FUSED_MAX_OUTPUTS)
+                                               : (length * (width + 1) + MAX_SKEW_BINS) * sizeof(cfloat)))
+            return false;
+    }
     return true;
 }
 
@@ -110,7 +126,7 @@ static void plan_large_prime(struct fft_stage *stage, struct fused_tables *table
     cfloat *roots = add_table(tables, length * sizeof *roots, &stage->roots);
 
     for (int32_t t = 0, power = 1; t < length; t++, power = power * generator % prime) {
-        legs[t] = power * stage->stride;
+        legs[t] = power * stage->stride * (int32_t)sizeof(cfloat);
         roots[t] = on_circle((double)power / prime);
     }
 }
@@ -160,17 +176,16 @@ static uint16_t output_place(const struct fft_axis *axis, int32_t k)
     return place_of(axis, position);
 }
 
-static void plan_axis(struct fft_axis *axis, int32_t n, int which, struct fused_tables *tables)
+static void plan_axis(struct fft_axis *axis, int32_t n, enum fused_layout layout, struct fused_tables *tables)
 {
-    int32_t radices[FUSED_MAX_STAGES], block = n;
+    int32_t radices[FUSED_MAX_STAGES] = { 0 }, block = n;
 
-    *axis =
-        (struct fft_axis){ .n = n, .width = tile_width(n, which), .stage_count = choose_radices(n, radices) };
+    *axis = (struct fft_axis){ .n = n,
+                               .width = tile_width(n, layout),
+                               .stage_count = choose_radices(n, radices) };
     axis->log2_width = __builtin_ctz(axis->width);
-    axis->threads = TUNE("THREADS", FUSED_MAX_THREADS);
-    axis->threads = axis->threads < axis->width ? axis->width : axis->threads;
     axis->row_pitch = axis->width;
-    if (which == 0) {
+    if (axis_of(layout) == 0) {
         /* Here neighbouring threads load and store neighbouring positions, and after the stages neighbouring
          * frequencies, which lie a first span apart. Both distances must be odd to spread over the banks. */
         int32_t first_span = axis->stage_count ? n / radices[0] : 1;
@@ -191,8 +206,8 @@ static void plan_axis(struct fft_axis *axis, int32_t n, int which, struct fused_
         places[k] = (struct fft_places){ output_place(axis, k), output_place(axis, opposite_index(k, n)) };
 }
 
-void fused_plan_axes(struct fft_axis axes[3], const int32_t n[3], struct fused_tables *tables)
+void fused_plan_axes(struct fft_axis axes[FUSED_LAYOUTS], const int32_t n[3], struct fused_tables *tables)
 {
-    for (int which = 0; which < 3; which++)
-        plan_axis(&axes[which], n[which], which, tables);
+    for (int layout = 0; layout < FUSED_LAYOUTS; layout++)
+        plan_axis(&axes[layout], n[axis_of(layout)], layout, tables);
 }

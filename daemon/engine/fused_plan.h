@@ -3,7 +3,7 @@
 
 #include "kernels/fused_fft.h"
 
-enum { FUSED_TABLE_BYTES = 96 << 10 };
+enum { FUSED_TABLE_BYTES = 128 << 10 };
 
 /* The tables are written to `host`; the axes point at where they will be once copied to `device`. */
 struct fused_tables {
@@ -16,4 +16,4 @@ struct fused_tables {
 bool fused_plan_suits(const size_t n[3], size_t shared_bytes);
 
 int32_t fused_plan_pitch(int32_t nx);
-void fused_plan_axes(struct fft_axis axes[3], const int32_t n[3], struct fused_tables *tables);
+void fused_plan_axes(struct fft_axis axes[FUSED_LAYOUTS], const int32_t n[3], struct fused_tables *tables);

@@ -90,7 +90,7 @@ struct run *run_plan(const struct work *work, enum engine_choice choice, struct 
     run->work = work;
     if (plan_on(run, choice, err))
         return run;
-    if ((err->code == ERR_TOO_LARGE || err->code == ERR_DEVICE_FULL) && run_uses_device(run) &&
+    if ((err->code == ERR_TOO_LARGE || err->code == ERR_DEVICE_FULL) && run->engine && run_uses_device(run) &&
         engines_may_fall_back(choice)) {
         run->outcome.fallback = error_code_name(err->code);
         leave_engine(run);
@@ -142,6 +142,16 @@ static bool inject_fault(struct run *run, struct error *err)
     }
 }
 
+static bool perform_frame(struct run *run, struct report *report, struct error *err)
+{
+    if (!patience_holds(run->patience, err))
+        return false;
+    follow_recipe(run);
+    if (!run->backend->finish(run->lane, run->report, report, err))
+        return false;
+    return !run->interrupted || fail(err, ERR_ABANDONED, "the client left before its job was done");
+}
+
 static bool perform_frames(struct run *run, struct error *err)
 {
     struct report *total = &run->outcome.report, report;
@@ -149,13 +159,12 @@ static bool perform_frames(struct run *run, struct error *err)
     if (FREQNORM_FAULTS && !inject_fault(run, err))
         return false;
     for (run->frame = 0; run->frame < run->work->frames; run->frame++) {
-        if (!patience_holds(run->patience, err))
+        run->surveys_first = false;
+        if (!perform_frame(run, &report, err))
             return false;
-        follow_recipe(run);
-        if (!run->backend->finish(run->lane, run->report, &report, err))
+        run->surveys_first = report.needs_survey_first;
+        if (run->surveys_first && !perform_frame(run, &report, err))
             return false;
-        if (run->interrupted)
-            return fail(err, ERR_ABANDONED, "the client left before its job was done");
         total->patched += report.patched;
         total->overflowed += report.overflowed;
         total->nonfinite += report.nonfinite;
@@ -171,7 +180,7 @@ static bool perform_in(struct run *run, bool lean, void *host_memory, struct err
     void *memory = host_memory;
 
     run->lean = lean;
-    run->outcome.order = lean ? "lean" : "fast";
+    run->outcome.order = !run->backend->has_fast_order ? NULL : lean ? "lean" : "fast";
     run->outcome.engine_bytes = lean ? run->lean_bytes : run->fast_bytes;
     if (run_uses_device(run) && !run->backend->allocate(run->lane, run->outcome.engine_bytes, &memory, err))
         return false;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/arena.h"
-#include "engine/steps.h"
+#include "engine/transform.h"
 
 enum { MAX_RUN_PLANS = 8 }; /* two volumes, each with three faces */
 
@@ -19,6 +19,7 @@ struct run {
     /* One pass through the recipe. */
     struct lane *lane; /* NULL in a rehearsal */
     bool lean, patches_counted;
+    bool surveys_first; /* see struct riding_survey */
     const struct patience *patience;
     bool interrupted;
     size_t frame;
@@ -34,3 +35,6 @@ bool run_is_live(struct run *run);
 
 /* If planning fails, this gives a plan that is good only for finishing the rehearsal. */
 const struct plan *run_plan_for(struct run *run, const int32_t n[3]);
+
+cfloat *run_take_bins(struct run *run, const struct lattice *lattice);
+void run_fused(struct run *run, const struct spectrum *spectrum, enum fused_sweep sweep, const void *args);

@@ -129,6 +129,7 @@ struct samples run_samples(struct run *run, const struct volume *volume)
     struct samples samples = { .type = volume->type, .slope = volume->slope, .intercept = volume->intercept };
 
     memcpy(samples.n, layout.n, sizeof samples.n);
+    samples.level = run_take(run, sizeof *samples.level);
     if (run_uses_device(run))
         samples.data = on_device(run, volume, layout, bytes);
     else if (is_packed(volume, 3) && !volume->swapped && !volume->has_slice_offsets)

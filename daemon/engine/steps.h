@@ -41,7 +41,7 @@ void run_emit(struct run *run, size_t channel, void *computed);
 /* For results that are not volumes: copies to that offset in the frame's result. */
 void run_fetch(struct run *run, size_t offset, const void *from, size_t bytes);
 
-/* The current frame of a volume, or its only one. `level` is left to the caller. */
+/* The current frame of a volume, or its only one. Its level is not yet surveyed. */
 struct samples run_samples(struct run *run, const struct volume *volume);
 
 static inline struct extent extent_of(const int32_t n[3])

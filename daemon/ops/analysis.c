@@ -1,22 +1,22 @@
 /* The steps that all operations on voxels share, the four boundaries among them. */
 #include "ops/analysis.h"
 
-void survey(struct run *run, const struct task *task, struct samples *samples, bool is_mask)
+static struct survey_args survey_of_samples(struct run *run, const struct task *task,
+                                            const struct samples *samples, bool is_mask)
 {
-    samples->level = run_take(run, sizeof *samples->level);
-    run_survey(run, samples->type, extent_of(samples->n),
-               &(struct survey_args){ .samples = *samples,
-                                      .fill_with_mean = task->args.nonfinite == NONFINITE_MEAN && !is_mask,
-                                      .includes_zero = task->args.boundary == BOUNDARY_ZERO,
-                                      .is_mask = is_mask,
-                                      .report = run_report(run) });
+    return (struct survey_args){ .samples = *samples,
+                                 .fill_with_mean = task->args.nonfinite == NONFINITE_MEAN && !is_mask,
+                                 .includes_zero = task->args.boundary == BOUNDARY_ZERO,
+                                 .is_mask = is_mask,
+                                 .report = run_report(run) };
 }
 
 struct samples surveyed_part(struct run *run, const struct task *task, enum part part)
 {
     struct samples samples = run_samples(run, &task->volumes[part]);
+    struct survey_args survey = survey_of_samples(run, task, &samples, part == PART_MASK);
 
-    survey(run, task, &samples, part == PART_MASK);
+    run_survey(run, samples.type, extent_of(samples.n), &survey);
     return samples;
 }
 
@@ -56,7 +56,7 @@ struct analysis analysis_begin(struct run *run, const struct task *task, const s
     return analysis;
 }
 
-static void transform_padded(struct run *run, const struct analysis *analysis, const struct samples *samples,
+static void transform_padded(struct run *run, struct analysis *analysis, const struct samples *samples,
                              bool mirrored)
 {
     const int32_t *size = analysis->spectrum.lattice.n;
@@ -122,24 +122,40 @@ static void keep_periodic_component(struct run *run, const struct analysis *anal
 void analysis_finish(struct run *run, const struct task *task, struct analysis *analysis,
                      const struct samples *samples)
 {
+    struct survey_args survey = survey_of_samples(run, task, samples, false);
+
     analysis->level = samples->level;
-    if (is_padded(&task->args))
+    if (is_padded(&task->args)) {
+        run_survey(run, samples->type, extent_of(samples->n), &survey);
         transform_padded(run, analysis, samples, task->args.boundary == BOUNDARY_MIRROR);
-    else
-        run_forward_samples(run, &analysis->spectrum, samples);
+    } else {
+        run_forward_samples(run, &analysis->spectrum, &survey);
+    }
     if (task->args.boundary == BOUNDARY_SMOOTH)
         keep_periodic_component(run, analysis, samples);
-    run_give(run, samples->data);
+}
+
+static struct analysis analyse_part(struct run *run, const struct task *task, enum part part,
+                                    bool only_for_synthesis)
+{
+    struct analysis analysis =
+        analysis_begin(run, task, part == PART_REFERENCE ? &task->reference_space : &task->space);
+    struct samples samples = run_samples(run, &task->volumes[part]);
+
+    analysis.spectrum.only_for_synthesis = only_for_synthesis;
+    analysis_finish(run, task, &analysis, &samples);
+    run_give(run, samples.data);
+    return analysis;
 }
 
 struct analysis analyse(struct run *run, const struct task *task, enum part part)
 {
-    struct analysis analysis =
-        analysis_begin(run, task, part == PART_REFERENCE ? &task->reference_space : &task->space);
-    struct samples samples = surveyed_part(run, task, part);
+    return analyse_part(run, task, part, false);
+}
 
-    analysis_finish(run, task, &analysis, &samples);
-    return analysis;
+struct analysis analyse_for_synthesis(struct run *run, const struct task *task)
+{
+    return analyse_part(run, task, PART_VOLUME, task->args.boundary != BOUNDARY_SMOOTH && !run_is_lean(run));
 }
 
 struct synthesis synthesis_of(const struct analysis *analysis, struct gain gain)

@@ -12,18 +12,21 @@ struct analysis {
 
 /* Brings a part in and surveys it. The caller gives back `data`. */
 struct samples surveyed_part(struct run *run, const struct task *task, enum part part);
-void survey(struct run *run, const struct task *task, struct samples *samples, bool is_mask);
 
 /* The size of the transform of a volume of size `n`. */
 void transform_size(const struct arguments *args, const int32_t n[3], int32_t size[3]);
 
-/* In two steps, so that the spectrum lies below the samples in memory and leaves no hole when they go. */
+/* In two steps, so that the spectrum lies below the samples in memory and leaves no hole when they go. The
+ * second surveys them. */
 struct analysis analysis_begin(struct run *run, const struct task *task, const struct space *space);
 void analysis_finish(struct run *run, const struct task *task, struct analysis *analysis,
                      const struct samples *samples);
 
 /* All of that, for the volume or the reference. */
 struct analysis analyse(struct run *run, const struct task *task, enum part part);
+
+/* The same for a volume that only goes through one gain and back to space. */
+struct analysis analyse_for_synthesis(struct run *run, const struct task *task);
 
 /* With no components yet, and for working values. */
 struct synthesis synthesis_of(const struct analysis *analysis, struct gain gain);

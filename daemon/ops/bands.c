@@ -39,42 +39,89 @@ static bool needs_even(const struct task *task, const struct feature *features)
     return false;
 }
 
-/* A part that is not needed stands in as another, so that a pass reads nothing unwritten. */
+/* The components of a band that the outputs need. Without the even one, odd_x comes first and stands in for
+ * it, so that no pass reads what was never written. */
+static struct synthesis band_synthesis(const struct task *task, const struct analysis *analysis,
+                                       const struct band_plan *plan, int scale)
+{
+    double wavelength = task->args.wavelength * (scale ? pow(task->args.multiplier, scale) : 1);
+    struct synthesis synthesis = synthesis_of(analysis, log_gabor_gain(task, wavelength));
+
+    for (int part = needs_even(task, plan->features) || plan->scales > 1 ? 0 : 1; part < BAND_PARTS; part++)
+        synthesis.components[synthesis.count++] =
+            (struct component){ .power = { part == 1, part == 2, part == 3 } };
+    return synthesis;
+}
+
+static bool needs_threshold(const struct task *task, const struct band_plan *plan, int scale)
+{
+    return scale == 0 && last_feature_kind(task, plan->features) >= FEATURE_CONGRUENCY;
+}
+
 static void make_band(struct run *run, const struct task *task, const struct analysis *analysis,
                       const struct band_plan *plan, int scale, float *parts[BAND_PARTS],
                       struct feature_context *context)
 {
-    double wavelength = task->args.wavelength * (scale ? pow(task->args.multiplier, scale) : 1);
-    struct synthesis synthesis = synthesis_of(analysis, log_gabor_gain(task, wavelength));
-    int first = needs_even(task, plan->features) || plan->scales > 1 ? 0 : 1;
+    struct synthesis synthesis = band_synthesis(task, analysis, plan, scale);
+    int first = BAND_PARTS - synthesis.count;
 
-    for (int part = first; part < BAND_PARTS; part++) {
-        parts[part] = run_take_volume(run, synthesis.n);
-        synthesis.components[synthesis.count++] =
-            (struct component){ { part == 1, part == 2, part == 3 }, parts[part] };
-    }
+    for (int i = 0; i < synthesis.count; i++)
+        parts[first + i] = synthesis.components[i].volume = run_take_volume(run, synthesis.n);
     parts[0] = parts[first];
     run_synthesis(run, &analysis->spectrum, &synthesis);
-    if (scale == 0 && last_feature_kind(task, plan->features) >= FEATURE_CONGRUENCY)
+    if (needs_threshold(task, plan, scale))
         context->threshold = plan->find_threshold(run, task, analysis, parts[0], plan->foreground);
+}
+
+/* The same as far as its rows' spectra. Only the median needs a part in space. */
+static void make_band_rows(struct run *run, const struct task *task, const struct analysis *analysis,
+                           const struct band_plan *plan, int scale, const cfloat *parts[BAND_PARTS],
+                           struct feature_context *context)
+{
+    struct synthesis synthesis = band_synthesis(task, analysis, plan, scale);
+    int first = BAND_PARTS - synthesis.count;
+
+    run_synthesis_of_rows(run, &analysis->spectrum, &synthesis, parts + first);
+    parts[0] = parts[first];
+    if (!needs_threshold(task, plan, scale))
+        return;
+
+    float *even = plan->foreground ? run_take_volume(run, synthesis.n) : NULL;
+
+    if (even)
+        run_volume_of_rows(run, &analysis->spectrum, parts[0], even);
+    context->threshold = plan->find_threshold(run, task, analysis, even, plan->foreground);
+    run_give(run, even);
 }
 
 static void emit_fast(struct run *run, const struct task *task, const struct analysis *analysis,
                       const struct band_plan *plan)
 {
-    struct features_args args = { .context = { .level = analysis->level, .scales = plan->scales },
-                                  .count = (int32_t)task->output_count };
+    struct synthesis any_band = band_synthesis(task, analysis, plan, 0);
+    bool fused = run_fuses_features(&analysis->spectrum, &any_band, plan->scales);
+    struct feature_list list = { .context = { .level = analysis->level, .scales = plan->scales },
+                                 .count = (int32_t)task->output_count };
+    struct rows_features_args of_rows = { 0 };
+    struct features_args of_volumes = { 0 };
 
-    for (int scale = 0; scale < plan->scales; scale++)
-        make_band(run, task, analysis, plan, scale, args.bands[scale], &args.context);
-    run_give(run, analysis->spectrum.bins);
-    for (int i = 0; i < args.count; i++) {
-        args.features[i] = plan->features[task->outputs[i].index];
-        args.results[i] = run_result(run, i);
+    for (int scale = 0; scale < plan->scales; scale++) {
+        if (fused)
+            make_band_rows(run, task, analysis, plan, scale, of_rows.bands[scale], &list.context);
+        else
+            make_band(run, task, analysis, plan, scale, of_volumes.bands[scale], &list.context);
     }
-    run_features(run, 0, extent_of(task->space.n), &args);
-    for (int i = 0; i < args.count; i++)
-        run_emit(run, i, args.results[i]);
+    run_give(run, analysis->spectrum.bins);
+    for (int i = 0; i < list.count; i++) {
+        list.features[i] = plan->features[task->outputs[i].index];
+        list.results[i] = run_result(run, i);
+    }
+    of_rows.list = of_volumes.list = list;
+    if (fused)
+        run_features_of_rows(run, &analysis->spectrum, &of_rows);
+    else
+        run_features(run, 0, extent_of(task->space.n), &of_volumes);
+    for (int i = 0; i < list.count; i++)
+        run_emit(run, i, list.results[i]);
 }
 
 static void emit_lean(struct run *run, const struct task *task, const struct analysis *analysis,

@@ -109,14 +109,15 @@ static void compute(struct run *run, const struct task *task)
                                           .foreground =
                                               automatic ? run_take(run, site_count(task->space.n)) : NULL };
     struct analysis analysis = analysis_begin(run, task, &task->space);
-    struct samples samples = surveyed_part(run, task, PART_VOLUME);
+    struct samples samples = run_samples(run, &task->volumes[PART_VOLUME]);
 
+    analysis_finish(run, task, &analysis, &samples);
     foreground.samples = foreground.is_mask ? surveyed_part(run, task, PART_MASK) : samples;
     if (automatic)
         run_foreground(run, foreground.samples.type, extent_of(task->space.n), &foreground);
     if (foreground.is_mask)
         run_give(run, foreground.samples.data);
-    analysis_finish(run, task, &analysis, &samples);
+    run_give(run, samples.data);
     emit_features(
         run, task, &analysis,
         &(struct band_plan){ features, (int32_t)task->args.scales, find_threshold, foreground.foreground });

@@ -34,8 +34,9 @@ static struct analysis analyse_masked(struct run *run, const struct task *task, 
     memcpy(product.n, mask->n, sizeof product.n);
     run_weigh(run, 0, extent_of(product.n), &weigh);
     run_give(run, weigh.samples.data);
-    survey(run, task, &product, false);
+    product.level = run_take(run, sizeof *product.level);
     analysis_finish(run, task, &analysis, &product);
+    run_give(run, product.data);
     return analysis;
 }
 

@@ -71,8 +71,8 @@ template <int N> static __device__ __forceinline__ void odd_prime_dft(cfloat (&v
             constexpr int J = decltype(j)::value;
             constexpr float cosine = circle(0, (J + 1) * K, N), sine = circle(1, (J + 1) * K, N);
 
-            cosines = plus(cosines, scaled(sums[J], cosine));
-            sines = J == 0 ? scaled(differences[J], sine) : plus(sines, scaled(differences[J], sine));
+            cosines = plus_scaled(cosines, sums[J], cosine);
+            sines = J == 0 ? scaled(differences[J], sine) : plus_scaled(sines, differences[J], sine);
         });
         split_pair(cosines, sines, v[K], v[N - K]);
     });

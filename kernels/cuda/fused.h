@@ -8,12 +8,10 @@
 extern "C" {
 #endif
 
-cudaError_t cuda_rows_forward(const struct cuda_queue *queue, const struct fft_axis *axis,
-                              const struct rows_forward_args *args);
-cudaError_t cuda_rows_inverse(const struct cuda_queue *queue, const struct fft_axis *axis,
-                              const struct rows_inverse_args *args);
-cudaError_t cuda_columns(const struct cuda_queue *queue, const struct fft_axis *axis,
-                         const struct columns_args *args);
+#define DECLARE_FUSED(name, layout)                                                      \
+    cudaError_t cuda_##name(const struct cuda_queue *queue, const struct fft_axis *axis, \
+                            const struct name##_args *args);
+FUSED_SWEEPS(DECLARE_FUSED)
 
 #ifdef __cplusplus
 }

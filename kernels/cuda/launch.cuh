@@ -5,9 +5,9 @@
 
 #include "kernels/cuda/loops.h"
 
-constexpr int WARP = 32;
+constexpr int WARP = 32, THREADS = 256;
 constexpr unsigned WHOLE_WARP = 0xffffffff;
-constexpr size_t DEFAULT_SHARED_BYTES = 48 << 10; /* a kernel must ask for more */
+constexpr size_t DEFAULT_SHARED_BYTES = (48 << 10) - STATIC_SHARED_BYTES; /* a kernel must ask for more */
 
 extern __shared__ __align__(16) unsigned char dynamic_shared[];
 

@@ -1,8 +1,8 @@
 /* One grid-stride kernel for each pass and variant. Sums are taken in a fixed order, so a request always
  * gives the same bytes. */
 #include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/tally.cuh"
 
-constexpr int THREADS = 256;
 /* Sweeps that only read do this many sites at a time, to keep enough loads in flight. */
 constexpr int BATCH = 8;
 
@@ -57,31 +57,6 @@ static __device__ bool arrives_last(sweep_scratch *scratch)
     return last;
 }
 
-static __device__ tally warp_tally(tally mine, int lanes)
-{
-    for (int distance = lanes / 2; distance > 0; distance /= 2) {
-        auto from_above = [=](double value) { return __shfl_down_sync(WHOLE_WARP, value, distance); };
-
-        mine = merge_tallies(mine,
-                             { { from_above(mine.sum[0]), from_above(mine.sum[1]), from_above(mine.sum[2]) },
-                               from_above(mine.low),
-                               from_above(mine.high) });
-    }
-    return mine;
-}
-
-/* Valid in thread 0. */
-static __device__ tally block_tally(tally mine)
-{
-    __shared__ tally warps[THREADS / WARP];
-
-    mine = warp_tally(mine, WARP);
-    if (threadIdx.x % WARP == 0)
-        warps[threadIdx.x / WARP] = mine;
-    __syncthreads();
-    return threadIdx.x < WARP ? warp_tally(warps[threadIdx.x % (THREADS / WARP)], THREADS / WARP) : mine;
-}
-
 template <typename Pass, int Variant>
 __global__ void __launch_bounds__(THREADS)
     tally_kernel(const __grid_constant__ typename Pass::args args, const walk path, sweep_scratch *scratch)
@@ -93,16 +68,15 @@ __global__ void __launch_bounds__(THREADS)
     walk_in_batches(
         path, [&](site s) { return Pass::at(&args, Variant, s); },
         [&](tally one) { total = merge_tallies(total, one); });
-    total = block_tally(total);
+    post_tally(total);
+    __syncthreads();
+    total = posted_tally();
     if (threadIdx.x == 0)
         scratch->tallies[blockIdx.x] = total;
     if (!arrives_last(scratch))
         return;
 
-    total = empty_tally();
-    for (unsigned block = threadIdx.x; block < gridDim.x; block += THREADS)
-        total = merge_tallies(total, scratch->tallies[block]);
-    total = block_tally(total);
+    total = tally_of_blocks(scratch->tallies, gridDim.x);
     if (threadIdx.x == 0)
         Pass::finish(&args, total);
 }

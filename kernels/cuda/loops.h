@@ -10,7 +10,10 @@
 extern "C" {
 #endif
 
-enum { MAX_TALLY_BLOCKS = 2048 };
+enum {
+    MAX_TALLY_BLOCKS = 2048,
+    STATIC_SHARED_BYTES = 1024, /* more than any kernel has that also takes dynamic shared memory */
+};
 
 /* Where the blocks of a tally or histogram meet. It starts zeroed, and each sweep leaves it fit for the next.
  */

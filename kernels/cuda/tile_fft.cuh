@@ -2,7 +2,10 @@
 #pragma once
 
 #include "kernels/cuda/butterflies.cuh"
+#include "kernels/cuda/launch.cuh"
 #include "kernels/fused_fft.h"
+
+static_assert(THREADS == FUSED_MAX_WIDTH, "each line of a tile has a thread or more");
 
 static __device__ __forceinline__ cfloat read_only(const cfloat *from)
 {
@@ -26,7 +29,7 @@ static __device__ __forceinline__ void small_stage(cfloat *tile, const fft_axis 
     const int stride = stage.stride;
 
     for (int index = threadIdx.x >> axis.log2_width; index < stage.count;
-         index += blockDim.x >> axis.log2_width) {
+         index += THREADS >> axis.log2_width) {
         fft_butterfly butterfly = read_pair(stage.butterflies + index);
         cfloat *legs = line + butterfly.place, v[Radix];
 
@@ -57,47 +60,58 @@ static __device__ __forceinline__ void small_stage(cfloat *tile, const fft_axis 
 struct prime_sums {
     cfloat cosines[FUSED_PRIME_BATCH], sines[FUSED_PRIME_BATCH], total;
 
-    __device__ __forceinline__ void gather(const cfloat *legs, const fft_stage &stage, int first_pair)
+    static __device__ __forceinline__ cfloat &leg_at(cfloat *legs, int bytes)
+    {
+        return *reinterpret_cast<cfloat *>(reinterpret_cast<char *>(legs) + bytes);
+    }
+
+    __device__ __forceinline__ void gather(cfloat *legs, const fft_stage &stage, int first_pair)
     {
         constexpr int BATCH = FUSED_PRIME_BATCH;
-        const int pairs = stage.radix / 2, full_turn = stage.radix * stage.stride;
-        const cfloat *roots = stage.roots + first_pair;
-        cfloat window[BATCH];
+        const int2 *two_legs = reinterpret_cast<const int2 *>(stage.legs);
+        const float4 *two_roots = reinterpret_cast<const float4 *>(stage.roots + first_pair);
+        cfloat *turned = legs + stage.radix * stage.stride, window[BATCH];
 
         total = legs[0];
         UNROLL
         for (int k = 0; k < BATCH; k++) {
             cosines[k] = total;
             sines[k] = { 0, 0 };
-            window[k] = read_only(roots + k);
+            window[k] = read_only(stage.roots + first_pair + k);
         }
 
-        auto add_pair = [&](int pair, int phase) {
-            int leg = __ldg(stage.legs + pair);
-            cfloat up = legs[leg], down = legs[full_turn - leg], sum = plus(up, down),
+        auto add_pair = [&](int leg, int phase, cfloat next_root) {
+            cfloat up = leg_at(legs, leg), down = leg_at(turned, -leg), sum = plus(up, down),
                    difference = minus(up, down);
 
             total = plus(total, sum);
             UNROLL
             for (int k = 0; k < BATCH; k++) {
-                cfloat root = window[(phase + k) % BATCH];
-
-                cosines[k] = plus(cosines[k], scaled(sum, root.re));
-                sines[k] = plus(sines[k], scaled(difference, root.im));
+                cosines[k] = plus_scaled(cosines[k], sum, window[(phase + k) % BATCH].re);
+                sines[k] = plus_scaled(sines[k], difference, window[(phase + k) % BATCH].im);
             }
-            window[phase] = read_only(roots + pair + BATCH);
+            window[phase] = next_root;
         };
-        int pair = 0;
-
-        for (; pair + BATCH <= pairs; pair += BATCH) {
+        auto add_pairs = [&](int count) {
             UNROLL
-            for (int phase = 0; phase < BATCH; phase++)
-                add_pair(pair + phase, phase);
-        }
-        UNROLL
-        for (int phase = 0; phase < BATCH - 1; phase++)
-            if (pair + phase < pairs)
-                add_pair(pair + phase, phase);
+            for (int phase = 0; phase < BATCH; phase += 2) {
+                if (phase >= count)
+                    break;
+
+                int2 leg = __ldg(two_legs + phase / 2);
+                float4 roots = __ldg(two_roots + (BATCH + phase) / 2);
+
+                add_pair(leg.x, phase, { roots.x, roots.y });
+                if (phase + 1 < count)
+                    add_pair(leg.y, phase + 1, { roots.z, roots.w });
+            }
+        };
+        int left = stage.radix / 2;
+
+#pragma unroll 1
+        for (; left >= BATCH; left -= BATCH, two_legs += BATCH / 2, two_roots += BATCH / 2)
+            add_pairs(BATCH);
+        add_pairs(left);
     }
 
     __device__ __forceinline__ void scatter(cfloat *legs, const fft_stage &stage, int first_pair) const
@@ -109,7 +123,8 @@ struct prime_sums {
             if (first_pair + k < stage.radix / 2) {
                 int leg = __ldg(stage.legs + first_pair + k);
 
-                split_pair(cosines[k], sines[k], legs[leg], legs[stage.radix * stage.stride - leg]);
+                split_pair(cosines[k], sines[k], leg_at(legs, leg),
+                           leg_at(legs + stage.radix * stage.stride, -leg));
             }
         }
     }
@@ -119,7 +134,7 @@ struct prime_sums {
 static __device__ __forceinline__ void prime_stage(cfloat *tile, const fft_axis &axis, const fft_stage &stage)
 {
     const int sharers = (stage.radix / 2 + FUSED_PRIME_BATCH - 1) / FUSED_PRIME_BATCH;
-    const int all = stage.count << axis.log2_width, per_round = min((int)blockDim.x / sharers, all);
+    const int all = stage.count << axis.log2_width, per_round = min(THREADS / sharers, all);
     const int first_pair = threadIdx.x / per_round * FUSED_PRIME_BATCH;
 
     for (int first = 0; first < all; first += per_round) {
@@ -144,7 +159,7 @@ static __device__ __forceinline__ void prime_stage(cfloat *tile, const fft_axis 
         fft_butterfly butterfly = read_pair(stage.butterflies + index);
         cfloat *legs = tile + butterfly.place + (threadIdx.x & (axis.width - 1));
 
-        for (int r = threadIdx.x >> axis.log2_width; r < stage.radix; r += blockDim.x >> axis.log2_width)
+        for (int r = threadIdx.x >> axis.log2_width; r < stage.radix; r += THREADS >> axis.log2_width)
             legs[r * stage.stride] =
                 times(legs[r * stage.stride], read_only(stage.twiddles + butterfly.twiddles + r));
     }
@@ -176,4 +191,35 @@ static __device__ __forceinline__ void transform_tile(cfloat *tile, const fft_ax
         }
         __syncthreads();
     }
+}
+
+#define FUSED_KERNEL __global__ void __launch_bounds__(THREADS, LargePrimes ? 3 : 4)
+
+#define LAUNCH_TILES(kernel, blocks, shared_bytes, ...)                                                \
+    launch(axis->has_large_prime ? kernel<true> : kernel<false>, blocks, THREADS, shared_bytes, queue, \
+           *axis, __VA_ARGS__)
+
+static __device__ __forceinline__ cfloat *shared_tile()
+{
+    return reinterpret_cast<cfloat *>(dynamic_shared);
+}
+
+/* An inverse is the conjugate of the forward transform of the conjugate. */
+static __device__ __forceinline__ cfloat conjugate(cfloat z)
+{
+    return { z.re, -z.im };
+}
+
+/* The blocks on a multiprocessor tend to load, transform and store in step, and memory would idle while they
+ * transform. So each, once loaded, has the L2 cache fetch the tile of a block that starts a little later. */
+static inline int blocks_ahead(const cuda_queue *queue, const char *name)
+{
+    return queue->multiprocessors * TUNE(name, 8) / 4;
+}
+
+static __device__ __forceinline__ void prefetch(const void *address)
+{
+#ifdef __CUDA_ARCH__
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(address)));
+#endif
 }

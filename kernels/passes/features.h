@@ -42,25 +42,27 @@ struct feature_context {
 
 VOXEL_FN float odd_norm2(const struct band_sums *sums)
 {
-    return sums->of[1] * sums->of[1] + sums->of[2] * sums->of[2] + sums->of[3] * sums->of[3];
+    return mul_add(sums->of[1], sums->of[1], mul_add(sums->of[2], sums->of[2], sums->of[3] * sums->of[3]));
 }
 
 VOXEL_FN float energy_of(const struct band_sums *sums)
 {
-    return sqrtf(sums->of[0] * sums->of[0] + odd_norm2(sums));
+    return sqrt_f(mul_add(sums->of[0], sums->of[0], odd_norm2(sums)));
+}
+
+VOXEL_FN struct band_sums band_of(float even, float odd_x, float odd_y, float odd_z)
+{
+    struct band_sums band = { { even, odd_x, odd_y, odd_z } };
+
+    band.of[SUM_AMPLITUDE] = band.of[SUM_PEAK] = energy_of(&band);
+    band.of[SUM_EVEN_SIZE] = fabsf(band.of[0]);
+    band.of[SUM_ODD_SIZE] = sqrt_f(odd_norm2(&band));
+    return band;
 }
 
 VOXEL_FN struct band_sums band_at(float *const parts[BAND_PARTS], size_t i)
 {
-    struct band_sums band;
-
-    UNROLL
-    for (int part = 0; part < BAND_PARTS; part++)
-        band.of[part] = parts[part][i];
-    band.of[SUM_AMPLITUDE] = band.of[SUM_PEAK] = energy_of(&band);
-    band.of[SUM_EVEN_SIZE] = fabsf(band.of[0]);
-    band.of[SUM_ODD_SIZE] = sqrtf(odd_norm2(&band));
-    return band;
+    return band_of(parts[0][i], parts[1][i], parts[2][i], parts[3][i]);
 }
 
 VOXEL_FN float sum_with(int sum, float so_far, float band)
@@ -71,11 +73,12 @@ VOXEL_FN float sum_with(int sum, float so_far, float band)
 VOXEL_FN float congruency_of(const struct band_sums *sums, int32_t scales, float threshold, float eps)
 {
     float energy = energy_of(sums), amplitude = sums->of[SUM_AMPLITUDE];
-    float spread = (amplitude / (sums->of[SUM_PEAK] + eps) - 1) / (float)(scales - 1);
-    float weight = 1 / (1 + exp_f(10 * (0.5f - spread)));
-    float agreement = max_f(1 - 1.5f * acosf(min_f(1, energy / (amplitude + eps))), 0);
+    float spread =
+        (amplitude * reciprocal_f(sums->of[SUM_PEAK] + eps) - 1) * reciprocal_f((float)(scales - 1));
+    float weight = reciprocal_f(1 + exp_f(10 * (0.5f - spread)));
+    float agreement = max_f(1 - 1.5f * acosf(min_f(1, energy * reciprocal_f(amplitude + eps))), 0);
 
-    return weight * agreement * max_f(energy - threshold, 0) / (energy + eps);
+    return weight * agreement * max_f(energy - threshold, 0) * reciprocal_f(energy + eps);
 }
 
 /* The maps from 0 to 1. All are 0 for a constant volume, whatever its boundary adds. */
@@ -89,7 +92,7 @@ VOXEL_FN float fraction_of(const struct feature_context *context, const struct b
     float excess = kind == FEATURE_ASYMMETRY ? sums->of[SUM_ODD_SIZE] - even : even - sums->of[SUM_ODD_SIZE];
     float fraction = kind == FEATURE_CONGRUENCY
                          ? congruency_of(sums, context->scales, threshold, eps)
-                         : max_f(excess - threshold, 0) / (sums->of[SUM_AMPLITUDE] + eps);
+                         : max_f(excess - threshold, 0) * reciprocal_f(sums->of[SUM_AMPLITUDE] + eps);
 
     return varies ? fraction : 0.0f;
 }
@@ -105,7 +108,7 @@ VOXEL_FN float feature_of(const struct feature_context *context, const struct ba
     case FEATURE_AMPLITUDE:
         return restored(&context->level->restoration, energy_of(sums), false);
     case FEATURE_PHASE: /* adding 0 turns -0 into 0, whose phase is 0 and not pi */
-        return atan2f(sqrtf(odd_norm2(sums)), sums->of[0] + 0.0f);
+        return atan2f(sqrt_f(odd_norm2(sums)), sums->of[0] + 0.0f);
     case FEATURE_DIRECTION:
         return chosen * patch_inf(rsqrt_f(odd_norm2(sums)));
     default:
@@ -116,33 +119,46 @@ VOXEL_FN float feature_of(const struct feature_context *context, const struct ba
 /* The fast order: all the bands are there, and one sweep gives every feature. */
 enum { MAX_FEATURES = 9 };
 
-struct features_args {
+struct feature_list {
     struct feature_context context;
-    float *bands[MAX_SCALES][BAND_PARTS];
     int32_t count;
     struct feature features[MAX_FEATURES];
     float *results[MAX_FEATURES];
 };
 
+struct features_args {
+    struct feature_list list;
+    float *bands[MAX_SCALES][BAND_PARTS];
+};
+
+VOXEL_FN void add_band(struct band_sums *sums, struct band_sums band)
+{
+    UNROLL
+    for (int sum = 0; sum < BAND_SUMS; sum++)
+        sums->of[sum] = sum_with(sum, sums->of[sum], band.of[sum]);
+}
+
+/* Returns whether one overflowed. */
+VOXEL_FN bool write_features(const struct feature_list *list, const struct band_sums *sums, size_t i)
+{
+    bool overflowed = false;
+
+    for (int f = 0; f < list->count; f++) {
+        float value = feature_of(&list->context, sums, list->features[f].kind, list->features[f].part);
+
+        list->results[f][i] = value;
+        overflowed |= !is_finite_f(value);
+    }
+    return overflowed;
+}
+
 VOXEL_FN struct marks features_at(const struct features_args *a, int variant, struct site s)
 {
     struct band_sums sums = band_at(a->bands[0], s.i);
-    bool overflowed = false;
 
-    for (int scale = 1; scale < a->context.scales; scale++) {
-        struct band_sums band = band_at(a->bands[scale], s.i);
-
-        UNROLL
-        for (int sum = 0; sum < BAND_SUMS; sum++)
-            sums.of[sum] = sum_with(sum, sums.of[sum], band.of[sum]);
-    }
-    for (int i = 0; i < a->count; i++) {
-        float value = feature_of(&a->context, &sums, a->features[i].kind, a->features[i].part);
-
-        a->results[i][s.i] = value;
-        overflowed |= !is_finite_f(value);
-    }
-    return marks_of(false, overflowed);
+    for (int scale = 1; scale < a->list.context.scales; scale++)
+        add_band(&sums, band_at(a->bands[scale], s.i));
+    return marks_of(false, write_features(&a->list, &sums, s.i));
 }
 
 /* The lean order: each band is added to running sums. The first band's parts are those sums already. */

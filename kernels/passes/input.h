@@ -58,20 +58,26 @@ struct survey_args {
     struct report *report;
 };
 
-/* Sums are taken about the first sample, so that a large mean does not cancel the variance. */
+/* Sums are taken about a typical sample, so that a large mean does not cancel the variance: the median of
+ * three, which one outlier cannot move. */
 VOXEL_FN double survey_pivot(const struct samples *samples, int type)
 {
-    return finite_or(stored_at(samples->data, type, 0), 0);
+    const size_t sixteenth = (size_t)samples->n[0] * samples->n[1] * samples->n[2] / 16;
+    const size_t off_the_faces = sixteenth / 3;
+    double a = finite_or(stored_at(samples->data, type, 3 * sixteenth + off_the_faces), 0);
+    double b = finite_or(stored_at(samples->data, type, 7 * sixteenth + 2 * off_the_faces), 0);
+    double c = finite_or(stored_at(samples->data, type, 13 * sixteenth + off_the_faces / 7), 0);
+
+    return max_d(min_d(a, b), min_d(max_d(a, b), c));
 }
 
+/* Counts, sums and bounds the samples that are finite. */
 VOXEL_FN struct tally survey_at(const struct survey_args *a, int type, struct site s)
 {
     double value = stored_at(a->samples.data, type, s.i), pivot = survey_pivot(&a->samples, type);
     bool finite = type < SAMPLE_F16 || fabs(value) <= DBL_MAX;
     double offset = (finite ? value : pivot) - pivot;
-    struct tally tally = { { finite ? 1.0 : 0.0, offset, offset * offset },
-                           finite ? value : INFINITY,
-                           finite ? value : -INFINITY };
+    struct tally tally = { { finite ? 1.0 : 0.0, offset, offset * offset }, finite ? value : INFINITY, finite ? value : -INFINITY };
 
     return tally;
 }
@@ -83,6 +89,7 @@ VOXEL_FN void survey_finish(const struct survey_args *a, struct tally total)
     double pivot = survey_pivot(samples, samples->type);
     struct level level;
 
+    level.pivot = pivot;
     level.zero = -samples->intercept / samples->slope;
     level.fill = a->fill_with_mean && total.sum[0] > 0 ? pivot + total.sum[1] / total.sum[0] : level.zero;
     if (missing > 0) {

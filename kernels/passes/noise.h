@@ -42,7 +42,7 @@ VOXEL_FN int32_t median_at(const struct median_args *a, int variant, struct site
     uint32_t fixed = a->high_bit == MEDIAN_BITS ? 0 : a->selection->bits;
     uint32_t rest = bits_of_float(fabsf(a->values[s.i])) ^ fixed;
 
-    return (a->foreground[s.i] != 0) & (rest >> a->high_bit == 0) ? (int32_t)(rest >> a->low_bit) : -1;
+    return ((a->foreground[s.i] != 0) & (rest >> a->high_bit == 0)) ? (int32_t)(rest >> a->low_bit) : -1;
 }
 
 /* With no foreground every digit comes out as 0. */

@@ -19,7 +19,8 @@ VOXEL_FN struct marks multiply_at(const struct multiply_args *a, int kind, struc
     size_t bin = bin_index(&a->lattice, s.x, s.y, s.z);
     struct wavevector w = wavevector_at(&a->lattice, s.x, s.y, s.z);
     bool patched;
-    float factor = radial_factor(&a->gain, kind, a->monomial.order, w.radius, &patched);
+    float factor =
+        gain_at(&a->gain, kind, w.radius) * per_radius_to(a->monomial.order, w.radius.r2, &patched);
 
     UNROLL
     for (int axis = 0; axis < 3; axis++)

@@ -36,7 +36,7 @@ int main(void)
 
     for (int32_t n = 1; n <= FUSED_MAX_LENGTH; n++) {
         struct fused_tables tables = { .host = memory, .device = memory };
-        struct fft_axis axes[3];
+        struct fft_axis axes[FUSED_LAYOUTS];
 
         fused_plan_axes(axes, (int32_t[]){ n, n, n }, &tables);
         CHECK(tables.bytes <= sizeof memory);

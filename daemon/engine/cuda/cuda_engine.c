@@ -28,7 +28,7 @@ struct device {
 };
 
 struct fused_plan {
-    struct fft_axis axes[3];
+    struct fft_axis axes[FUSED_LAYOUTS];
     void *tables;
 };
 
@@ -184,6 +184,8 @@ static cudaError_t plan_fused(struct plan *plan)
     if (status == cudaSuccess) {
         tables.device = fused->tables;
         fused_plan_axes(fused->axes, plan->n, &tables);
+        plan->row_tiles =
+            (int32_t)size_div_up((size_t)plan->n[1] * plan->n[2], 2 * (size_t)fused->axes[LAYOUT_X].width);
         status =
             cudaMemcpyAsync(fused->tables, tables.host, tables.bytes, cudaMemcpyDefault, cudaStreamLegacy);
     }
@@ -219,24 +221,20 @@ static void inverse(struct lane *lane, const struct plan *plan, cfloat *spectrum
         note(lane, cudaErrorLaunchFailure);
 }
 
-static const struct fft_axis *axis_of(const struct plan *plan, int axis)
-{
-    return &((const struct fused_plan *)plan->state)->axes[axis];
-}
+#define LAUNCH_FUSED(name, layout)                                          \
+    case FUSED_##name: {                                                    \
+        const struct name##_args *a = args;                                 \
+        note(lane, cuda_##name(&stream_of(lane)->queue, &axes[layout], a)); \
+        break;                                                              \
+    }
 
-static void rows_forward(struct lane *lane, const struct plan *plan, const struct rows_forward_args *args)
+static void sweep_fused(struct lane *lane, const struct plan *plan, enum fused_sweep sweep, const void *args)
 {
-    note(lane, cuda_rows_forward(&stream_of(lane)->queue, axis_of(plan, 0), args));
-}
+    const struct fft_axis *axes = ((const struct fused_plan *)plan->state)->axes;
 
-static void columns(struct lane *lane, const struct plan *plan, const struct columns_args *args)
-{
-    note(lane, cuda_columns(&stream_of(lane)->queue, axis_of(plan, args->axis), args));
-}
-
-static void rows_inverse(struct lane *lane, const struct plan *plan, const struct rows_inverse_args *args)
-{
-    note(lane, cuda_rows_inverse(&stream_of(lane)->queue, axis_of(plan, 0), args));
+    switch (sweep) {
+        FUSED_SWEEPS(LAUNCH_FUSED)
+    }
 }
 
 /* A sweep of one site that narrows `value` into `half`. */
@@ -287,9 +285,7 @@ static const struct backend backend = {
     .shells = shells,
     .forward = forward,
     .inverse = inverse,
-    .rows_forward = rows_forward,
-    .columns = columns,
-    .rows_inverse = rows_inverse,
+    .fused = sweep_fused,
 #if FREQNORM_FAULTS
     .break_device = break_device,
 #endif
@@ -309,7 +305,7 @@ static cudaError_t open_stream(struct lane *lane, const struct cudaDeviceProp *c
     struct cuda_queue *queue = &stream->queue;
 
     queue->multiprocessors = card->multiProcessorCount;
-    queue->most_shared_bytes = (int)card->sharedMemPerBlockOptin;
+    queue->most_shared_bytes = (int)card->sharedMemPerBlockOptin - STATIC_SHARED_BYTES;
     queue->launches_early = cuda_kernels_await() && TUNE("PDL", 1);
     TRY(cudaStreamCreateWithFlags(&queue->stream, cudaStreamNonBlocking));
     TRY(cudaMallocHost((void **)&stream->report, sizeof *stream->report));
@@ -353,7 +349,8 @@ static cudaError_t open_device(struct engine *engine, const struct engine_settin
     engine->limit_bytes =
         size_min(card.totalGlobalMem,
                  settings->device_memory_bytes ? (size_t)settings->device_memory_bytes : SIZE_MAX);
-    device->fused_shared_bytes = settings->fft == FFT_CUFFT ? 0 : card.sharedMemPerBlockOptin;
+    device->fused_shared_bytes =
+        settings->fft == FFT_CUFFT ? 0 : card.sharedMemPerBlockOptin - STATIC_SHARED_BYTES;
     for (unsigned i = 0; i < engine->lane_count; i++) {
         engine->lanes[i].state = &device->streams[i];
         TRY(open_stream(&engine->lanes[i], &card));
