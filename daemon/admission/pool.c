@@ -63,6 +63,7 @@ static struct block *remove_oldest(double idle_seconds)
 {
     struct block *block = TAILQ_FIRST(&idle);
 
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see that TAILQ_REMOVE changes the list's head
     if (!block || clock_seconds() - block->idle_since < idle_seconds)
         return NULL;
     TAILQ_REMOVE(&idle, block, link);

@@ -1,4 +1,5 @@
-/* The list of open connections and their clocks. */
+/* The list of open connections and their clocks. libmicrohttpd's timeouts are not used: they miss a client
+ * that drips, and from version 1.0 a connection with its own thread cannot suspend them while it queues. */
 #include "http/connection.h"
 
 #include <arpa/inet.h>
@@ -35,12 +36,12 @@ unsigned connections_configure(const struct settings *settings)
     return (unsigned)settings->admission.max_jobs + SPARE_CONNECTIONS;
 }
 
-/* Wakes the connection's thread, which finds the socket closed and cleans up. */
+/* Wakes the connection's thread, which finds the socket closed and cleans up. An upload can still be told
+ * why. */
 static void cut(struct connection *connection)
 {
-    shutdown(connection->fd, SHUT_RDWR);
+    shutdown(connection->fd, connection->phase == CONNECTION_RECEIVING ? SHUT_RD : SHUT_RDWR);
     connection->phase = CONNECTION_CUT;
-    connection->deadline = INFINITY;
 }
 
 static void make_room(void)
@@ -114,47 +115,24 @@ const char *connection_header(const struct connection *connection, const char *n
     return MHD_lookup_connection_value(connection->handle, MHD_HEADER_KIND, name);
 }
 
-static double seconds_allowed(enum connection_phase phase, size_t bytes)
-{
-    switch (phase) {
-    case CONNECTION_IDLE:
-    case CONNECTION_SENDING:
-        return stall_seconds + (double)bytes / min_bytes_per_second;
-    case CONNECTION_LINGERING:
-        return MAX_LINGER_SECONDS;
-    default:
-        return INFINITY;
-    }
-}
-
 void connection_enter(struct connection *connection, enum connection_phase phase, size_t bytes)
 {
-    bool moving = phase == CONNECTION_RECEIVING || phase == CONNECTION_SENDING;
     double now = clock_seconds();
 
-    /* Only libmicrohttpd sees silence in mid-transfer. Its clock restarts when the timeout was 0. */
-    MHD_set_connection_option(connection->handle, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
-    if (moving)
-        MHD_set_connection_option(connection->handle, MHD_CONNECTION_OPTION_TIMEOUT, (unsigned)stall_seconds);
-    connection->rate_deadline = now + stall_seconds;
-
     pthread_mutex_lock(&lock);
-    if (connection->phase != CONNECTION_CUT) {
+    if (connection->phase != CONNECTION_CUT)
         connection->phase = phase;
-        connection->since = now;
-        connection->deadline = now + seconds_allowed(phase, bytes);
-    }
+    connection->since = connection->moved_at = now;
+    connection->deadline = now + stall_seconds + (double)bytes / min_bytes_per_second;
+    pthread_getcpuclockid(pthread_self(), &connection->thread_clock);
     pthread_mutex_unlock(&lock);
 }
 
-/* Each byte buys time, but a fast start buys no more than stall_seconds. */
-bool connection_keeps_rate(struct connection *connection, size_t bytes)
+/* A fast start buys no more than stall_seconds. */
+void connection_received(struct connection *connection, size_t bytes)
 {
-    double now = clock_seconds();
-
-    connection->rate_deadline =
-        fmin(connection->rate_deadline + (double)bytes / min_bytes_per_second, now + stall_seconds);
-    return now <= connection->rate_deadline;
+    connection->deadline =
+        fmin(connection->deadline + (double)bytes / min_bytes_per_second, clock_seconds() + stall_seconds);
 }
 
 bool connection_client_left(const struct connection *connection)
@@ -200,11 +178,42 @@ void connection_linger(struct connection *connection)
     if (session)
         gnutls_bye(session, GNUTLS_SHUT_WR);
     shutdown(connection->fd, SHUT_WR);
-    while (poll(&socket, 1, (int)(1000 * stall_seconds)) > 0) {
+    while (poll(&socket, 1, -1) > 0 && !connection_was_cut(connection)) {
         ssize_t got = recv(connection->fd, discarded, sizeof discarded, MSG_DONTWAIT);
 
-        if (got > 0 ? !connection_keeps_rate(connection, (size_t)got) : got == 0 || errno != EAGAIN)
+        if (got > 0)
+            connection_received(connection, (size_t)got);
+        else if (got == 0 || errno != EAGAIN)
             break;
+    }
+}
+
+/* libmicrohttpd does not tell how far a reply has got. But its thread sleeps until the socket takes more, so
+ * one that has used no CPU time has sent nothing. */
+static bool download_stands_still(struct connection *connection, double now)
+{
+    struct timespec used;
+
+    if (clock_gettime(connection->thread_clock, &used) == 0 &&
+        (used.tv_sec != connection->thread_time.tv_sec || used.tv_nsec != connection->thread_time.tv_nsec)) {
+        connection->thread_time = used;
+        connection->moved_at = now;
+    }
+    return now - connection->moved_at > stall_seconds;
+}
+
+static bool is_overdue(struct connection *connection, double now)
+{
+    switch (connection->phase) {
+    case CONNECTION_WORKING:
+    case CONNECTION_CUT:
+        return false;
+    case CONNECTION_SENDING:
+        return now > connection->deadline || download_stands_still(connection, now);
+    case CONNECTION_LINGERING:
+        return now > connection->deadline || now > connection->since + MAX_LINGER_SECONDS;
+    default:
+        return now > connection->deadline;
     }
 }
 
@@ -214,7 +223,7 @@ void connections_sweep(void)
 
     pthread_mutex_lock(&lock);
     for (struct connection *each = TAILQ_FIRST(&connections); each; each = TAILQ_NEXT(each, link))
-        if (now > each->deadline)
+        if (is_overdue(each, now))
             cut(each);
     pthread_mutex_unlock(&lock);
 }

@@ -26,7 +26,12 @@ struct connection {
 
     /* Private to connection.c. */
     enum connection_phase phase;
-    double since, deadline, rate_deadline;
+    double since;
+    _Atomic double deadline;
+    clockid_t
+        thread_clock; /* while sending: the CPU time of the connection's thread, and when it last grew */
+    struct timespec thread_time;
+    double moved_at;
     TAILQ_ENTRY(connection) link;
 };
 
@@ -46,8 +51,8 @@ const char *connection_header(const struct connection *connection, const char *n
 /* Starts the clock of that phase. `bytes` is the size of what is to be sent, or 0. */
 void connection_enter(struct connection *connection, enum connection_phase phase, size_t bytes);
 
-/* Counts received bytes. False if the client has fallen too far behind the minimum rate. */
-bool connection_keeps_rate(struct connection *connection, size_t bytes);
+/* Moves the deadline of an upload on by what these bytes are worth at the minimum rate. */
+void connection_received(struct connection *connection, size_t bytes);
 
 bool connection_client_left(const struct connection *connection);
 

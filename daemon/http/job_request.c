@@ -166,27 +166,17 @@ bool job_request_admit(struct job_request *request)
     return admitted || refuse(request);
 }
 
-static void set_stalled(struct error *err)
-{
-    const struct settings *settings = status_settings();
-
-    error_set(err, ERR_STALLED,
-              "the upload was silent for %lld s, or fell that far behind the minimum of %lld bytes a second",
-              (long long)settings->stall_seconds, (long long)settings->min_bytes_per_second);
-}
-
 bool job_request_receive(struct job_request *request, struct bytes piece)
 {
     bool grows = request->upload.size + piece.size > request->upload.capacity;
 
-    if (!connection_keeps_rate(request->connection, piece.size)) {
-        set_stalled(&request->err);
-        return refuse(request);
-    }
-    if (grows)
+    connection_received(request->connection, piece.size);
+    if (grows) { /* the wait for memory is not the client's doing, so its clock stops */
+        connection_enter(request->connection, CONNECTION_WORKING, 0);
         ledger_enter(&request->record, STAGE_QUEUE);
+    }
     bool ok = engines_healthy(&request->err) && upload_append(&request->upload, piece, &request->err);
-    if (grows) { /* the wait was not the client's doing, so its clocks start again */
+    if (grows) {
         end_upload_wait(request);
         connection_enter(request->connection, CONNECTION_RECEIVING, 0);
     }
@@ -206,8 +196,13 @@ void job_request_run(struct job_request *request)
 /* The body stopped coming. The client is told why if it may still be listening. */
 static void end_in_body(struct job_request *request, enum MHD_RequestTerminationCode how)
 {
-    if (how == MHD_REQUEST_TERMINATED_TIMEOUT_REACHED) {
-        set_stalled(&request->err);
+    const struct settings *settings = status_settings();
+
+    if (connection_was_cut(request->connection)) {
+        error_set(
+            &request->err, ERR_STALLED,
+            "the upload was silent for %lld s, or fell that far behind the minimum of %lld bytes a second",
+            (long long)settings->stall_seconds, (long long)settings->min_bytes_per_second);
         refuse(request);
     } else if (how == MHD_REQUEST_TERMINATED_CLIENT_ABORT) {
         error_set(&request->err, ERR_BAD_REQUEST, "the body was cut short after %zu bytes; send it again",
@@ -223,10 +218,7 @@ void job_request_end(struct job_request *request, enum MHD_RequestTerminationCod
     if (!request->answered)
         end_in_body(request, how);
     else if (request->err.code == ERR_NONE && how != MHD_REQUEST_TERMINATED_COMPLETED_OK)
-        request->err.code =
-            how == MHD_REQUEST_TERMINATED_TIMEOUT_REACHED || connection_was_cut(request->connection)
-                ? ERR_STALLED
-                : ERR_ABANDONED;
+        request->err.code = connection_was_cut(request->connection) ? ERR_STALLED : ERR_ABANDONED;
 
     job_free(request->job);
     upload_release(&request->upload);

@@ -126,7 +126,7 @@ def test_tls_carries_jobs_and_refusals(start_daemon, tmp_path, volume, body):
     with RawRequest(daemon, "/v1/riesz", headers=["Transfer-Encoding: chunked"], wrap=wrap) as request:
         request.send_chunk(bytes(20 * MIB)).reply().problem(413)
     with RawRequest(daemon, "/v1/riesz", 100, wrap=wrap) as request:
-        request.reply().problem(408)
+        assert request.socket.recv(1) == b""
 
 
 def test_key_of_another_certificate_stops_the_start(freqnormd, tmp_path):

@@ -124,6 +124,18 @@ def test_waiting_jobs_are_served_in_order_of_arrival(start_small, body):
         await_metric(daemon, "freqnorm_memory_used_bytes", 10 * MIB)
 
 
+def test_wait_for_memory_is_not_held_against_the_upload(start_daemon, body):
+    daemon = start_daemon(memory_bytes="64M", stall_seconds=2, max_running=1)
+    large = npy_bytes(noise((128, 128, 128)).astype("f8"))
+    with ExitStack() as stack, ThreadPoolExecutor(3) as pool:
+        for _ in range(3):
+            stack.enter_context(start_job(daemon, "/v1/riesz?fault=slow", body))
+        await_metric(daemon, "freqnorm_jobs_open", 3)
+        sized = pool.submit(daemon.request, "POST", "/v1/spectrum", large)
+        chunked = pool.submit(daemon.request, "POST", "/v1/spectrum", iter([large]))
+        assert sized.result().json == chunked.result().json
+
+
 def test_two_long_uploads_do_not_stop_small_jobs(start_small, body):
     daemon = start_small()
     with hold_the_queue(daemon) as first, RawRequest(daemon, "/v1/riesz", 20 * MIB) as second:

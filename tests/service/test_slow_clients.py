@@ -5,7 +5,7 @@ import resource
 import select
 import socket
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pytest
 
@@ -34,8 +34,9 @@ def test_dripping_upload_gets_408_however_fast_it_began(start_daemon):
     daemon = start_daemon(stall_seconds=1, min_bytes_per_second="10K")
     with RawRequest(daemon, "/v1/riesz", 50_000_000) as request:
         request.send(bytes(40_000_000))
-        while not select.select([request.socket], [], [], 0.05)[0]:
-            request.send(b"x")
+        with suppress(ConnectionError):
+            while not select.select([request.socket], [], [], 0.05)[0]:
+                request.send(b"x")
         request.reply().problem(408, "10240 bytes a second")
 
 
@@ -50,6 +51,22 @@ def test_slow_but_steady_upload_is_served(start_daemon, body):
             request.send(body[start : start + 150])
             time.sleep(0.1)
         request.reply().ok()
+
+
+def test_time_spent_queueing_is_not_held_against_the_client(start_daemon, body):
+    daemon = start_daemon(stall_seconds=2, max_running=1)
+    with ExitStack() as stack:
+        jobs = [stack.enter_context(start_job(daemon, "/v1/riesz?fault=slow", body)) for _ in range(3)]
+        assert len({job.reply().ok().body for job in jobs}) == 1
+
+
+def test_slow_but_steady_download_is_served(start_daemon):
+    daemon = start_daemon(stall_seconds=3)
+    with RawRequest(daemon, LARGE_RESULT, method="GET") as request:
+        response = request.response()
+        while response.read(1 << 20):
+            time.sleep(0.1)
+        assert response.length == 0
 
 
 def test_client_that_stops_reading_is_cut_off(start_daemon):
