@@ -1,17 +1,23 @@
-# make lint runs every formatter and linter over all code, tests included. It changes nothing.
+# make lint    checks all code, tests included, with every formatter and linter
+# make format  reformats the C, CUDA and Python
 
 CODE_FOLDERS := $(wildcard .ci bench config daemon docs kernels packaging systemd tests)
 code_files = $(sort $(shell find $(CODE_FOLDERS) -type f \( $1 \)))
 # The daemon's sources depend on which engines are built; the other C is that of tests and benchmarks.
 TIDY_SOURCES = $(filter %.c,$(SOURCES)) $(filter tests/% bench/%,$(call code_files,-name '*.c'))
+FORMATTED_SOURCES = $(call code_files,-name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: lint lint-format lint-python lint-shell lint-c
+.PHONY: format lint lint-format lint-python lint-shell lint-c
+
+format: setup-lint
+	@clang-format -i $(FORMATTED_SOURCES)
+	@$(PYTHON) -m ruff format --quiet .
 
 lint: setup-lint
 	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync FAULTS=1 lint-format lint-python lint-shell lint-c
 
 lint-format:
-	@clang-format --dry-run --Werror $(call code_files,-name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
+	@clang-format --dry-run --Werror $(FORMATTED_SOURCES)
 
 lint-python:
 	$(PYTHON) -m ruff format --check --quiet .
