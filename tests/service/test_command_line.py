@@ -36,8 +36,8 @@ def test_run_writes_the_result_and_prints_its_summary(run, tmp_path, volume):
 
 
 def test_run_gives_the_file_that_the_server_gives(run, daemon, tmp_path, volume):
-    assert run("whiten", "in.npy", "out.NII.GZ").returncode == 0
-    assert (tmp_path / "out.NII.GZ").read_bytes() == daemon.post("whiten", volume, format="nii.gz").ok().body
+    assert run("riesz", "in.npy", "out.NII.GZ").returncode == 0
+    assert (tmp_path / "out.NII.GZ").read_bytes() == daemon.post("riesz", volume, format="nii.gz").ok().body
 
 
 def test_run_takes_other_parts_and_no_input(run, tmp_path, volume):
@@ -75,7 +75,7 @@ def test_run_never_overwrites_an_input(run, tmp_path, body, name):
     [
         (["reisz", "in.npy", "out.npy"], "congruency"),
         (["riesz", "absent.npy", "out.npy"], "absent.npy"),
-        (["riesz", "out.npy", "new.npy"], "NIfTI"),
+        (["riesz", "in.npy", "out.npy", "nx=2", "ny=2", "nz=2"], "32"),
         (["riesz", "in.npy", "out.npy", "sigam=2"], "sigam"),
         (["riesz", "in.npy", "out.npy", "2"], "name=value"),
         (["riesz", "in.npy", "out.npy", "format=mrc"], "format=mrc"),

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from probes import MIB, await_metric, eventually, metric, start_job
+from probes import await_metric, eventually, metric, start_job
 from support.accuracy import assert_right, check
 from support.volumes import noise, scene
 
@@ -75,24 +75,22 @@ def test_idle_device_memory_is_given_back(start_daemon):
 
 @pytest.mark.huge  # so that it runs alone: it takes the whole card
 def test_jobs_stay_right_while_another_process_holds_the_card(start_daemon):
-    daemon = start_daemon(idle_seconds=0)
-    volume = noise((192, 256, 256))  # 48 MiB, and its six second-order channels 288 MiB
+    daemon = start_daemon(engine="auto", idle_seconds=0)
+    volume = noise((192, 256, 256))
     first = check(daemon, "riesz", volume, outputs=SECOND_ORDER)
-    assert route_of(first) == ("cuda", "fast")
-    expected, routes = first.array, set()
+    expected, routes, free_bytes = first.array, [route_of(first)], 1.5 * first.info["device_bytes"]
 
-    for free_mib in (2048, 512, 420, 340, 260, 64):
+    while routes[-1][0] == "cuda":
         await_metric(daemon, "freqnorm_device_memory_held_bytes", 0)
-        with card_with_only(free_mib * MIB):
+        with card_with_only(int(free_bytes)):
             reply = daemon.post("riesz", volume, outputs=SECOND_ORDER)
             assert abs(reply.array - expected).max() < 1e-4
-            routes.add(route_of(reply))
+            routes.append(route_of(reply))
             if reply.info["engine"] == "cpu":
-                assert (
-                    daemon.post("riesz", volume, outputs=SECOND_ORDER, engine="cuda").problem(503)["code"]
-                    == "device_full"
-                )
+                refused = daemon.post("riesz", volume, outputs=SECOND_ORDER, engine="cuda")
+                assert refused.problem(503)["code"] == reply.info["fallback"] == "device_full"
             daemon.get("/readyz").ok()
-    print(routes)
-    assert {("cuda", "fast"), ("cuda", "lean")} < routes and "cpu" in dict(routes)
+        free_bytes *= 0.8
+    assert routes[0] == ("cuda", "fast") and ("cuda", "lean") in routes
+    await_metric(daemon, "freqnorm_cpu_fallbacks_total", 1)
     assert route_of(daemon.post("riesz", volume, outputs=SECOND_ORDER)) == ("cuda", "fast")
