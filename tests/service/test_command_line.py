@@ -75,7 +75,7 @@ def test_run_never_overwrites_an_input(run, tmp_path, body, name):
     [
         (["reisz", "in.npy", "out.npy"], "congruency"),
         (["riesz", "absent.npy", "out.npy"], "absent.npy"),
-        (["riesz", "in.npy", "out.npy", "nx=2", "ny=2", "nz=2"], "32"),
+        (["riesz", "in.npy", "out.npy", "nx=2", "ny=2", "nz=2"], "raw voxels"),
         (["riesz", "in.npy", "out.npy", "sigam=2"], "sigam"),
         (["riesz", "in.npy", "out.npy", "2"], "name=value"),
         (["riesz", "in.npy", "out.npy", "format=mrc"], "format=mrc"),
