@@ -8,7 +8,6 @@ package_of.libmicrohttpd := libmicrohttpd-dev
 package_of.jansson := libjansson-dev
 package_of.libisal := libisal-dev
 package_of.libtiff-4 := libtiff-dev
-package_of.libpng := libpng-dev
 package_of.zlib := zlib1g-dev
 package_of.expat := libexpat1-dev
 package_of.libsystemd := libsystemd-dev
