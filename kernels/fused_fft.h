@@ -104,30 +104,29 @@ struct columns_forward_args {
     int32_t survey_tiles;
 };
 
-/* One input, for one or more outputs. Only the last may be the input itself. */
-struct columns_group {
-    const cfloat *input;
+/* The inverse sweeps also multiply: along z by the gain, the power of the radius and z's factor, along y by
+ * the rest. That takes voxels at right angles, where each axis has its own part of the wavevector. An inverse
+ * is the conjugate of the forward transform of the conjugate, and between these two sweeps the bins stay
+ * conjugated. */
+struct z_inverse_args {
+    struct lattice lattice;
+    const cfloat *input; /* may be the output, if there is only one */
     int32_t count;
     cfloat *outputs[FUSED_MAX_OUTPUTS];
     struct monomial monomials[FUSED_MAX_OUTPUTS];
-};
-
-/* The inverse sweeps first multiply: along z by the gain, the power of the radius and z's factor, along y by
- * the rest. That takes voxels at right angles, where each axis has its own part of the wavevector. */
-struct z_inverse_args {
-    struct lattice lattice;
-    struct columns_group group;
-    bool forward_first;          /* the input still lacks its forward sweep along z, */
-    struct riding_survey survey; /* and with it this */
+    bool forward_first;        /* the input still lacks its forward sweep along z, */
+    const struct level *level; /* and if this is set, the last step of a riding survey */
     struct gain gain;
-    bool counts_patches;
+    int32_t counts_patches_in; /* that output, or none if -1 */
     struct report *report;
 };
 
 struct y_inverse_args {
     struct lattice lattice;
-    int32_t group_count;
-    struct columns_group groups[FUSED_MAX_OUTPUTS];
+    int32_t count;
+    const cfloat *inputs[FUSED_MAX_OUTPUTS]; /* may be its output, if no other reads it */
+    cfloat *outputs[FUSED_MAX_OUTPUTS];
+    struct monomial monomials[FUSED_MAX_OUTPUTS];
 };
 
 /* X(name, layout), where `a` is the `struct NAME_args`. */

@@ -1,7 +1,9 @@
 # How the kernels are compiled for the CPU and for the GPU.
 
-# Without errno and traps the loops vectorise. -ffast-math would add nothing, and would break the tests for Inf.
-$(BUILD)/kernels/cpu/%.o: ALL_CFLAGS += $(if $(SANITIZE),,-O3) -fno-math-errno -fno-trapping-math
+# Without errno, traps and jump threading (which turns selects back into branches) the loops vectorise.
+# -ffast-math would add nothing, and would break the tests for Inf.
+$(BUILD)/kernels/cpu/%.o: ALL_CFLAGS += $(if $(SANITIZE),,-O3) -fno-math-errno -fno-trapping-math \
+	$(if $(findstring clang,$(CC)),,-fno-thread-jumps)
 
 ifeq ($(CUDA),1)
 CUDA_HOME := $(abspath $(dir $(realpath $(NVCC)))..)

@@ -15,7 +15,7 @@ struct restoration {
 struct level {
     /* In stored units. `fill` stands in for NaN and Inf; `zero` and `lowest` mean 0 and the minimum. */
     double stored_mean, fill, zero, lowest;
-    double pivot; /* see survey_pivot() */
+    double pivot;      /* see survey_pivot() */
     double to_working; /* working = (stored - stored_mean) * to_working */
     double mean;       /* in the volume's units, as is 2^exponent, the size of a working 1 */
     int exponent;

@@ -21,7 +21,7 @@ struct log_gabor {
 };
 
 struct radial_filter {
-    bool lowpass, highpass, power;
+    int32_t lowpass, highpass, power; /* flags, as wide as a float so that gcc vectorises their selects */
     float log_lowpass, log_highpass, order;
     float exponent, power_scale; /* (2 pi r)^exponent = r^exponent * power_scale, with r in units of 1 / D */
     float quarter_bfactor;
@@ -95,14 +95,20 @@ VOXEL_FN float filter_gain(const struct radial_filter *filter, struct radius w)
 
     gain *= filter->lowpass ? low : 1.0f;
     gain *= filter->highpass ? high : 1.0f;
-    return (filter->power & (w.r2 == 0)) ? 0.0f : gain;
+    return gain * (w.r2 > 0 ? 1.0f : (float)(1 - filter->power));
 }
 
 VOXEL_FN float weighted_profile(const struct profile *profile, float r)
 {
     float at = r * profile->to_shells;
     int32_t shell = (int32_t)min_f(max_f(at + 0.5f, 1.0f), profile->last_shell);
+#ifdef __CUDACC__
     struct knot knot = profile->knots[shell];
+#else
+    const float *fields = &profile->knots->r; /* the form that gcc can gather from */
+    struct knot knot = { fields[4 * shell], fields[4 * shell + 1], fields[4 * shell + 2],
+                         fields[4 * shell + 3] };
+#endif
     float past = at - knot.r;
 
     return profile->weight * (mul_add(past, past < 0 ? knot.slope_below : knot.slope_above, knot.value));

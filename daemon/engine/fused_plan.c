@@ -56,14 +56,14 @@ static int choose_radices(int32_t n, int32_t radices[FUSED_MAX_STAGES])
 }
 
 /* Lines in a tile: a power of 2. */
-static int32_t tile_width(int32_t n, enum fused_layout layout)
+static int32_t tile_width(int32_t n, enum fused_layout layout, size_t voxels)
 {
+    const int32_t most_bins =
+        voxels < (size_t)TUNE("SMALL", 1 << 20) ? TUNE("TILE_SMALL", TILE_BINS / 4) : TILE_BINS;
     int32_t width = FUSED_MAX_WIDTH,
             least = layout == LAYOUT_BANDS ? FUSED_MAX_BANDS * BAND_PARTS : FUSED_MIN_WIDTH;
 
-    while (width > least && width * n > (width > 16           ? TUNE("TILE_SMALL", 4096)
-                                         : layout == LAYOUT_Z ? TUNE("TILE_Z", TILE_BINS)
-                                                              : TILE_BINS))
+    while (width > least && width * n > most_bins)
         width /= 2;
     return width;
 }
@@ -81,7 +81,7 @@ bool fused_plan_suits(const size_t n[3], size_t shared_bytes)
         if (length > FUSED_MAX_LENGTH)
             return false;
 
-        size_t width = tile_width((int32_t)length, layout);
+        size_t width = tile_width((int32_t)length, layout, SIZE_MAX);
 
         if (shared_bytes < (layout == LAYOUT_Z ? fused_z_shared_bytes(length, width, 2, FUSED_MAX_OUTPUTS)
                                                : (length * (width + 1) + MAX_SKEW_BINS) * sizeof(cfloat)))
@@ -176,12 +176,13 @@ static uint16_t output_place(const struct fft_axis *axis, int32_t k)
     return place_of(axis, position);
 }
 
-static void plan_axis(struct fft_axis *axis, int32_t n, enum fused_layout layout, struct fused_tables *tables)
+static void plan_axis(struct fft_axis *axis, int32_t n, enum fused_layout layout, size_t voxels,
+                      struct fused_tables *tables)
 {
     int32_t radices[FUSED_MAX_STAGES] = { 0 }, block = n;
 
     *axis = (struct fft_axis){ .n = n,
-                               .width = tile_width(n, layout),
+                               .width = tile_width(n, layout, voxels),
                                .stage_count = choose_radices(n, radices) };
     axis->log2_width = __builtin_ctz(axis->width);
     axis->row_pitch = axis->width;
@@ -209,5 +210,5 @@ static void plan_axis(struct fft_axis *axis, int32_t n, enum fused_layout layout
 void fused_plan_axes(struct fft_axis axes[FUSED_LAYOUTS], const int32_t n[3], struct fused_tables *tables)
 {
     for (int layout = 0; layout < FUSED_LAYOUTS; layout++)
-        plan_axis(&axes[layout], n[axis_of(layout)], layout, tables);
+        plan_axis(&axes[layout], n[axis_of(layout)], layout, (size_t)n[0] * n[1] * n[2], tables);
 }

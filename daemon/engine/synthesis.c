@@ -61,17 +61,20 @@ void run_volume_of_rows(struct run *run, const struct spectrum *spectrum, const 
 /* Destroys `bins`. */
 static void invert(struct run *run, const struct spectrum *spectrum, cfloat *bins, float *working)
 {
-    struct columns_group in_place = {
-        .input = bins, .count = 1, .outputs = { bins }, .monomials[0].coefficient.re = 1
-    };
+    const struct monomial one = { .coefficient.re = 1 };
     void *work = run_take(run, spectrum->plan->work_bytes);
 
     if (spectrum->plan->fused) {
         run_fused(run, spectrum, FUSED_z_inverse,
-                  &(struct z_inverse_args){
-                      .lattice = spectrum->lattice, .group = in_place, .report = run->report });
+                  &(struct z_inverse_args){ .lattice = spectrum->lattice,
+                                            .input = bins,
+                                            .count = 1,
+                                            .outputs = { bins },
+                                            .monomials = { one },
+                                            .counts_patches_in = -1,
+                                            .report = run->report });
         run_fused(run, spectrum, FUSED_y_inverse,
-                  &(struct y_inverse_args){ spectrum->lattice, 1, { in_place } });
+                  &(struct y_inverse_args){ spectrum->lattice, 1, { bins }, { bins }, { one } });
         run_volume_of_rows(run, spectrum, bins, working);
     } else if (run_is_live(run)) {
         run->backend->inverse(run->lane, spectrum->plan, bins, working, work);
@@ -96,51 +99,48 @@ static void synthesise_in_steps(struct run *run, const struct spectrum *spectrum
 }
 
 /* Components that agree in order and in their power of z share one transform along z, as x and y of a Riesz
- * transform do. Along y one of them then works in place, after the others have read it. */
-static void add_component(struct monomial monomial, cfloat *rows, struct columns_group *shared,
-                          struct y_inverse_args *along_y)
+ * transform do. Returns the sweep's output for this one, which it adds if need be. */
+static int output_along_z(struct run *run, struct z_inverse_args *along_z, const struct monomial *monomial)
 {
-    int kin = 0;
-
-    while (kin < shared->count && (shared->monomials[kin].order != monomial.order ||
-                                   shared->monomials[kin].power[2] != monomial.power[2]))
-        kin++;
-
-    struct columns_group *group = &along_y->groups[kin];
-
-    memmove(group->outputs + 1, group->outputs, sizeof(cfloat *) * group->count);
-    memmove(group->monomials + 1, group->monomials, sizeof *group->monomials * group->count);
-    group->outputs[0] = rows;
-    group->monomials[0] = monomial;
-    if (group->count++ == 0) {
-        group->input = shared->outputs[kin] = rows;
-        shared->monomials[kin] = monomial;
-        along_y->group_count = ++shared->count;
-    }
+    for (int i = 0; i < along_z->count; i++)
+        if (along_z->monomials[i].order == monomial->order &&
+            along_z->monomials[i].power[2] == monomial->power[2])
+            return i;
+    if (monomial->order > 0 && run_counts_patches(run))
+        along_z->counts_patches_in = along_z->count;
+    along_z->monomials[along_z->count] = *monomial;
+    along_z->outputs[along_z->count] = run_take_bins(run, &along_z->lattice);
+    return along_z->count++;
 }
 
 void run_synthesis_of_rows(struct run *run, const struct spectrum *spectrum,
                            const struct synthesis *synthesis, const cfloat *rows[])
 {
-    struct y_inverse_args along_y = { .lattice = spectrum->lattice };
+    struct y_inverse_args along_y = { .lattice = spectrum->lattice, .count = synthesis->count };
     struct z_inverse_args along_z = { .lattice = spectrum->lattice,
-                                      .group.input = spectrum->bins,
+                                      .input = spectrum->bins,
                                       .forward_first = spectrum->lacks_z,
+                                      .level = spectrum->lacks_z ? spectrum->survey.args.samples.level : NULL,
                                       .gain = synthesis->gain,
+                                      .counts_patches_in = -1,
                                       .report = run->report };
+    int readers[FUSED_MAX_OUTPUTS] = { 0 }, source[FUSED_MAX_OUTPUTS];
 
-    if (spectrum->lacks_z)
-        along_z.survey = spectrum->survey;
-    for (int i = synthesis->count - 1; i >= 0; i--) {
-        cfloat *bins = run_take_bins(run, &spectrum->lattice);
-
-        add_component(monomial_of(synthesis->components[i].power, &spectrum->lattice), bins, &along_z.group,
-                      &along_y);
-        rows[i] = bins;
+    for (int i = 0; i < along_y.count; i++) {
+        along_y.monomials[i] = monomial_of(synthesis->components[i].power, &spectrum->lattice);
+        source[i] = output_along_z(run, &along_z, &along_y.monomials[i]);
+        readers[source[i]]++;
     }
-    along_z.counts_patches = along_z.group.monomials[0].order > 0 && run_counts_patches(run);
+    for (int i = 0; i < along_y.count; i++) {
+        along_y.inputs[i] = along_z.outputs[source[i]];
+        rows[i] = along_y.outputs[i] =
+            readers[source[i]] == 1 ? along_z.outputs[source[i]] : run_take_bins(run, &spectrum->lattice);
+    }
     run_fused(run, spectrum, FUSED_z_inverse, &along_z);
     run_fused(run, spectrum, FUSED_y_inverse, &along_y);
+    for (int i = 0; i < along_z.count; i++)
+        if (readers[i] > 1)
+            run_give(run, along_z.outputs[i]);
 }
 
 static void synthesise_fused(struct run *run, const struct spectrum *spectrum,

@@ -34,7 +34,7 @@ static void fused_forward(struct run *run, struct spectrum *spectrum, const floa
     struct columns_forward_args columns = { spectrum->lattice, 1, spectrum->bins, spectrum->survey,
                                             spectrum->plan->row_tiles };
 
-    spectrum->lacks_z = spectrum->only_for_synthesis && !spectrum->lattice.skewed && TUNE("ZFUSE", 1);
+    spectrum->lacks_z = spectrum->only_for_synthesis && !spectrum->lattice.skewed;
     run_fused(run, spectrum, FUSED_rows_forward,
               &(struct rows_forward_args){ spectrum->lattice, volume, spectrum->survey, spectrum->bins });
     for (; columns.axis < (spectrum->lacks_z ? 2 : 3); columns.axis++)

@@ -12,7 +12,7 @@ struct __align__(16) bin_pair
 };
 
 /* A thread's two lines, and its places along them. Lines are numbered by x, spare bins included, and then by
- * the third axis. */
+ * the third axis. It is made anew after a transform, so that it holds no register during one. */
 struct column_pair {
     const fft_axis &axis;
     int32_t line, x, across, first, step;
@@ -21,14 +21,16 @@ struct column_pair {
     __device__ column_pair(const fft_axis &axis, const lattice &lattice, int along, uint32_t tile)
         : axis(axis)
     {
-        line = 2 * threadIdx.x & (axis.width - 1);
+        const int thread = fresh_thread_index();
+
+        line = 2 * thread & (axis.width - 1);
 
         uint32_t number = tile * axis.width + line, slice = lattice.pitch * lattice.n[1];
 
         x = number % lattice.pitch;
         across = number / lattice.pitch;
         /* Past the last line a thread moves nothing. Its part of the tile is transformed, and never read. */
-        first = across < lattice.n[3 - along] ? 2 * threadIdx.x >> axis.log2_width : axis.n;
+        first = across < lattice.n[3 - along] ? 2 * thread >> axis.log2_width : axis.n;
         step = 2 * THREADS >> axis.log2_width;
         start = along == 1 ? across * slice + x : number;
         stride = along == 1 ? lattice.pitch : slice;
@@ -57,20 +59,20 @@ struct column_pair {
         __pipeline_commit();
     }
 
-    __device__ void fetch_to_cache(const cfloat *input) const
-    {
-        each<4>([&](int j) { prefetch(input + (start + j * stride)); });
-    }
-
-    template <bool Inverse> __device__ void store(cfloat *tile, cfloat *output) const
+    /* Stores change(which of the two, bin). */
+    template <typename Change> __device__ void store(cfloat *tile, cfloat *output, Change change) const
     {
         each<4>([&](int k) {
             bin_pair pair = at(tile, k, true);
 
-            if (Inverse)
-                pair = { { conjugate(pair.of[0]), conjugate(pair.of[1]) } };
-            *reinterpret_cast<bin_pair *>(output + (start + k * stride)) = pair;
+            *reinterpret_cast<bin_pair *>(
+                output + (start + k * stride)) = { { change(0, pair.of[0]), change(1, pair.of[1]) } };
         });
+    }
+
+    __device__ void store(cfloat *tile, cfloat *output) const
+    {
+        store(tile, output, [](int, cfloat bin) { return bin; });
     }
 };
 
@@ -95,8 +97,7 @@ static __device__ __forceinline__ void apply_level(const column_pair &columns, c
     float excess = 0;
 
     if (columns.start == 0)
-        excess = (float)((level->stored_mean - level->pivot) * lattice.n[0] *
-                         lattice.n[1]);
+        excess = (float)((level->stored_mean - level->pivot) * lattice.n[0] * lattice.n[1]);
     columns.each<2>([&](int z) {
         bin_pair &place = columns.at(tile, z), pair = place;
 
@@ -106,7 +107,7 @@ static __device__ __forceinline__ void apply_level(const column_pair &columns, c
 
 template <bool LargePrimes>
 FUSED_KERNEL columns_forward_kernel(const __grid_constant__ fft_axis axis,
-                                    const __grid_constant__ columns_forward_args args, const int ahead)
+                                    const __grid_constant__ columns_forward_args args)
 {
     const bool surveys = args.survey.tallies;
     const int tile = blockIdx.x - (surveys && args.axis == 1);
@@ -117,12 +118,10 @@ FUSED_KERNEL columns_forward_kernel(const __grid_constant__ fft_axis axis,
         return finish_survey(args);
     columns.start_loading(shared_tile(), args.spectrum);
     __pipeline_wait_prior(0);
-    if (ahead)
-        column_pair(axis, args.lattice, args.axis, tile + ahead).fetch_to_cache(args.spectrum);
     if (surveys && args.axis == 2)
         apply_level(columns, shared_tile(), args.lattice, args.survey.args.samples.level);
     transform_tile<LargePrimes>(shared_tile(), axis);
-    columns.store<false>(shared_tile(), args.spectrum);
+    column_pair(axis, args.lattice, args.axis, tile).store(shared_tile(), args.spectrum);
 }
 
 /* At right angles a place along the line adds its own part to the radius, and has its own axis_factor(). */
@@ -131,46 +130,46 @@ static __device__ __forceinline__ wavevector along_axis(const lattice &lattice, 
     return wavevector_at(&lattice, axis == 0 ? j : 0, axis == 1 ? j : 0, axis == 2 ? j : 0);
 }
 
+static __device__ __forceinline__ float factor_along(const lattice &lattice, const monomial &monomial,
+                                                     int axis, int j)
+{
+    wavevector w = along_axis(lattice, axis, j);
+
+    return axis_factor(&monomial, &w, axis);
+}
+
 template <bool LargePrimes>
 FUSED_KERNEL y_inverse_kernel(const __grid_constant__ fft_axis axis,
-                              const __grid_constant__ y_inverse_args args, const int ahead)
+                              const __grid_constant__ y_inverse_args args)
 {
-    const columns_group &group = args.groups[blockIdx.x % args.group_count];
-    const int tile = blockIdx.x / args.group_count;
+    const int tile = blockIdx.x / args.count, output = blockIdx.x % args.count;
+    const monomial &monomial = args.monomials[output];
     const column_pair columns(axis, args.lattice, 1, tile);
     float *factors = reinterpret_cast<float *>(shared_tile() + axis.tile_size);
 
     await_previous_kernel();
-    for (int output = 0; output < group.count; output++) {
-        const monomial &monomial = group.monomials[output];
-        cfloat along_x[2];
-
-        columns.start_loading(shared_tile(), group.input);
-        for (int y = threadIdx.x; y < axis.n; y += THREADS) {
-            wavevector w = along_axis(args.lattice, 1, y);
-
-            factors[y] = axis_factor(&monomial, &w, 1);
-        }
-        UNROLL
-        for (int which = 0; which < 2; which++) {
-            wavevector w = along_axis(args.lattice, 0, columns.x + which);
-
-            along_x[which] = scaled(monomial.coefficient, axis_factor(&monomial, &w, 0));
-        }
+    columns.start_loading(shared_tile(), args.inputs[output]);
+    if (monomial.power[1] > 0) {
+        for (int y = threadIdx.x; y < axis.n; y += THREADS)
+            factors[y] = factor_along(args.lattice, monomial, 1, y);
         __syncthreads();
         __pipeline_wait_prior(0);
-        if (ahead && output == 0)
-            column_pair(axis, args.lattice, 1, tile + ahead).fetch_to_cache(group.input);
-        columns.each<2>([&](int y) {
+        columns.each<4>([&](int y) {
             bin_pair &place = columns.at(shared_tile(), y), pair = place;
 
-            place = { { conjugate(times(scaled(pair.of[0], factors[y]), along_x[0])),
-                        conjugate(times(scaled(pair.of[1], factors[y]), along_x[1])) } };
+            place = { { scaled(pair.of[0], factors[y]), scaled(pair.of[1], factors[y]) } };
         });
-        transform_tile<LargePrimes>(shared_tile(), axis);
-        columns.store<true>(shared_tile(), group.outputs[output]);
-        __syncthreads();
     }
+    __pipeline_wait_prior(0);
+    transform_tile<LargePrimes>(shared_tile(), axis);
+
+    const column_pair done(axis, args.lattice, 1, tile);
+    const cfloat along_x[2] = { scaled(monomial.coefficient, factor_along(args.lattice, monomial, 0, done.x)),
+                                scaled(monomial.coefficient,
+                                       factor_along(args.lattice, monomial, 0, done.x + 1)) };
+
+    done.store(shared_tile(), args.outputs[output],
+               [&](int which, cfloat bin) { return times(conjugate(bin), along_x[which]); });
 }
 
 /* The z sweep keeps its input in one tile, times the gain, and makes each output from it in a second. */
@@ -188,7 +187,7 @@ struct z_tiles {
 
     static __host__ __device__ bool needs_two(const z_inverse_args &args)
     {
-        return args.forward_first || args.group.count > 1;
+        return args.forward_first || args.count > 1;
     }
 };
 
@@ -217,9 +216,9 @@ static __device__ __forceinline__ void apply_gain(const z_inverse_args &args, co
 template <int Order>
 static __device__ __forceinline__ void multiply_along_z(const z_inverse_args &args,
                                                         const column_pair &columns, const z_tiles &tiles,
-                                                        const float (&across)[2], int output)
+                                                        const radius (&across)[2], int output)
 {
-    const int order = Order >= 0 ? Order : args.group.monomials[output].order;
+    const int order = Order >= 0 ? Order : args.monomials[output].order;
     const float *factors = tiles.factors + output * columns.axis.n;
     bool patched[2], any_patched = false;
 
@@ -229,62 +228,60 @@ static __device__ __forceinline__ void multiply_along_z(const z_inverse_args &ar
         UNROLL
         for (int which = 0; which < 2; which++)
             pair.of[which] = conjugate(
-                scaled(pair.of[which], factors[z] * per_radius_to(order, across[which] + tiles.radii[z].r2,
+                scaled(pair.of[which], factors[z] * per_radius_to(order, across[which].r2 + tiles.radii[z].r2,
                                                                   &patched[which])));
         columns.at(tiles.work, z) = pair;
         any_patched |= Order != 0 && patched[0];
     });
     /* DC has an even x. A spare bin may look like it. */
     add_count(&args.report->patched,
-              any_patched && args.counts_patches && output == 0 && columns.x < args.lattice.half);
+              any_patched && output == args.counts_patches_in && columns.x < args.lattice.half);
+}
+
+static __device__ __forceinline__ void prepare_output(const fft_axis &axis, const z_inverse_args &args,
+                                                      const z_tiles &tiles, int output)
+{
+    const column_pair columns(axis, args.lattice, 2, blockIdx.x);
+    const radius across[2] = { wavevector_at(&args.lattice, columns.x, columns.across, 0).radius,
+                               wavevector_at(&args.lattice, columns.x + 1, columns.across, 0).radius };
+    const int order = args.monomials[output].order;
+
+    if (output == 0)
+        apply_gain(args, columns, tiles, across);
+    if (order == 0)
+        multiply_along_z<0>(args, columns, tiles, across, output);
+    else if (order == 1)
+        multiply_along_z<1>(args, columns, tiles, across, output);
+    else
+        multiply_along_z<-1>(args, columns, tiles, across, output);
 }
 
 template <bool LargePrimes>
 FUSED_KERNEL z_inverse_kernel(const __grid_constant__ fft_axis axis,
-                              const __grid_constant__ z_inverse_args args, const int ahead)
+                              const __grid_constant__ z_inverse_args args)
 {
     const column_pair columns(axis, args.lattice, 2, blockIdx.x);
     const z_tiles tiles(axis, z_tiles::needs_two(args));
-    auto across = [&](int which) {
-        return wavevector_at(&args.lattice, columns.x + which, columns.across, 0).radius;
-    };
 
     await_previous_kernel();
-    columns.start_loading(tiles.kept, args.group.input);
+    columns.start_loading(tiles.kept, args.input);
     for (int z = threadIdx.x; z < axis.n; z += THREADS) {
-        wavevector w = along_axis(args.lattice, 2, z);
-
-        tiles.radii[z] = w.radius;
-        for (int output = 0; output < args.group.count; output++)
-            tiles.factors[output * axis.n + z] = axis_factor(&args.group.monomials[output], &w, 2);
+        tiles.radii[z] = along_axis(args.lattice, 2, z).radius;
+        for (int output = 0; output < args.count; output++)
+            tiles.factors[output * axis.n + z] = factor_along(args.lattice, args.monomials[output], 2, z);
     }
-
-    const float across_r2[2] = { across(0).r2, across(1).r2 };
-
     __syncthreads();
     __pipeline_wait_prior(0);
-    if (ahead)
-        column_pair(axis, args.lattice, 2, blockIdx.x + ahead).fetch_to_cache(args.group.input);
-    if (args.survey.tallies)
-        apply_level(columns, tiles.kept, args.lattice, args.survey.args.samples.level);
+    if (args.level)
+        apply_level(columns, tiles.kept, args.lattice, args.level);
 
     /* The forward sweep is round -1, so that the kernel holds the transform's code once. */
-    for (int output = args.forward_first ? -1 : 0; output < args.group.count; output++) {
-        if (output == 0 && args.gain.kind != GAIN_ONE)
-            apply_gain(args, columns, tiles, { across(0), across(1) });
-        if (output >= 0) {
-            int order = args.group.monomials[output].order;
-
-            if (order == 0)
-                multiply_along_z<0>(args, columns, tiles, across_r2, output);
-            else if (order == 1)
-                multiply_along_z<1>(args, columns, tiles, across_r2, output);
-            else
-                multiply_along_z<-1>(args, columns, tiles, across_r2, output);
-        }
+    for (int output = args.forward_first ? -1 : 0; output < args.count; output++) {
+        if (output >= 0)
+            prepare_output(axis, args, tiles, output);
         transform_tile<LargePrimes>(output < 0 ? tiles.kept : tiles.work, axis);
         if (output >= 0) {
-            columns.store<true>(tiles.work, args.group.outputs[output]);
+            column_pair(axis, args.lattice, 2, blockIdx.x).store(tiles.work, args.outputs[output]);
             __syncthreads();
         }
     }
@@ -300,21 +297,18 @@ cudaError_t cuda_columns_forward(const cuda_queue *queue, const fft_axis *axis,
 {
     size_t blocks = tile_count(axis, &args->lattice, args->axis) + (args->survey.tallies && args->axis == 1);
 
-    return LAUNCH_TILES(columns_forward_kernel, blocks, axis->tile_size * sizeof(cfloat), *args,
-                        blocks_ahead(queue, "AHEAD_F"));
+    return LAUNCH_TILES(columns_forward_kernel, blocks, axis->tile_size * sizeof(cfloat), *args);
 }
 
 cudaError_t cuda_y_inverse(const cuda_queue *queue, const fft_axis *axis, const y_inverse_args *args)
 {
-    return LAUNCH_TILES(y_inverse_kernel, tile_count(axis, &args->lattice, 1) * args->group_count,
-                        axis->tile_size * sizeof(cfloat) + axis->n * sizeof(float), *args,
-                        blocks_ahead(queue, "AHEAD_Y") / args->group_count);
+    return LAUNCH_TILES(y_inverse_kernel, tile_count(axis, &args->lattice, 1) * args->count,
+                        axis->tile_size * sizeof(cfloat) + axis->n * sizeof(float), *args);
 }
 
 cudaError_t cuda_z_inverse(const cuda_queue *queue, const fft_axis *axis, const z_inverse_args *args)
 {
     return LAUNCH_TILES(
         z_inverse_kernel, tile_count(axis, &args->lattice, 2),
-        fused_z_shared_bytes(axis->n, axis->width, z_tiles::needs_two(*args) ? 2 : 1, args->group.count),
-        *args, blocks_ahead(queue, "AHEAD_Z"));
+        fused_z_shared_bytes(axis->n, axis->width, z_tiles::needs_two(*args) ? 2 : 1, args->count), *args);
 }

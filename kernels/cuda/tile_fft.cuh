@@ -25,11 +25,10 @@ template <typename Pair> static __device__ __forceinline__ Pair read_pair(const 
 template <int Radix>
 static __device__ __forceinline__ void small_stage(cfloat *tile, const fft_axis &axis, const fft_stage &stage)
 {
-    cfloat *line = tile + (threadIdx.x & (axis.width - 1));
-    const int stride = stage.stride;
+    const int thread = fresh_thread_index(), stride = stage.stride;
+    cfloat *line = tile + (thread & (axis.width - 1));
 
-    for (int index = threadIdx.x >> axis.log2_width; index < stage.count;
-         index += THREADS >> axis.log2_width) {
+    for (int index = thread >> axis.log2_width; index < stage.count; index += THREADS >> axis.log2_width) {
         fft_butterfly butterfly = read_pair(stage.butterflies + index);
         cfloat *legs = line + butterfly.place, v[Radix];
 
@@ -133,12 +132,13 @@ struct prime_sums {
 /* Several threads share a butterfly. A round takes whole butterflies, which all read before any writes. */
 static __device__ __forceinline__ void prime_stage(cfloat *tile, const fft_axis &axis, const fft_stage &stage)
 {
+    const int thread = fresh_thread_index();
     const int sharers = (stage.radix / 2 + FUSED_PRIME_BATCH - 1) / FUSED_PRIME_BATCH;
     const int all = stage.count << axis.log2_width, per_round = min(THREADS / sharers, all);
-    const int first_pair = threadIdx.x / per_round * FUSED_PRIME_BATCH;
+    const int first_pair = thread / per_round * FUSED_PRIME_BATCH;
 
     for (int first = 0; first < all; first += per_round) {
-        int mine = first + threadIdx.x % per_round;
+        int mine = first + thread % per_round;
         bool busy = mine < all && first_pair < stage.radix / 2;
         cfloat *legs = tile + (mine & (axis.width - 1));
         prime_sums sums = {};
@@ -157,9 +157,9 @@ static __device__ __forceinline__ void prime_stage(cfloat *tile, const fft_axis 
     __syncthreads();
     for (int index = 0; index < stage.count; index++) {
         fft_butterfly butterfly = read_pair(stage.butterflies + index);
-        cfloat *legs = tile + butterfly.place + (threadIdx.x & (axis.width - 1));
+        cfloat *legs = tile + butterfly.place + (thread & (axis.width - 1));
 
-        for (int r = threadIdx.x >> axis.log2_width; r < stage.radix; r += THREADS >> axis.log2_width)
+        for (int r = thread >> axis.log2_width; r < stage.radix; r += THREADS >> axis.log2_width)
             legs[r * stage.stride] =
                 times(legs[r * stage.stride], read_only(stage.twiddles + butterfly.twiddles + r));
     }
@@ -193,7 +193,10 @@ static __device__ __forceinline__ void transform_tile(cfloat *tile, const fft_ax
     }
 }
 
-#define FUSED_KERNEL __global__ void __launch_bounds__(THREADS, LargePrimes ? 3 : 4)
+#ifndef PRIME_BLOCKS
+#define PRIME_BLOCKS 2
+#endif
+#define FUSED_KERNEL __global__ void __launch_bounds__(THREADS, LargePrimes ? PRIME_BLOCKS : 4)
 
 #define LAUNCH_TILES(kernel, blocks, shared_bytes, ...)                                                \
     launch(axis->has_large_prime ? kernel<true> : kernel<false>, blocks, THREADS, shared_bytes, queue, \
@@ -204,22 +207,7 @@ static __device__ __forceinline__ cfloat *shared_tile()
     return reinterpret_cast<cfloat *>(dynamic_shared);
 }
 
-/* An inverse is the conjugate of the forward transform of the conjugate. */
 static __device__ __forceinline__ cfloat conjugate(cfloat z)
 {
     return { z.re, -z.im };
-}
-
-/* The blocks on a multiprocessor tend to load, transform and store in step, and memory would idle while they
- * transform. So each, once loaded, has the L2 cache fetch the tile of a block that starts a little later. */
-static inline int blocks_ahead(const cuda_queue *queue, const char *name)
-{
-    return queue->multiprocessors * TUNE(name, 8) / 4;
-}
-
-static __device__ __forceinline__ void prefetch(const void *address)
-{
-#ifdef __CUDA_ARCH__
-    asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(address)));
-#endif
 }

@@ -77,7 +77,9 @@ VOXEL_FN struct tally survey_at(const struct survey_args *a, int type, struct si
     double value = stored_at(a->samples.data, type, s.i), pivot = survey_pivot(&a->samples, type);
     bool finite = type < SAMPLE_F16 || fabs(value) <= DBL_MAX;
     double offset = (finite ? value : pivot) - pivot;
-    struct tally tally = { { finite ? 1.0 : 0.0, offset, offset * offset }, finite ? value : INFINITY, finite ? value : -INFINITY };
+    struct tally tally = { { finite ? 1.0 : 0.0, offset, offset * offset },
+                           finite ? value : INFINITY,
+                           finite ? value : -INFINITY };
 
     return tally;
 }

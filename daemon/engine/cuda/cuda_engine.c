@@ -306,7 +306,7 @@ static cudaError_t open_stream(struct lane *lane, const struct cudaDeviceProp *c
 
     queue->multiprocessors = card->multiProcessorCount;
     queue->most_shared_bytes = (int)card->sharedMemPerBlockOptin - STATIC_SHARED_BYTES;
-    queue->launches_early = cuda_kernels_await() && TUNE("PDL", 1);
+    queue->launches_early = cuda_kernels_await();
     TRY(cudaStreamCreateWithFlags(&queue->stream, cudaStreamNonBlocking));
     TRY(cudaMallocHost((void **)&stream->report, sizeof *stream->report));
     TRY(cudaMalloc((void **)&queue->scratch, sizeof *queue->scratch));
