@@ -161,7 +161,7 @@ static const unsigned long long *cumulated_histogram(struct totals *totals)
     {                                                                                                      \
         const struct name##_args args = *(const struct name##_args *)totals->sweep->args;                  \
         struct cursor cursor = chunk_cursor(totals->sweep->extent, chunk, totals->chunks);                 \
-        struct site first;                                                                                 \
+        struct site first = { 0 };                                                                         \
         kind##_LOOP(name)                                                                                  \
     }                                                                                                      \
     FOR_EACH_CPU static void name##_chunk(void *context, size_t chunk, unsigned worker)                    \
@@ -210,7 +210,7 @@ static void shells_chunk(void *context, size_t group, unsigned worker)
     const int fields = shell_fields(args);
     double *sums = args->partials + group * args->shells * fields;
     struct cursor cursor = chunk_cursor(args->extent, group, args->groups);
-    struct site first;
+    struct site first = { 0 };
 
     memset(sums, 0, sizeof *sums * args->shells * fields);
     FOR_EACH_RUN(INT32_MAX)
