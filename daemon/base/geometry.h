@@ -40,7 +40,7 @@ struct mrc_placement {
 
 struct geometry {
     /* step[axis] is the world vector from one voxel to the next along that stored axis. It is finite, and
-     * the three are independent. Where spacing_known is false its length is 1. */
+     * the three are independent. Where spacing_known is false its length is assumed: mostly 1. */
     double step[3][3];
     double origin[3]; /* of the first voxel */
     bool spacing_known[3];

@@ -1,2 +1,2 @@
-# zlib, which libpng and libtiff need anyway, joins the checksums of gzip's parts and finds their starts.
+# zlib, which libtiff needs anyway, joins the checksums of gzip's parts and finds their starts.
 LIBRARIES += zlib

@@ -215,6 +215,29 @@ def test_resolution_tags_count_unless_they_are_a_screens(daemon, dots, tag_unit,
 
 
 @pytest.mark.parametrize(
+    ("options", "spacing", "unit"),
+    [
+        ({"resolution": (40000, 20000), "resolutionunit": "centimeter"}, [0.25, 0.5, 0.5], "um"),
+        ({"resolution": (2e6, 2e6), "resolutionunit": "centimeter"}, [0.005] * 3, "um"),
+        ({"resolution": (2540, 2540), "resolutionunit": "inch"}, [10] * 3, "um"),
+        ({"resolution": (1000, 1000), "resolutionunit": "none"}, [0.001] * 3, "unknown"),
+        (
+            {"resolution": (0.01, 0.01), "imagej": True, "metadata": {"axes": "ZYX", "unit": "nm"}},
+            [100] * 3,
+            "nm",
+        ),
+    ],
+    ids=str,
+)
+def test_voxels_are_cubes_where_a_z_spacing_of_1_would_be_absurd(daemon, options, spacing, unit):
+    file = tiff_file(STACK, **options)
+    assert_reads(daemon, file, STACK, spacing, unit, known="xy")
+    assert_reads(daemon, file, STACK, [*spacing[:2], 2], unit, known="xyz", dz=2)
+    assert_reads(daemon, convert(daemon, file).body, STACK, spacing, unit)
+    assert_right(daemon.post("riesz", file, format="npy").array, "riesz", STACK, spacing=spacing)
+
+
+@pytest.mark.parametrize(
     "options",
     [
         {"metadata": None},

@@ -74,7 +74,8 @@ static void check_volume(const struct volume *volume)
 
         assert(volume->n[axis] >= 1 && volume->n[axis] <= MAX_AXIS_LENGTH);
         assert(isfinite(spacing) && spacing > 0 && isfinite(geometry->origin[axis]));
-        assert(geometry->spacing_known[axis] || fabs(spacing - 1) < 1e-9);
+        assert(geometry->spacing_known[axis] || fabs(spacing - 1) < 1e-9 ||
+               (axis == 2 && spacing == fmax(geometry_spacing(geometry, 0), geometry_spacing(geometry, 1))));
         assert(fabs(geometry_cosine(geometry, axis, (axis + 1) % 3)) < 1);
     }
     touch_slices(volume);

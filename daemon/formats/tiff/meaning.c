@@ -83,6 +83,22 @@ static void take_resolution_tags(TIFF *tiff, struct tiff_description *descriptio
         }
 }
 
+/* An unknown z spacing counts as 1, which is also what ImageJ means by leaving it out. But 1 cm is no slice
+ * distance beside a microscope's pixels: there the voxels are taken for cubes, in the unit that users will
+ * give dz in. */
+static void assume_z_spacing(struct geometry *geometry)
+{
+    static const double MOST_PLAUSIBLE_RATIO = 20;
+    double pixel = fmax(geometry_spacing(geometry, 0), geometry_spacing(geometry, 1));
+
+    if (fmax(pixel, 1 / pixel) <= MOST_PLAUSIBLE_RATIO)
+        return;
+    geometry_set_spacing(geometry, 2, pixel);
+    geometry->spacing_known[2] = false;
+    if (pixel < 1 && (geometry->unit == UNIT_INCH || geometry->unit == UNIT_CENTIMETRE))
+        geometry_convert(geometry, UNIT_MICROMETRE);
+}
+
 struct geometry tiff_geometry(TIFF *tiff, struct tiff_description description, bool has_slices)
 {
     struct geometry geometry = geometry_unknown();
@@ -97,6 +113,8 @@ struct geometry tiff_geometry(TIFF *tiff, struct tiff_description description, b
         if (calibrated && geometry_is_spacing(fabs(description.spacing[axis])))
             geometry_set_spacing(&geometry, axis, fabs(description.spacing[axis]));
     units_unify(&geometry, description.units);
+    if (has_slices && !geometry.spacing_known[2])
+        assume_z_spacing(&geometry);
     for (int axis = 0; axis < 3; axis++)
         origin[axis] = 0 - description.origin_voxels[axis] * geometry_spacing(&geometry, axis);
     geometry_set_origin(&geometry, origin);

@@ -76,7 +76,7 @@ static void append_calibration(char *text, const struct geometry *geometry, bool
                       geometry->unit == UNIT_MICROMETRE ? "micron"
                       : geometry->unit == UNIT_ANGSTROM ? "\\u00C5"
                                                         : unit_name(geometry->unit));
-    if (geometry->spacing_known[2])
+    if (geometry->spacing_known[2] || geometry_spacing(geometry, 2) != 1)
         header_append(text, "spacing=%.15g\n", geometry_spacing(geometry, 2));
     for (int axis = 0; axis < 3; axis++)
         if (geometry->origin[axis] != 0)
