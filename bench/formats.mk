@@ -1,3 +1,5 @@
+# The program that bench/formats.py times the readers and writers with.
+
 BENCH_PROGRAMS += $(BUILD)/formats_time
 
 $(BUILD)/formats_time: $(BUILD)/bench/formats_time.c.o $(ARCHIVE)

@@ -29,6 +29,7 @@ ADMINISTRATION = re.compile(r"^\s*(sudo|make|apt|apt-get|dpkg|systemctl|pip|git)
 INPUTS = {
     "nii.gz": ["t1", "ct", "mask", "other_scanner", "scans/s01", "scans/s02"],
     "mrc": ["half1", "half2", "mask"],
+    "tiff": ["cells"],
 }
 
 
