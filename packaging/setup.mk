@@ -19,8 +19,10 @@ BUILD_PACKAGES = gcc libc6-dev pkgconf $(call packages_of,$(LIBRARIES))
 TEST_PACKAGES += curl dpkg-dev git groff-base man-db openssl python3-venv
 # The tests that need these say that they skipped without them. `make test` leaves them out because some
 # start a service when installed; `make setup-all` installs them.
-EXTRA_PACKAGES += chromium haproxy prometheus systemd
-LINT_PACKAGES += clang clang-format clang-tidy libclang-rt-dev shellcheck
+EXTRA_PACKAGES += haproxy prometheus systemd
+# Ubuntu has Chromium only as a snap.
+EXTRA_PACKAGES += $(shell grep -qsx ID=debian /etc/os-release && echo chromium)
+LINT_PACKAGES += clang $(CLANG_FORMAT) $(CLANG_TIDY) libclang-rt-dev shellcheck
 
 VENV := build/venv
 PYTHON ?= $(VENV)/bin/python

@@ -1,6 +1,10 @@
 # make lint    checks all code, tests included, with every formatter and linter
 # make format  reformats the C, CUDA and Python
 
+# Each version formats and warns differently. Debian 12 and Ubuntu 24.04 both have this one.
+CLANG_FORMAT ?= clang-format-14
+CLANG_TIDY ?= clang-tidy-14
+
 CODE_FOLDERS := $(wildcard .ci bench config daemon docs kernels packaging systemd tests)
 code_files = $(sort $(shell find $(CODE_FOLDERS) -type f \( $1 \)))
 # The daemon's sources depend on which engines are built; the other C is that of tests and benchmarks.
@@ -10,14 +14,14 @@ FORMATTED_SOURCES = $(call code_files,-name '*.[ch]' -o -name '*.cu' -o -name '*
 .PHONY: format lint lint-format lint-python lint-shell lint-c
 
 format: setup-lint
-	@clang-format -i $(FORMATTED_SOURCES)
+	@$(CLANG_FORMAT) -i $(FORMATTED_SOURCES)
 	@$(PYTHON) -m ruff format --quiet .
 
 lint: setup-lint
 	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync FAULTS=1 lint-format lint-python lint-shell lint-c
 
 lint-format:
-	@clang-format --dry-run --Werror $(FORMATTED_SOURCES)
+	@$(CLANG_FORMAT) --dry-run --Werror $(FORMATTED_SOURCES)
 
 lint-python:
 	$(PYTHON) -m ruff format --check --quiet .
@@ -31,4 +35,4 @@ lint-c: $(TIDY_SOURCES:%=tidy/%)
 
 tidy/%: %
 	@echo "TIDY $<"
-	@clang-tidy --quiet $< -- $(ALL_CFLAGS) -fno-caret-diagnostics
+	@$(CLANG_TIDY) --quiet $< -- $(ALL_CFLAGS) -fno-caret-diagnostics
