@@ -2,11 +2,12 @@
  *
  * A job learns its needs only from its body, so it holds memory while it asks for more. Three rules keep
  * such gathering jobs from blocking each other:
- * 1. Apart from the largest, they hold an eighth of the budget at most. The largest can then always have the
- *    other seven eighths, once the running jobs have ended.
+ * 1. Apart from the largest, they hold one share of the budget at most, and no job may need more than the
+ *    rest. So the largest can always have what it needs, once the running jobs have ended.
  * 2. They are served in order of arrival and before any job that holds nothing, but one that has to wait for
  *    another gathering job lets those behind it pass.
- * 3. If all of them wait for each other even so, the youngest is turned away. */
+ * 3. A job that starts over on the CPU gathers again with its body, whatever the share. If all then wait for
+ *    each other, the youngest is turned away. */
 #include "admission/admission.h"
 
 #include <assert.h>
@@ -14,13 +15,13 @@
 #include "admission/pool.h"
 #include "base/clock.h"
 
-enum { POOL_SLACK_DIVISOR = 16, GATHERING_DIVISOR = 8 };
+enum { POOL_SLACK_DIVISOR = 16, SHARE_DIVISOR = 16 };
 static const double poll_seconds = 0.1;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static TAILQ_HEAD(, ticket) tickets = TAILQ_HEAD_INITIALIZER(tickets); /* in order of arrival */
 static struct admission_limits limits;
-static size_t budget_bytes;
+static size_t budget_bytes, share_bytes;
 static double last_closed;
 
 struct census {
@@ -36,6 +37,7 @@ void admission_start(const struct admission_limits *chosen)
 
     limits = *chosen;
     budget_bytes = memory_bytes - memory_bytes / POOL_SLACK_DIVISOR;
+    share_bytes = budget_bytes / SHARE_DIVISOR;
     last_closed = clock_seconds();
     pool_start(memory_bytes, memory_bytes - budget_bytes);
 }
@@ -43,6 +45,11 @@ void admission_start(const struct admission_limits *chosen)
 size_t admission_budget_bytes(void)
 {
     return budget_bytes;
+}
+
+size_t admission_job_bytes(void)
+{
+    return budget_bytes - share_bytes;
 }
 
 static struct census take_census(void)
@@ -69,7 +76,7 @@ static enum verdict judge(const struct ticket *ticket, const struct census *cens
 
     if (gathered > budget_bytes ||
         (!ticket->wants_last && ticket->held_bytes < census->largest_gathered_bytes &&
-         gathered - largest > budget_bytes / GATHERING_DIVISOR))
+         gathered - largest > share_bytes))
         return AWAIT_GATHERING;
     if (census->usage.held_bytes + ticket->wanted_bytes > budget_bytes ||
         (ticket->wants_last && census->usage.running >= limits.max_running))
@@ -81,9 +88,8 @@ static enum verdict judge(const struct ticket *ticket, const struct census *cens
  * does not delay it, or two long uploads would stop the whole server. */
 static bool awaits_large_body(const struct ticket *ticket, const struct census *census)
 {
-    size_t share = budget_bytes / GATHERING_DIVISOR;
-
-    return !ticket->wants_last && ticket->wanted_bytes > share && census->largest_gathered_bytes > share;
+    return !ticket->wants_last && ticket->wanted_bytes > share_bytes &&
+           census->largest_gathered_bytes > share_bytes;
 }
 
 static void end_wait(struct ticket *ticket, bool granted)
@@ -171,8 +177,9 @@ static bool await_decision(struct ticket *ticket, struct error *err)
 
     ticket->waited_seconds += clock_seconds() - start;
     if (decided && turned_away)
-        return fail(err, ERR_BUSY,
-                    "the job needs nearly all the memory, and so does an older one; try again");
+        return fail(
+            err, ERR_BUSY,
+            "the GPU is full, and older jobs hold the memory that this one needs on the CPU; try again");
     return decided;
 }
 
@@ -209,11 +216,12 @@ bool admission_take(struct ticket *ticket, struct job_block *blocks, size_t coun
 
     for (size_t i = 0; i < count; i++)
         wanted = size_add(wanted, pool_cost(blocks[i].bytes));
-    if (size_add(ticket->held_bytes, wanted) > budget_bytes)
+    if (size_add(ticket->held_bytes, wanted) > admission_job_bytes())
         return fail(err, ERR_TOO_LARGE,
                     "the job needs %zu bytes of memory, and %zu are allowed (memory_bytes is %lld); send a "
                     "smaller volume or ask for fewer outputs",
-                    size_add(ticket->held_bytes, wanted), budget_bytes, (long long)limits.memory_bytes);
+                    size_add(ticket->held_bytes, wanted), admission_job_bytes(),
+                    (long long)limits.memory_bytes);
     if (wanted == 0 && !last)
         return lend(ticket, blocks, count, err);
 

@@ -41,8 +41,11 @@ struct admission_usage {
 
 void admission_start(const struct admission_limits *chosen);
 
-/* The most that jobs hold together, and so the most that one may need. */
+/* The most that jobs hold together. */
 size_t admission_budget_bytes(void);
+
+/* The most that one may need. The rest is for the bodies that wait behind it. */
+size_t admission_job_bytes(void);
 
 /* Fails with ERR_BUSY. */
 bool admission_open(struct ticket *ticket, struct error *err);

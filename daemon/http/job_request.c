@@ -68,7 +68,7 @@ struct job_request *job_request_create(struct connection *connection, const stru
                                        .give = host_give,
                                        .abandoned = host_abandoned,
                                        .entered = host_entered,
-                                       .max_bytes = admission_budget_bytes() };
+                                       .max_bytes = admission_job_bytes() };
     request->ticket = (struct ticket){ .keep_waiting = keep_waiting, .context = request };
     request->upload = (struct upload){ .job = job,
                                        .ticket = &request->ticket,

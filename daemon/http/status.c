@@ -71,7 +71,7 @@ static json_t *limits_json(void)
                                          "stall_seconds" };
     json_t *all = json_object();
     json_t *limits =
-        json_pack("{sI sI sI}", "job_memory_bytes", (json_int_t)admission_budget_bytes(), "max_axis_length",
+        json_pack("{sI sI sI}", "job_memory_bytes", (json_int_t)admission_job_bytes(), "max_axis_length",
                   (json_int_t)MAX_AXIS_LENGTH, "max_frames", (json_int_t)MAX_FRAMES);
 
     params_to_json(settings_table, settings, all);

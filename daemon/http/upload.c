@@ -59,7 +59,7 @@ bool upload_begin(struct upload *upload, const char *content_type, struct error 
 static bool grow(struct upload *upload, size_t needed, struct error *err)
 {
     size_t least = size_max(needed < FAST_GROWTH_BYTES ? 2 * needed : needed, FIRST_CHUNKED_BYTES);
-    size_t capacity = size_min(upload->max_bytes, admission_budget_bytes() / 5 * 3);
+    size_t capacity = size_min(upload->max_bytes, admission_job_bytes() / 5 * 3);
 
     if (needed > upload->max_bytes)
         return too_large(upload, needed, err);
@@ -126,8 +126,8 @@ bool upload_append(struct upload *upload, struct bytes piece, struct error *err)
 bool upload_finish(struct upload *upload, struct bytes parts[PART_COUNT], struct error *err)
 {
     /* Spare room that a chunked body holds could keep its own job from fitting. */
-    if (upload->capacity - upload->size > admission_budget_bytes() / 32 &&
-        !move_to(upload, upload->size, err) && err->code != ERR_TOO_LARGE)
+    if (upload->capacity - upload->size > admission_job_bytes() / 32 && !move_to(upload, upload->size, err) &&
+        err->code != ERR_TOO_LARGE)
         return false;
 
     memset(parts, 0, PART_COUNT * sizeof *parts);

@@ -1,5 +1,6 @@
 """The budget of memory, the queue, and refusals."""
 
+import bisect
 import gzip
 import json
 import re
@@ -90,6 +91,19 @@ def test_burst_of_jobs_that_each_need_much_of_the_budget_all_succeed(start_daemo
     assert metric(daemon, "freqnorm_memory_held_bytes") <= 24 * MIB
 
 
+def test_burst_of_the_largest_jobs_that_fit_all_succeed(start_daemon):
+    """Their bodies are small, so many are let in before any is known to need nearly everything."""
+    daemon = start_daemon(memory_bytes="16M", stall_seconds=600)
+
+    def run(slices):
+        return daemon.post("riesz", np.ones((slices, 64, 64), "u1")).status
+
+    largest = bisect.bisect(range(1, 1000), 200, key=run)
+    assert largest > 100 and run(largest + 1) == 413
+    with ThreadPoolExecutor(24) as pool:
+        assert list(pool.map(run, 48 * [largest])) == 48 * [200]
+
+
 @pytest.mark.unsanitized
 def test_64_curls_of_50_mb_stay_within_1_gib(start_daemon, tmp_path):
     daemon = start_daemon(memory_bytes="1G", stall_seconds=600)
@@ -111,9 +125,9 @@ def test_waiting_jobs_are_served_in_order_of_arrival(start_small, body):
     daemon = start_small()
     with ExitStack() as stack:
         holder = stack.enter_context(hold_the_queue(daemon))
-        stack.enter_context(RawRequest(daemon, "/v1/riesz", 5 * MIB))
-        await_metric(daemon, "freqnorm_memory_used_bytes", 25 * MIB)
-        stack.enter_context(RawRequest(daemon, "/v1/riesz", 5 * MIB))
+        stack.enter_context(RawRequest(daemon, "/v1/riesz", 3 * MIB))
+        await_metric(daemon, "freqnorm_memory_used_bytes", 23 * MIB)
+        stack.enter_context(RawRequest(daemon, "/v1/riesz", 3 * MIB))
         await_metric(daemon, "freqnorm_jobs_queued", 1)
         small = stack.enter_context(start_job(daemon, "/v1/riesz", body))
         await_metric(daemon, "freqnorm_jobs_queued", 2)
@@ -121,7 +135,7 @@ def test_waiting_jobs_are_served_in_order_of_arrival(start_small, body):
 
         holder.close()
         small.reply().ok()
-        await_metric(daemon, "freqnorm_memory_used_bytes", 10 * MIB)
+        await_metric(daemon, "freqnorm_memory_used_bytes", 6 * MIB)
 
 
 def test_wait_for_memory_is_not_held_against_the_upload(start_daemon, body):

@@ -48,13 +48,13 @@ static void close_client(struct client *client)
     admission_close(&client->ticket);
 }
 
-/* Bodies from tiny to half the budget, some of which grow, in jobs that need up to seven eighths of it. */
+/* Bodies from tiny to half the budget, some of which grow, in jobs that need up to all that one may. */
 static void *run_jobs(void *seed)
 {
     for (int i = 0; i < 150; i++) {
         size_t body = 1 + (size_t)rand_r(seed) % (i % 8 ? 4 : 32),
                growth = (size_t)rand_r(seed) % 3 ? 0 : body / 2;
-        size_t work = (size_t)rand_r(seed) % (56 - body - growth + 1);
+        size_t work = (size_t)rand_r(seed) % (60 - body - growth + 1);
         struct client client;
 
         open_client(&client);
@@ -65,7 +65,7 @@ static void *run_jobs(void *seed)
     return NULL;
 }
 
-static void jobs_within_seven_eighths_are_never_refused(void)
+static void jobs_within_the_limit_are_never_refused(void)
 {
     pthread_t threads[THREADS];
     unsigned seeds[THREADS];
@@ -78,12 +78,12 @@ static void jobs_within_seven_eighths_are_never_refused(void)
         pthread_join(threads[i], NULL);
 }
 
-static void *take_nearly_all(void *client)
+static void *start_over(void *client)
 {
-    return take(client, 62, true) ? client : NULL;
+    return take(client, 30, true) ? client : NULL;
 }
 
-static void of_two_that_need_everything_the_younger_yields(void)
+static void of_two_that_start_over_the_younger_yields(void)
 {
     struct client older, younger;
     pthread_t thread;
@@ -91,10 +91,11 @@ static void of_two_that_need_everything_the_younger_yields(void)
 
     open_client(&older);
     open_client(&younger);
-    CHECK(take(&older, 2, false) && take(&younger, 2, false));
-    CHECK(!take(&older, 63, true) && older.err.code == ERR_TOO_LARGE);
-    pthread_create(&thread, NULL, take_nearly_all, &older);
-    CHECK(!take_nearly_all(&younger) && younger.err.code == ERR_BUSY);
+    CHECK(take(&older, 20, false) && take(&older, 0, true));
+    CHECK(take(&younger, 20, false) && take(&younger, 0, true));
+    CHECK(!take(&older, 41, true) && older.err.code == ERR_TOO_LARGE);
+    pthread_create(&thread, NULL, start_over, &older);
+    CHECK(!start_over(&younger) && younger.err.code == ERR_BUSY);
     close_client(&younger);
     pthread_join(thread, &served);
     CHECK(served);
@@ -105,8 +106,8 @@ int main(void)
 {
     admission_start(
         &(struct admission_limits){ MEMORY_BYTES, THREADS, .max_running = 3, .max_wait_seconds = 120 });
-    jobs_within_seven_eighths_are_never_refused();
-    of_two_that_need_everything_the_younger_yields();
+    jobs_within_the_limit_are_never_refused();
+    of_two_that_start_over_the_younger_yields();
     CHECK(refusals == 0);
     CHECK(overruns == 0);
     pool_trim(0);
