@@ -190,6 +190,8 @@ void job_request_run(struct job_request *request)
     ledger_enter(&request->record, STAGE_DECODE);
     bool ok = upload_finish(&request->upload, parts, &request->err) &&
               job_run(request->job, parts, &request->host, &request->err);
+    if (!ok)
+        upload_blame_missing_file(&request->upload, &request->err);
     answer(request, ok);
 }
 

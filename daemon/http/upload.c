@@ -1,6 +1,7 @@
 /* Receives a body into one admitted block, in which its parts are then used where they lie. */
 #include "http/upload.h"
 
+#include <ctype.h>
 #include <string.h>
 
 enum {
@@ -10,15 +11,49 @@ enum {
     FAST_GROWTH_BYTES = 1 << 26,
 };
 
+static bool is_text(struct bytes value)
+{
+    return value.size <= MAX_VALUE_BYTES && !memchr(value.data, '\0', value.size);
+}
+
+/* PART_COUNT if the name is no part's. */
+static int part_named(const char *name)
+{
+    int part = 0;
+
+    while (part < PART_COUNT && strcmp(name, part_names[part]) != 0)
+        part++;
+    return part;
+}
+
+static struct bytes content_of(const struct upload *upload, const struct multipart_field *field)
+{
+    return (struct bytes){ upload->data + field->start, field->size };
+}
+
+/* A query turns the + of 1e+05 into a space. */
+static void restore_exponent_sign(char *text)
+{
+    char *exponent = strcasestr(text, "e ");
+
+    if (exponent && exponent > text && isdigit((unsigned char)exponent[-1]))
+        exponent[1] = '+';
+}
+
 bool parameter_set(struct job *job, const char *name, struct bytes value, struct error *err)
 {
     char text[MAX_VALUE_BYTES + 1];
 
-    if (value.size > MAX_VALUE_BYTES || memchr(value.data, '\0', value.size))
+    if (part_named(name) < PART_COUNT)
+        return fail(err, ERR_BAD_PARAMETER,
+                    "%s is a file and not a parameter: send the files as a form, with curl -F %s=@FILE", name,
+                    name);
+    if (!is_text(value))
         return fail(err, ERR_BAD_PARAMETER, "the value of '%.80s' must be text of at most %d bytes", name,
                     MAX_VALUE_BYTES);
     memcpy(text, value.data, value.size);
     text[value.size] = '\0';
+    restore_exponent_sign(text);
     return job_set(job, name, text, err);
 }
 
@@ -75,23 +110,20 @@ static bool grow(struct upload *upload, size_t needed, struct error *err)
 static bool receive_field(void *context, const struct multipart_field *field, struct error *err)
 {
     struct upload *upload = context;
+    struct bytes content = content_of(upload, field);
+    int part = part_named(field->name);
 
-    for (int part = 0; part < PART_COUNT; part++) {
-        if (strcmp(field->name, part_names[part]) != 0)
-            continue;
+    if (part < PART_COUNT) {
         if (upload->parts[part].name[0])
             return fail(err, ERR_BAD_PARAMETER, "the part '%s' is sent twice", field->name);
         upload->parts[part] = *field;
         return true;
     }
-    /* Some clients give every field a file name, so only a file that is no parameter is a misnamed part. */
-    if (parameter_set(upload->job, field->name, (struct bytes){ upload->data + field->start, field->size },
-                      err))
-        return true;
-    if (field->is_file)
-        error_set(err, ERR_BAD_PARAMETER, "unknown part '%s'; files go in the parts %s, %s and %s",
-                  field->name, part_names[PART_VOLUME], part_names[PART_REFERENCE], part_names[PART_MASK]);
-    return false;
+    /* Some clients give every field a file name, so only a file that is no text is a misnamed part. */
+    if (field->is_file && !is_text(content))
+        return fail(err, ERR_BAD_PARAMETER, "unknown part '%s'; files go in the parts %s, %s and %s",
+                    field->name, part_names[PART_VOLUME], part_names[PART_REFERENCE], part_names[PART_MASK]);
+    return parameter_set(upload->job, field->name, content, err);
 }
 
 static void look_ahead(struct upload *upload)
@@ -137,9 +169,23 @@ bool upload_finish(struct upload *upload, struct bytes parts[PART_COUNT], struct
     }
     for (int part = 0; part < PART_COUNT; part++)
         if (upload->parts[part].name[0])
-            parts[part] =
-                (struct bytes){ upload->data + upload->parts[part].start, upload->parts[part].size };
+            parts[part] = content_of(upload, &upload->parts[part]);
     return multipart_finish(&upload->multipart, err);
+}
+
+void upload_blame_missing_file(const struct upload *upload, struct error *err)
+{
+    if (err->code != ERR_UNKNOWN_FORMAT && err->code != ERR_BAD_VOLUME)
+        return;
+    for (const struct multipart_field *part = upload->parts; part < upload->parts + PART_COUNT; part++) {
+        struct bytes text = content_of(upload, part);
+
+        if (part->size > 0 && !part->is_file && is_text(text) && !memchr(text.data, '\n', text.size))
+            error_set(err, ERR_BAD_REQUEST,
+                      "the part '%s' is only the text '%.*s'; to send the file, put @ before its name: curl "
+                      "-F %s=@FILE",
+                      part->name, (int)size_min(text.size, 200), text.data, part->name);
+    }
 }
 
 void upload_release(struct upload *upload)

@@ -28,6 +28,10 @@ bool upload_append(struct upload *upload, struct bytes piece, struct error *err)
 
 bool upload_finish(struct upload *upload, struct bytes parts[PART_COUNT], struct error *err);
 
+/* Rewords the refusal of an unreadable part that is a file's name, as curl -F sends when the @ is forgotten.
+ */
+void upload_blame_missing_file(const struct upload *upload, struct error *err);
+
 /* Safe at any step, and twice. */
 void upload_release(struct upload *upload);
 

@@ -28,6 +28,26 @@ def test_requests_may_send_parameters_as_files(daemon, volume, body):
     assert_right(reply.json(), "spectrum", volume, spacing=2)
 
 
+def test_bad_parameter_sent_as_a_file_is_told_its_range(daemon, body):
+    daemon.request("POST", "/v1/riesz", *multipart({"volume": body, "pad": b"-1"})).problem(400, "pad", "512")
+
+
+@pytest.mark.parametrize(
+    ("fields", "query", "part"),
+    [
+        (["volume=a.npy", "reference=@a.npy"], "", "volume"),
+        (["volume=@a.npy", "reference=données.npy"], "", "reference"),
+        (["volume=a.raw", "reference=@a.npy"], "?nx=8&ny=8&nz=8", "volume"),
+        (["volume=@a.npy", "reference=@a.npy"], "?mask=a.npy", "mask"),
+    ],
+)
+def test_name_in_place_of_a_file_is_told_the_spelling(daemon, tmp_path, volume, fields, query, part):
+    np.save(tmp_path / "a.npy", volume)
+    done = curl(*(f"-F{field}" for field in fields), f"{daemon.url}/v1/fsc{query}", cwd=tmp_path)
+    problem = json.loads(done.stdout)
+    assert problem["status"] == 400 and problem["detail"].endswith(f"curl -F {part}=@FILE")
+
+
 def test_form_in_other_legal_spellings(daemon, volume, body):
     form = (
         b"a preamble\r\n--a b \r\ncontent-type: x/y\r\ncontent-disposition: form-data;NAME=volume\r\n\r\n"

@@ -159,3 +159,7 @@ def test_reused_buffers_show_nothing_of_another_job(start_daemon, volume):
         fresh.stop()
         daemon.post("riesz", noise((10, 12, 14), seed=1), format=format_name).ok()
         assert daemon.post("riesz", volume, format=format_name).ok().body == expected, format_name
+
+
+def test_plus_in_an_exponent_needs_no_escape(daemon, body):
+    assert daemon.request("POST", "/v1/spectrum?spacing=2e+01", body).ok().info["dx"] == 20
