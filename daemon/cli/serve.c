@@ -7,11 +7,14 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
+#include "admission/machine.h"
 #include "admission/pool.h"
 #include "base/clock.h"
 #include "cli/commands.h"
 #include "http/connection.h"
 #include "http/server.h"
+
+enum { MIN_MEMORY_BYTES = 1 << 20 };
 
 static const double tick_seconds = 0.1, drain_tick_seconds = 0.01;
 /* After a device failure: how long the 503s and the finished results have to get out. */
@@ -144,16 +147,39 @@ static bool serve_on_engines(const struct settings *settings, struct error *err)
     return started;
 }
 
-bool command_serve(const struct settings *settings, struct error *err)
+/* Before any thread starts, so that only tick() sees them. */
+static void block_stop_signals(void)
 {
-    /* Blocked before any thread starts, so that only tick() sees them. */
+    struct sigaction on_hangup;
+
     sigemptyset(&stop_signals);
     sigaddset(&stop_signals, SIGTERM);
     sigaddset(&stop_signals, SIGINT);
+    if (sigaction(SIGHUP, NULL, &on_hangup) == 0 && on_hangup.sa_handler != SIG_IGN) /* not under nohup */
+        sigaddset(&stop_signals, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &stop_signals, NULL);
+}
+
+static bool check_memory(const struct settings *settings, struct error *err)
+{
+    size_t bytes = (size_t)settings->admission.memory_bytes, machine_bytes = machine_memory_bytes();
+
+    if (bytes > machine_bytes)
+        log_line(LEVEL_WARNING,
+                 "memory_bytes is %zu, and this process may use only %zu: a burst can get it killed", bytes,
+                 machine_bytes);
+    return bytes >= MIN_MEMORY_BYTES ||
+           fail(err, ERR_BAD_PARAMETER,
+                "memory_bytes must be 1M or more, not %zu bytes; add a unit, as in 8G", bytes);
+}
+
+bool command_serve(const struct settings *settings, struct error *err)
+{
+    block_stop_signals();
     log_start(settings->log_format);
 
-    bool ok = server_configure(settings, err) && server_listen(err) && engines_start(&settings->engine, err);
+    bool ok = check_memory(settings, err) && server_configure(settings, err) && server_listen(err) &&
+              engines_start(&settings->engine, err);
     if (ok) {
         ok = serve_on_engines(settings, err);
         engines_stop();
@@ -164,7 +190,8 @@ bool command_serve(const struct settings *settings, struct error *err)
 
 bool command_check_config(const struct settings *settings, struct error *err)
 {
-    bool ok = engines_check(&settings->engine, err) && server_configure(settings, err);
+    bool ok = engines_check(&settings->engine, err) && check_memory(settings, err) &&
+              server_configure(settings, err);
 
     if (ok) {
         json_t *resolved = json_object();

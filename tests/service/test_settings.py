@@ -34,6 +34,11 @@ def test_shipped_file_holds_every_setting_at_its_default(freqnormd):
     assert set(json.loads(shipped.read_text())) == in_help
 
 
+def test_budget_beyond_the_machine_is_warned_of(freqnormd):
+    assert "killed" in freqnormd("--memory-bytes", "500T", "--check-config").stderr
+    assert not freqnormd("--check-config").stderr
+
+
 def test_manual_lists_every_setting():
     manual = (ROOT / "docs/operations.md").read_text()
     for name in json.loads((ROOT / "config/freqnormd.json").read_text()):
@@ -116,6 +121,7 @@ def test_bad_file_is_named_with_its_key_and_line(freqnormd, tmp_path, text, word
         (["--listen", "8340"], "HOST:PORT"),
         (["--listen", "127.0.0.1:70000"], "65535"),
         (["--listen", "unix:" + "x" * 200], "listen"),
+        (["--memory-bytes", "8"], "add a unit"),
         (["--config", "absent.json"], "absent.json"),
         (["--token-file", "absent"], "token_file"),
         (["--tls-cert-file", "cert.pem"], "tls_key_file"),

@@ -1,6 +1,7 @@
 """SIGTERM, and the end after a device has failed."""
 
 import io
+import signal
 
 import numpy as np
 import pytest
@@ -28,6 +29,23 @@ def test_sigterm_finishes_uploads_jobs_and_downloads_first(start_daemon, volume,
         assert_right(uploading.send(body).reply().array, "riesz", volume)
         assert np.load(io.BytesIO(download.read())).shape == (4, 160, 160, 160)
     assert daemon.wait() == 0
+
+
+def test_hangup_stops_as_gently(start_daemon, volume, body):
+    daemon = start_daemon(stall_seconds=600, wrapper=["env", "--default-signal=HUP"])
+    with RawRequest(daemon, "/v1/riesz", len(body)) as uploading:
+        await_state(daemon, "receive")
+        daemon.process.send_signal(signal.SIGHUP)
+        daemon.wait_for_log("stopping")
+        assert_right(uploading.send(body).reply().array, "riesz", volume)
+    assert daemon.wait() == 0
+
+
+def test_hangup_under_nohup_is_ignored(start_daemon, body):
+    daemon = start_daemon(wrapper=["nohup"])
+    daemon.process.send_signal(signal.SIGHUP)
+    daemon.post("riesz", body, fault="slow").ok()
+    daemon.get("/readyz").ok()
 
 
 def test_idle_connection_does_not_hold_up_a_stop(start_daemon):
