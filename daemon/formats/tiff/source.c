@@ -69,6 +69,17 @@ keep_first_error(TIFF *tiff, void *handle, const char *module, const char *forma
     return 1;
 }
 
+/* Some versions of libtiff do not try to read a directory or a tag that is larger than the file, and only
+ * warn. */
+static int note_cut(TIFF *tiff, void *handle, const char *module, const char *format, va_list args)
+{
+    struct tiff_source *source = handle;
+
+    (void)tiff, (void)module, (void)args;
+    source->cut |= strstr(format, "than filesize") != NULL;
+    return 1;
+}
+
 /* libtiff's own handlers would print text from the file to the log. */
 static void silence_libtiff(void)
 {
@@ -87,6 +98,7 @@ bool tiff_source_open(struct tiff_source *source, struct bytes file, size_t page
         return fail(err, ERR_INTERNAL, "out of memory");
     pthread_once(&once, silence_libtiff);
     TIFFOpenOptionsSetErrorHandlerExtR(options, keep_first_error, source);
+    TIFFOpenOptionsSetWarningHandlerExtR(options, note_cut, source);
     TIFFOpenOptionsSetMaxSingleMemAlloc(options, (tmsize_t)(ample_bytes + 2 * page_bytes));
     /* "c" keeps strips as the file has them. "m" maps nothing, so that source_read() sees every read. */
     source->tiff = TIFFClientOpenExt("TIFF", page_bytes ? "rc" : "rcm", source, source_read, source_write,
