@@ -19,6 +19,7 @@
 
 /* X(kind, name, variants) */
 #define PASSES(X)                         \
+    X(map, clear_report, 1)               \
     X(map, gather, GATHER_WIDTHS)         \
     X(tally, survey, SAMPLE_TYPE_COUNT)   \
     X(map, condition, SAMPLE_TYPE_COUNT)  \

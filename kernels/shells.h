@@ -78,7 +78,7 @@ VOXEL_FN double shell_radius(const struct shells_args *a, struct site s)
     return sqrt(r2);
 }
 
-/* The bins that a site stands for, in each spectrum; 0 for the rest. */
+/* The bins that a site stands for, in each spectrum; 0 for the rest, and past the end of a row. */
 struct shell_bins {
     cfloat first[4], second[4];
 };
@@ -92,10 +92,10 @@ VOXEL_FN struct shell_bins shell_bins_at(const struct shells_args *a, bool pair,
     UNROLL
     for (int row = 0; row < 4; row++) {
         bool flip_y = row & 1, flip_z = row & 2;
-        bool counts = (!flip_y || stands_for_opposite(lattice, 1, s.y)) &&
+        bool counts = s.x < lattice->half && (!flip_y || stands_for_opposite(lattice, 1, s.y)) &&
                       (!flip_z || stands_for_opposite(lattice, 2, s.z));
-        size_t bin =
-            bin_index(lattice, s.x, flip_y ? lattice->n[1] - s.y : s.y, flip_z ? lattice->n[2] - s.z : s.z);
+        size_t bin = s.x + bin_index(lattice, 0, flip_y ? lattice->n[1] - s.y : s.y,
+                                     flip_z ? lattice->n[2] - s.z : s.z);
 
         bins.first[row] = counts ? a->spectrum[bin] : none;
         bins.second[row] = counts && pair ? a->other[bin] : none;

@@ -73,8 +73,7 @@ struct backend {
     void (*upload)(struct lane *lane, void *to, const void *from, size_t bytes);
     void (*download)(struct lane *lane, void *to, const void *from, size_t bytes);
 
-    /* A frame runs from begin(), which zeroes the report, to finish(), which waits and fetches it. */
-    void (*begin)(struct lane *lane, struct report *report);
+    /* Waits for all that is queued, and fetches the report. */
     bool (*finish)(struct lane *lane, const struct report *report, struct report *copy, struct error *err);
     void (*sweep)(struct lane *lane, const struct sweep *sweep);
     int32_t (*shell_groups)(const struct engine *engine, const struct shells_args *args);

@@ -34,8 +34,7 @@ static void follow_recipe(struct run *run)
     run->arena.count = run->arena.peak_bytes = run->staged_bytes = 0;
     run->patches_counted = false;
     run->report = run_take(run, sizeof *run->report);
-    if (run->lane)
-        run->backend->begin(run->lane, run->report);
+    run_clear_report(run, 0, (struct extent){ 1, 1, 1 }, &(struct clear_report_args){ run->report });
     run->work->recipe(run, run->work->context);
 }
 

@@ -53,9 +53,27 @@ struct column_pair {
     /* After __pipeline_wait_prior(0) a thread sees its own part. */
     __device__ void start_loading(cfloat *tile, const cfloat *input) const
     {
+#if HINTS >= 2
+        uint64_t policy;
+        asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
+        each<4>([&](int j) {
+            asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2;" ::"r"(
+                             (unsigned)__cvta_generic_to_shared(&at(tile, j))),
+                         "l"(input + (start + j * stride)), "l"(policy)
+                         : "memory");
+        });
+#elif HINTS == -1
+        each<4>([&](int j) {
+            asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16;" ::"r"(
+                             (unsigned)__cvta_generic_to_shared(&at(tile, j))),
+                         "l"(input + (start + j * stride))
+                         : "memory");
+        });
+#else
         each<4>([&](int j) {
             __pipeline_memcpy_async(&at(tile, j), input + (start + j * stride), sizeof(bin_pair));
         });
+#endif
         __pipeline_commit();
     }
 
@@ -77,7 +95,7 @@ struct column_pair {
 };
 
 /* The y sweep's part of a riding survey. */
-static __device__ __noinline__ void finish_survey(const columns_forward_args &args)
+static __device__ __forceinline__ void finish_survey(const columns_forward_args &args)
 {
     const survey_args &survey = args.survey.args;
     tally total = tally_of_blocks(args.survey.tallies, args.survey_tiles);

@@ -37,18 +37,6 @@ static cudaError_t launch(void (*kernel)(Args...), size_t blocks, int threads, s
     return cudaLaunchKernelExC(&config, reinterpret_cast<const void *>(kernel), addresses);
 }
 
-/* threadIdx.x, read anew. What the compiler takes for a constant it computes early and keeps, and a butterfly
- * has no register to spare for that: spilling made a sweep a third slower. */
-static __device__ __forceinline__ int fresh_thread_index()
-{
-    int index = threadIdx.x;
-
-#ifdef __CUDA_ARCH__
-    asm volatile("mov.u32 %0, %%tid.x;" : "=r"(index));
-#endif
-    return index;
-}
-
 static inline size_t divide_up(size_t count, size_t step)
 {
     return (count + step - 1) / step;

@@ -146,8 +146,9 @@ static cudaError_t launch_sweep(void (*kernel)(Args, walk, Shared *), const cuda
                   walk(sweep->extent, blocks * THREADS), shared);
 }
 
-#define map_LAUNCH \
-    launch_sweep(map_kernel<self, Variant>, queue, sweep, sweep->report, TUNE("MAP_SITES", 4), 1000, SIZE_MAX)
+#define map_LAUNCH                                                                             \
+    launch_sweep(map_kernel<self, Variant>, queue, sweep, sweep->report, TUNE("MAP_SITES", 4), \
+                 TUNE("MAP_WAVES", 1000), SIZE_MAX)
 #define tally_LAUNCH \
     launch_sweep(tally_kernel<self, Variant>, queue, sweep, queue->scratch, BATCH, 1, MAX_TALLY_BLOCKS)
 #define histogram_LAUNCH \

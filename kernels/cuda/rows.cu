@@ -16,6 +16,27 @@ static __device__ __forceinline__ void prefetch(const void *address)
 #endif
 }
 
+/* Marked as the first to leave the L2 cache, which keeps what is written there for the next sweep. */
+static __device__ __forceinline__ float read_once(const float *from)
+{
+#if HINTS > 0
+    return __ldcs(from);
+#else
+    return *from;
+#endif
+}
+
+static __device__ __forceinline__ cfloat read_once(const cfloat *from)
+{
+#if HINTS > 0
+    float2 value = __ldcs(reinterpret_cast<const float2 *>(from));
+
+    return { value.x, value.y };
+#else
+    return *from;
+#endif
+}
+
 static __device__ __forceinline__ int quotient(int number, uint32_t reciprocal)
 {
     return number * reciprocal >> FUSED_RECIPROCAL_BITS;
@@ -111,7 +132,7 @@ FUSED_KERNEL rows_forward_kernel(const __grid_constant__ fft_axis axis,
 
         UNROLL
         for (int row = 0; row < 2 * REAL_LINES; row++)
-            values[row] = *slot.in_row(in, row);
+            values[row] = read_once(slot.in_row(in, row));
         if (args.survey.tallies) {
             const double pivot = survey_pivot(&args.survey.args.samples, SAMPLE_F32);
             float low = INFINITY, high = -INFINITY;
@@ -138,8 +159,13 @@ FUSED_KERNEL rows_forward_kernel(const __grid_constant__ fft_axis axis,
             lines[line] = { values[2 * line], values[2 * line + 1] };
     });
     tiling.prefetch_ahead(blockIdx.x, args.volume, axis.n);
-    if (args.survey.tallies)
+    if (args.survey.tallies) {
         post_tally(total);
+        __syncthreads();
+        total = posted_tally();
+        if (threadIdx.x == 0)
+            args.survey.tallies[blockIdx.x] = total;
+    }
     transform_tile<LargePrimes>(shared_tile(), axis);
 
     /* The spare bins at a row's end are written too: a sector written in part would be read first. */
@@ -159,12 +185,6 @@ FUSED_KERNEL rows_forward_kernel(const __grid_constant__ fft_axis axis,
                 *slot.in_row(out, 2 * line + 1) = bins.b;
         }
     });
-    if (args.survey.tallies) {
-        tally of_tile = posted_tally();
-
-        if (fresh_thread_index() == 0)
-            args.survey.tallies[blockIdx.x] = of_tile;
-    }
 }
 
 /* Puts bin k of BIN_LINES pairs of rows, and its mirror image, into the tile's lines from `first_line` on. */
@@ -201,7 +221,7 @@ FUSED_KERNEL rows_inverse_kernel(const __grid_constant__ fft_axis axis,
     await_previous_kernel();
     for_each_slot<BIN_LINES>(axis, args.lattice.pitch, tiling.pitch_reciprocal, rows_left, [&](auto slot) {
         load_bins(axis, slot.x, slot.line, [&](int line) {
-            return row_bins{ *slot.in_row(in, 2 * line), *slot.in_row(in, 2 * line + 1) };
+            return row_bins{ read_once(slot.in_row(in, 2 * line)), read_once(slot.in_row(in, 2 * line + 1)) };
         });
     });
     tiling.prefetch_ahead(tile, args.spectra[output], args.lattice.pitch);
@@ -249,7 +269,8 @@ FUSED_KERNEL rows_features_kernel(const __grid_constant__ fft_axis axis,
 
         if (band < scales && row < tiling.rows)
             load_bins(axis, k, group * BAND_PARTS, [&](int part) {
-                return row_bins{ args.bands[band][part][a], args.bands[band][part][b] };
+                return row_bins{ read_once(args.bands[band][part] + a),
+                                 read_once(args.bands[band][part] + b) };
             });
     }
 

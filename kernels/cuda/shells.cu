@@ -20,69 +20,71 @@ struct shells_layout {
     }
 };
 
-/* Neighbours along x often share a shell. Each such run is summed into its first lane, which adds it. */
-template <int Fields> static __device__ __forceinline__ void add_shares(double *sums, shell_share share)
+/* A thread takes this many neighbours along x, one sector of memory. Those of one shell are added in
+ * registers. */
+constexpr int RUN = 4;
+
+static extent runs_of(extent sites)
 {
-    int lane = threadIdx.x % WARP;
-    bool leads = __shfl_up_sync(WHOLE_WARP, share.shell, 1) != share.shell || lane == 0;
-    unsigned leaders = __ballot_sync(WHOLE_WARP, leads), later_leaders = leaders >> 1 >> lane;
-    int run_left = later_leaders ? __ffs(later_leaders) : WARP - lane;
+    return { (sites.nx + RUN - 1) / RUN, sites.ny, sites.nz };
+}
 
-    for (int distance = 1; __any_sync(WHOLE_WARP, distance < run_left); distance *= 2) {
-        UNROLL
-        for (int field = 0; field < Fields; field++) {
-            double above = __shfl_down_sync(WHOLE_WARP, share.sum[field], distance);
+/* By the whole warp, for the lanes that are `ready`. Those with the same shell take turns. */
+template <int Fields>
+static __device__ __forceinline__ void add_shares(double *sums, const shell_share &share, bool ready)
+{
+    unsigned rivals = __match_any_sync(WHOLE_WARP, ready ? share.shell : -1);
+    int turn = ready ? __popc(rivals & ((1u << threadIdx.x % WARP) - 1)) : -1;
+    double *mine = sums + (size_t)share.shell * Fields;
 
-            share.sum[field] += distance < run_left ? above : 0;
-        }
-    }
-
-    /* Where a warp spans rows, two runs may be of one shell. They take turns. */
-    int turn = __popc(__match_any_sync(WHOLE_WARP, share.shell) & leaders & ((1u << lane) - 1));
-
-    for (leads &= share.shell >= 0; __any_sync(WHOLE_WARP, leads); leads &= turn-- > 0) {
-        if (leads && turn == 0) {
+    for (; __any_sync(WHOLE_WARP, turn >= 0); turn--) {
+        if (turn == 0) {
             UNROLL
             for (int field = 0; field < Fields; field++)
-                sums[(size_t)share.shell * Fields + field] += share.sum[field];
+                mine[field] += share.sum[field];
         }
         __syncwarp();
     }
 }
 
-template <int Fields>
-__global__ void __launch_bounds__(MAX_WARPS *WARP)
-    shells_kernel(const __grid_constant__ shells_args args, const walk path, bool in_shared)
+template <int Fields, bool InShared>
+__global__ void __launch_bounds__(MAX_WARPS *WARP, 4)
+    shells_kernel(const __grid_constant__ shells_args args, const walk path)
 {
-    constexpr int BATCH = Fields == SHELL_FIELDS_PAIR ? 2 : 3; /* sites whose loads are in flight together */
     const size_t entries = (size_t)args.shells * Fields;
     double *partial = args.partials + blockIdx.x * entries,
            *shared = reinterpret_cast<double *>(dynamic_shared);
-    double *sums = in_shared ? shared + threadIdx.x / WARP * entries : partial;
+    double *sums = InShared ? shared + threadIdx.x / WARP * entries : partial;
 
     await_previous_kernel();
     for (size_t entry = threadIdx.x % WARP; entry < entries; entry += WARP)
         sums[entry] = 0;
     __syncwarp();
-    for (site s = path.first(); s.i - threadIdx.x % WARP < path.sites;) {
-        shell_bins bins[BATCH];
-        site sites[BATCH];
+    for (site run = path.first(); run.i - threadIdx.x % WARP < path.sites; run = path.after(run)) {
+        const int32_t first = run.i < path.sites ? RUN * run.x : args.lattice.half;
+        shell_bins bins[RUN];
 
         UNROLL
-        for (int i = 0; i < BATCH; i++, s = path.after(s)) {
-            sites[i] = s.i < path.sites ? s : site{ 0, 0, 0, s.i };
-            bins[i] = shell_bins_at(&args, Fields == SHELL_FIELDS_PAIR, sites[i]);
-        }
-        UNROLL
-        for (int i = 0; i < BATCH; i++) {
-            shell_share share = shell_share_of(&args, &bins[i], sites[i]);
+        for (int i = 0; i < RUN; i++)
+            bins[i] = shell_bins_at(&args, Fields == SHELL_FIELDS_PAIR, { first + i, run.y, run.z, 0 });
 
-            share.shell = sites[i].i < path.sites ? share.shell : -1;
-            add_shares<Fields>(sums, share);
+        shell_share held = shell_share_of(&args, &bins[0], { first, run.y, run.z, 0 });
+
+        UNROLL
+        for (int i = 1; i < RUN; i++) {
+            shell_share next = shell_share_of(&args, &bins[i], { first + i, run.y, run.z, 0 });
+            bool goes_on = next.shell == held.shell && first + i < args.lattice.half;
+
+            add_shares<Fields>(sums, held, !goes_on && first + i - 1 < args.lattice.half);
+            UNROLL
+            for (int field = 0; field < Fields; field++)
+                next.sum[field] += goes_on ? held.sum[field] : 0;
+            held = next;
         }
+        add_shares<Fields>(sums, held, first + RUN - 1 < args.lattice.half);
     }
     __syncthreads();
-    for (size_t entry = threadIdx.x; in_shared && entry < entries; entry += blockDim.x) {
+    for (size_t entry = threadIdx.x; InShared && entry < entries; entry += blockDim.x) {
         double sum = 0;
 
         for (unsigned warp = 0; warp < blockDim.x / WARP; warp++)
@@ -115,13 +117,13 @@ __global__ void __launch_bounds__(MERGE_ENTRIES *MERGE_STRANDS)
 
 int32_t cuda_shell_groups(const shells_args *args, int multiprocessors)
 {
-    constexpr size_t MULTIPROCESSOR_SHARED_BYTES = 220 << 10, RESIDENT_WARPS = 20;
+    constexpr size_t MULTIPROCESSOR_SHARED_BYTES = 220 << 10, RESIDENT_WARPS = 4 * MAX_WARPS;
     shells_layout layout(args);
     size_t resident =
         std::min(MULTIPROCESSOR_SHARED_BYTES / (layout.shared_bytes + 1024), RESIDENT_WARPS / layout.warps);
 
     return std::min({ multiprocessors * resident,
-                      divide_up(walk(args->extent, 0).sites, 2 * layout.warps * WARP),
+                      divide_up(walk(runs_of(args->extent), 0).sites, layout.warps * WARP),
                       divide_up(MAX_PARTIAL_BYTES, layout.entries * sizeof(double)) });
 }
 
@@ -129,10 +131,12 @@ cudaError_t cuda_shells(const cuda_queue *queue, const shells_args *args)
 {
     shells_layout layout(args);
     int threads = layout.warps * WARP;
-    cudaError_t status =
-        launch(args->other ? shells_kernel<SHELL_FIELDS_PAIR> : shells_kernel<SHELL_FIELDS_SINGLE>,
-               args->groups, threads, layout.shared_bytes, queue, *args,
-               walk(args->extent, (size_t)args->groups * threads), layout.shared_bytes > 0);
+    auto for_pair = layout.shared_bytes ? shells_kernel<SHELL_FIELDS_PAIR, true>
+                                        : shells_kernel<SHELL_FIELDS_PAIR, false>;
+    auto for_one = layout.shared_bytes ? shells_kernel<SHELL_FIELDS_SINGLE, true>
+                                       : shells_kernel<SHELL_FIELDS_SINGLE, false>;
+    cudaError_t status = launch(args->other ? for_pair : for_one, args->groups, threads, layout.shared_bytes,
+                                queue, *args, walk(runs_of(args->extent), (size_t)args->groups * threads));
 
     if (status != cudaSuccess)
         return status;

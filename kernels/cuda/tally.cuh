@@ -33,10 +33,8 @@ static __device__ __forceinline__ void post_tally(tally mine)
 
 static __device__ __forceinline__ tally posted_tally()
 {
-    const int thread = fresh_thread_index();
-
-    return thread < WARP ? tally_of_lanes(warp_tallies()[thread % (THREADS / WARP)], THREADS / WARP)
-                         : empty_tally();
+    return threadIdx.x < WARP ? tally_of_lanes(warp_tallies()[threadIdx.x % (THREADS / WARP)], THREADS / WARP)
+                              : empty_tally();
 }
 
 /* By one whole block; valid in thread 0. */

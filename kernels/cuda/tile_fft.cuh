@@ -14,6 +14,18 @@ static __device__ __forceinline__ cfloat read_only(const cfloat *from)
     return { value.x, value.y };
 }
 
+/* threadIdx.x, read anew. What the compiler takes for a constant it computes early and keeps, and a butterfly
+ * has no register to spare for that: spilling made a sweep a third slower. */
+static __device__ __forceinline__ int fresh_thread_index()
+{
+    int index = threadIdx.x;
+
+#ifdef __CUDA_ARCH__
+    asm volatile("mov.u32 %0, %%tid.x;" : "=r"(index));
+#endif
+    return index;
+}
+
 /* Two 16-bit fields in one load. */
 template <typename Pair> static __device__ __forceinline__ Pair read_pair(const Pair *from)
 {
@@ -193,10 +205,7 @@ static __device__ __forceinline__ void transform_tile(cfloat *tile, const fft_ax
     }
 }
 
-#ifndef PRIME_BLOCKS
-#define PRIME_BLOCKS 2
-#endif
-#define FUSED_KERNEL __global__ void __launch_bounds__(THREADS, LargePrimes ? PRIME_BLOCKS : 4)
+#define FUSED_KERNEL __global__ void __launch_bounds__(THREADS, LargePrimes ? 2 : 4)
 
 #define LAUNCH_TILES(kernel, blocks, shared_bytes, ...)                                                \
     launch(axis->has_large_prime ? kernel<true> : kernel<false>, blocks, THREADS, shared_bytes, queue, \

@@ -3,6 +3,17 @@
 
 #include "kernels/level.h"
 
+/* A frame's first sweep, of one site. */
+struct clear_report_args {
+    struct report *report;
+};
+
+VOXEL_FN struct marks clear_report_at(const struct clear_report_args *a, int variant, struct site s)
+{
+    memset(a->report, 0, sizeof *a->report);
+    return no_marks();
+}
+
 /* Strided or byte-swapped samples to dense ones. The variant is log2 of a sample's bytes. */
 enum { GATHER_WIDTHS = 4 };
 

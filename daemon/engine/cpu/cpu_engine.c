@@ -17,11 +17,6 @@ static void download(struct lane *lane, void *to, const void *from, size_t bytes
     memcpy(to, from, bytes);
 }
 
-static void begin(struct lane *lane, struct report *report)
-{
-    *report = (struct report){ 0 };
-}
-
 static bool finish(struct lane *lane, const struct report *report, struct report *copy, struct error *err)
 {
     *copy = *report;
@@ -52,7 +47,7 @@ static const struct backend backend = {
     .plan_make = fftw_transform_plan,
     .plan_free = fftw_transform_free,
     .download = download,
-    .begin = begin,
+
     .finish = finish,
     .sweep = sweep,
     .shell_groups = shell_groups,

@@ -18,7 +18,7 @@ static const double SPIN_SECONDS = 500e-6;
 struct stream {
     struct cuda_queue queue;
     struct report *report; /* pinned */
-    cudaError_t status;    /* the first failure since begin() */
+    cudaError_t status;    /* the first failure since finish() */
 };
 
 struct device {
@@ -37,8 +37,10 @@ static struct stream *stream_of(const struct lane *lane)
     return lane->state;
 }
 
+/* Each call that returns is a sign of life. */
 static void note(struct lane *lane, cudaError_t status)
 {
+    lane->watched_since = clock_seconds();
     if (stream_of(lane)->status == cudaSuccess)
         stream_of(lane)->status = status;
 }
@@ -102,15 +104,7 @@ static void release(struct lane *lane, void *memory)
 
 static void copy(struct lane *lane, void *to, const void *from, size_t bytes)
 {
-    lane->watched_since =
-        clock_seconds(); /* a copy that is not pinned waits, and its end is a sign of life */
     note(lane, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_of(lane)->queue.stream));
-}
-
-static void begin(struct lane *lane, struct report *report)
-{
-    lane->watched_since = clock_seconds();
-    note(lane, cudaMemsetAsync(report, 0, sizeof *report, stream_of(lane)->queue.stream));
 }
 
 /* Polls, because a wait inside CUDA would never return from a hung device. */
@@ -237,16 +231,16 @@ static void sweep_fused(struct lane *lane, const struct plan *plan, enum fused_s
     }
 }
 
-/* A sweep of one site that narrows `value` into `half`. */
-static void sweep_one(struct lane *lane, const float *value, uint16_t *half, struct report *report)
+static void clear_report(struct lane *lane, struct report *report)
 {
-    sweep(lane, &(struct sweep){ PASS_narrow, 0, { 1, 1, 1 }, &(struct narrow_args){ value, half }, report });
+    sweep(lane, &(struct sweep){
+                    PASS_clear_report, 0, { 1, 1, 1 }, &(struct clear_report_args){ report }, report });
 }
 
 #if FREQNORM_FAULTS
 static void break_device(struct lane *lane)
 {
-    sweep_one(lane, NULL, NULL, NULL); /* an illegal address */
+    clear_report(lane, NULL); /* an illegal address */
 }
 #endif
 
@@ -278,7 +272,7 @@ static const struct backend backend = {
     .release = release,
     .upload = copy,
     .download = copy,
-    .begin = begin,
+
     .finish = finish,
     .sweep = sweep,
     .shell_groups = shell_groups,
@@ -311,8 +305,8 @@ static cudaError_t open_stream(struct lane *lane, const struct cudaDeviceProp *c
     TRY(cudaMallocHost((void **)&stream->report, sizeof *stream->report));
     TRY(cudaMalloc((void **)&queue->scratch, sizeof *queue->scratch));
     TRY(cudaMemsetAsync(queue->scratch, 0, sizeof *queue->scratch, queue->stream));
-    sweep_one(lane, (const float *)queue->scratch->histogram, (uint16_t *)queue->scratch->tallies,
-              stream->report);
+    clear_report(lane, stream->report);
+    lane->watched_since = 0;
     TRY(stream->status);
     return cudaStreamSynchronize(queue->stream);
 }
