@@ -109,6 +109,7 @@ static void read_task(struct task *task, char *line)
     for (int axis = 0; axis < 3; axis++) {
         check(line, "a size is missing");
         n[axis] = strtoul(strsep(&line, " "), NULL, 10);
+        check(n[axis] > 0, "a size is not a number");
     }
     while (line && *line) {
         char *value = strsep(&line, " ");
@@ -149,7 +150,8 @@ static void time_task(char *line)
 
     read_task(&task, line);
 
-    struct performance performance = { .run = run_plan(&task.work, ENGINE_CUDA, &err) };
+    struct performance performance = { .run = run_plan(&task.work,
+                                                       &(struct placement){ .choice = ENGINE_CUDA }, &err) };
 
     check(performance.run, err.detail);
     performance.memory = device_memory(run_host_bytes(performance.run));
@@ -191,7 +193,7 @@ int main(int argc, char **argv)
 
     check(engines_start(&settings, &err), err.detail);
 
-    struct engine *engine = engines_pick(ENGINE_CUDA, &err);
+    struct engine *engine = engines_pick(&(struct placement){ .choice = ENGINE_CUDA }, &err);
 
     resident = *engine->backend;
     resident.shares_host_memory = true;

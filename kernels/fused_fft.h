@@ -146,8 +146,9 @@ static inline uint32_t fused_reciprocal(int32_t divisor)
     return ((1u << FUSED_RECIPROCAL_BITS) + divisor - 1) / divisor;
 }
 
-/* The z sweep's tiles, and for each place along z a radius and each output's factor. */
+/* The z sweep's tiles, a radius for each line and each place along z, and each output's factors. */
 static inline size_t fused_z_shared_bytes(size_t n, size_t width, size_t tiles, size_t outputs)
 {
-    return n * (tiles * width * sizeof(cfloat) + sizeof(struct radius) + outputs * sizeof(float));
+    return n * (tiles * width * sizeof(cfloat) + sizeof(struct radius) + outputs * sizeof(float)) +
+           width * sizeof(struct radius);
 }

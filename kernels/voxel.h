@@ -22,8 +22,6 @@
 #define PAIR_ALIGNED
 #endif
 
-#include <stdlib.h>
-#define TUNE(name, preset) (getenv(name) ? atoi(getenv(name)) : (preset))
 #define PI 3.14159265358979323846
 
 typedef struct PAIR_ALIGNED cfloat {
@@ -55,7 +53,7 @@ enum { HISTOGRAM_BINS = 2048 };
 
 /* What a run tells the host about one frame. */
 struct report {
-    unsigned long long patched, overflowed, nonfinite, empty_masks;
+    unsigned long long patched, overflowed, underflowed, nonfinite, empty_masks;
     bool needs_survey_first; /* see struct riding_survey */
     bool has_threshold;
     double threshold;

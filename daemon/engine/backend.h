@@ -43,11 +43,12 @@ struct engine {
     atomic_size_t held_bytes;
     atomic_uint jobs; /* planned and not yet done */
     void *state;
+    _Atomic double watched_since; /* as a lane's, for the calls between engine_watch() and engine_unwatch() */
 
     pthread_mutex_t lock; /* of all that follows */
     pthread_cond_t changed;
     TAILQ_HEAD(, waiter) waiters;
-    unsigned waiting, running, lane_count;
+    unsigned watched_calls, waiting, running, lane_count;
     size_t used_bytes;
     struct lane lanes[MAX_LANES];
     TAILQ_HEAD(plan_list, plan) idle_plans;
@@ -92,7 +93,11 @@ struct backend {
 };
 
 /* The engine for a job: the least loaded GPU, or the CPU. The caller takes one off its `jobs` when done. */
-struct engine *engines_pick(enum engine_choice choice, struct error *err);
+struct engine *engines_pick(struct placement *placement, struct error *err);
+
+/* Around a call outside any lane that a hung device would block. */
+void engine_watch(struct engine *engine);
+void engine_unwatch(struct engine *engine);
 
 /* Makes engines_healthy() false for good. */
 void engines_fail(const char *cause);

@@ -204,17 +204,33 @@ void engines_fail(const char *cause)
     pthread_mutex_unlock(&failure_lock);
 }
 
+void engine_watch(struct engine *engine)
+{
+    pthread_mutex_lock(&engine->lock);
+    if (engine->watched_calls++ == 0 && !engine->backend->shares_host_memory)
+        engine->watched_since = clock_seconds();
+    pthread_mutex_unlock(&engine->lock);
+}
+
+void engine_unwatch(struct engine *engine)
+{
+    pthread_mutex_lock(&engine->lock);
+    engine->watched_since = --engine->watched_calls > 0 && engine->watched_since > 0 ? clock_seconds() : 0;
+    pthread_mutex_unlock(&engine->lock);
+}
+
+static void check_watch(double since)
+{
+    if (since > 0 && clock_seconds() - since > hang_seconds)
+        engines_fail("it has not answered for hang_seconds");
+}
+
 bool engines_healthy(struct error *err)
 {
-    double now = clock_seconds();
-
     for (size_t i = 0; i < engine_count; i++) {
-        for (unsigned lane = 0; lane < engines[i].lane_count; lane++) {
-            double since = engines[i].lanes[lane].watched_since;
-
-            if (since > 0 && now - since > hang_seconds)
-                engines_fail("it has not answered for hang_seconds");
-        }
+        check_watch(engines[i].watched_since);
+        for (unsigned lane = 0; lane < engines[i].lane_count; lane++)
+            check_watch(engines[i].lanes[lane].watched_since);
     }
     return !failed || fail(err, ERR_DEVICE_FAILED,
                            "the GPU failed (%s); the server is restarting, so try again", failure);
@@ -238,27 +254,42 @@ void engines_trim(void)
 {
     for (size_t i = 0; i < engine_count && !failed; i++) {
         plans_trim(&engines[i], 0);
+        engine_watch(&engines[i]);
         engines[i].backend->trim(&engines[i]);
+        engine_unwatch(&engines[i]);
     }
 }
 
-bool engines_may_fall_back(enum engine_choice choice)
+/* The least loaded GPU that the job has not tried, and after those the CPU. */
+static struct engine *next_choice(const struct placement *placement)
 {
-    return choice == ENGINE_AUTO && engine_count > gpu_count;
+    struct engine *best = NULL;
+
+    for (size_t i = 0; placement->choice != ENGINE_CPU && i < gpu_count; i++)
+        if (!(placement->tried >> i & 1) && (!best || engines[i].jobs < best->jobs))
+            best = &engines[i];
+    if (!best && placement->choice != ENGINE_CUDA && engine_count > gpu_count &&
+        !(placement->tried >> gpu_count & 1))
+        best = &engines[gpu_count];
+    return best;
 }
 
-struct engine *engines_pick(enum engine_choice choice, struct error *err)
+bool engines_offer_another(struct placement *placement, const struct error *refusal)
 {
-    struct engine *engine = &engines[choice == ENGINE_CPU ? gpu_count : 0];
+    placement->refusal = refusal->code;
+    return next_choice(placement) != NULL;
+}
 
-    if (choice == ENGINE_CPU ? engine_count == gpu_count : choice == ENGINE_CUDA && gpu_count == 0) {
+struct engine *engines_pick(struct placement *placement, struct error *err)
+{
+    struct engine *engine = next_choice(placement);
+
+    if (!engine) {
         error_set(err, ERR_BAD_PARAMETER, "engine=%s is not available on this server; leave `engine` out",
-                  engine_choice_names[choice]);
+                  engine_choice_names[placement->choice]);
         return NULL;
     }
-    for (size_t i = 1; choice != ENGINE_CPU && i < gpu_count; i++)
-        if (engines[i].jobs < engine->jobs)
-            engine = &engines[i];
+    placement->tried |= 1U << (engine - engines);
     engine->jobs++;
     return engine;
 }
@@ -267,8 +298,7 @@ bool engines_warm(const size_t n[3], struct error *err)
 {
     struct engine *engine = &engines[0];
 
-    if (size_mul(voxel_count(n), 2 * sizeof(float)) > engine->limit_bytes ||
-        size_max(n[0], size_max(n[1], n[2])) > MAX_AXIS_LENGTH)
+    if (size_max(n[0], size_max(n[1], n[2])) > MAX_AXIS_LENGTH)
         return fail(err, ERR_TOO_LARGE, "%zux%zux%zu is too large for %s", n[0], n[1], n[2], engine->name);
 
     struct plan *plan = plan_borrow(engine, (int32_t[]){ (int32_t)n[0], (int32_t)n[1], (int32_t)n[2] }, err);

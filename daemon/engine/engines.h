@@ -54,8 +54,15 @@ size_t engines_usage(struct device_usage usage[MAX_DEVICES]);
 /* Gives idle device memory and plans back. It may block on a device. */
 void engines_trim(void);
 
-/* Whether a job with that choice may move from a GPU to the CPU. */
-bool engines_may_fall_back(enum engine_choice choice);
+/* Where a job may run, and where it has been refused. Start with `choice` alone. */
+struct placement {
+    enum engine_choice choice;
+    unsigned tried;
+    enum error_code refusal;
+};
+
+/* Notes why an engine refused the job, and says whether one is left that it has not tried. */
+bool engines_offer_another(struct placement *placement, const struct error *refusal);
 
 /* Plans the transforms of that size ahead, which also fills cuFFT's cache of compiled kernels. */
 bool engines_warm(const size_t n[3], struct error *err);

@@ -3,9 +3,13 @@
 
 #include <stdlib.h>
 
+#include "engine/steps.h"
+
 enum {
     MAX_IDLE_PLANS = 128,
-    MAX_KEPT_LENGTH = 1 << 14, /* a library's tables grow with the length, outside any budget */
+    /* A library's tables grow with the length, outside any budget. */
+    MAX_KEPT_LENGTH = 1 << 14,
+    MAX_LENGTH_PLANNED = 1 << 20,
 };
 
 static void plan_free(struct engine *engine, struct plan *plan)
@@ -29,19 +33,39 @@ static struct plan *take_idle(struct engine *engine, const int32_t n[3])
     return plan;
 }
 
+static bool may_plan(const struct engine *engine, const int32_t n[3], struct error *err)
+{
+    size_t least_bytes = size_mul(site_count(n), 2 * sizeof(float));
+
+    if (longest_axis(n) > MAX_LENGTH_PLANNED)
+        return fail(err, ERR_TOO_LARGE, "a transform of %dx%dx%d has an axis longer than %d", n[0], n[1],
+                    n[2], MAX_LENGTH_PLANNED);
+    if (least_bytes > engine->limit_bytes)
+        return fail(err, ERR_TOO_LARGE, "a transform of %dx%dx%d needs %zu bytes or more, and %s allows %zu",
+                    n[0], n[1], n[2], least_bytes, engine->name, engine->limit_bytes);
+    return true;
+}
+
 struct plan *plan_borrow(struct engine *engine, const int32_t n[3], struct error *err)
 {
     struct plan *plan = take_idle(engine, n);
 
     if (plan)
         return plan;
+    if (!may_plan(engine, n, err))
+        return NULL;
     plan = calloc(1, sizeof *plan);
     if (!plan) {
         error_set(err, ERR_BUSY, "the server is out of memory; try again later");
         return NULL;
     }
     memcpy(plan->n, n, sizeof plan->n);
-    if (engine->backend->plan_make(engine, plan, err))
+    engine_watch(engine);
+
+    bool made = engine->backend->plan_make(engine, plan, err);
+
+    engine_unwatch(engine);
+    if (made)
         return plan;
     free(plan);
     return NULL;
@@ -49,7 +73,7 @@ struct plan *plan_borrow(struct engine *engine, const int32_t n[3], struct error
 
 void plan_return(struct engine *engine, struct plan *plan)
 {
-    if (plan->n[0] > MAX_KEPT_LENGTH || plan->n[1] > MAX_KEPT_LENGTH || plan->n[2] > MAX_KEPT_LENGTH) {
+    if (longest_axis(plan->n) > MAX_KEPT_LENGTH) {
         plan_free(engine, plan);
         return;
     }

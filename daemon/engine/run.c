@@ -16,10 +16,6 @@ const struct plan *run_plan_for(struct run *run, const int32_t n[3])
     for (size_t i = 0; i < run->plan_count; i++)
         if (!memcmp(run->plans[i]->n, n, sizeof run->plans[i]->n))
             return run->plans[i];
-    if (!run->plan_error.code && size_mul(site_count(n), 2 * sizeof(float)) > run->engine->limit_bytes)
-        error_set(&run->plan_error, ERR_TOO_LARGE,
-                  "a transform of %dx%dx%d needs %zu bytes or more, and %s allows %zu", n[0], n[1], n[2],
-                  size_mul(site_count(n), 2 * sizeof(float)), run->engine->name, run->engine->limit_bytes);
 
     struct plan *plan = run->plan_error.code ? NULL : plan_borrow(run->engine, n, &run->plan_error);
 
@@ -47,9 +43,9 @@ static size_t rehearse(struct run *run, bool lean)
     return run->arena.peak_bytes;
 }
 
-static bool plan_on(struct run *run, enum engine_choice choice, struct error *err)
+static bool plan_on(struct run *run, struct placement *placement, struct error *err)
 {
-    run->engine = engines_pick(choice, err);
+    run->engine = engines_pick(placement, err);
     if (!run->engine)
         return false;
     run->backend = run->engine->backend;
@@ -77,7 +73,7 @@ static void leave_engine(struct run *run)
         run->engine->jobs--;
 }
 
-struct run *run_plan(const struct work *work, enum engine_choice choice, struct error *err)
+struct run *run_plan(const struct work *work, struct placement *placement, struct error *err)
 {
     struct run *run = engines_healthy(err) ? calloc(1, sizeof *run) : NULL;
 
@@ -87,17 +83,17 @@ struct run *run_plan(const struct work *work, enum engine_choice choice, struct 
         return NULL;
     }
     run->work = work;
-    if (plan_on(run, choice, err))
-        return run;
-    if ((err->code == ERR_TOO_LARGE || err->code == ERR_DEVICE_FULL) && run->engine && run_uses_device(run) &&
-        engines_may_fall_back(choice)) {
-        run->outcome.fallback = error_code_name(err->code);
+    while (!plan_on(run, placement, err)) {
+        if ((err->code != ERR_TOO_LARGE && err->code != ERR_DEVICE_FULL) ||
+            !engines_offer_another(placement, err)) {
+            run_free(run);
+            return NULL;
+        }
         leave_engine(run);
-        if (plan_on(run, ENGINE_CPU, err))
-            return run;
     }
-    run_free(run);
-    return NULL;
+    if (!run_uses_device(run) && placement->refusal)
+        run->outcome.fallback = error_code_name(placement->refusal);
+    return run;
 }
 
 bool run_uses_device(const struct run *run)
@@ -155,6 +151,7 @@ static bool perform_frames(struct run *run, struct error *err)
 {
     struct report *total = &run->outcome.report, report;
 
+    *total = (struct report){ 0 };
     if (FREQNORM_FAULTS && !inject_fault(run, err))
         return false;
     for (run->frame = 0; run->frame < run->work->frames; run->frame++) {
@@ -166,6 +163,7 @@ static bool perform_frames(struct run *run, struct error *err)
             return false;
         total->patched += report.patched;
         total->overflowed += report.overflowed;
+        total->underflowed += report.underflowed;
         total->nonfinite += report.nonfinite;
         total->empty_masks += report.empty_masks;
         total->has_threshold = report.has_threshold;
@@ -221,7 +219,7 @@ bool run_perform(struct run *run, void *host_memory, void *result, const struct 
 {
     run->result = result;
     run->patience = patience;
-    run->outcome.report = (struct report){ 0 };
+
     return perform_admitted(run, false, host_memory, err) ||
            (err->code == ERR_DEVICE_FULL && perform_admitted(run, true, host_memory, err));
 }

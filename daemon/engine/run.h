@@ -29,8 +29,8 @@ struct outcome {
     struct report report; /* counts over all frames; the last frame's threshold */
 };
 
-/* A job that the GPU can never hold goes to the CPU where `choice` allows. `work` must outlive the run. */
-struct run *run_plan(const struct work *work, enum engine_choice choice, struct error *err);
+/* A job that one engine can never hold goes to the next. `work` must outlive the run. */
+struct run *run_plan(const struct work *work, struct placement *placement, struct error *err);
 
 /* The host memory that run_perform() needs besides the result. */
 size_t run_host_bytes(const struct run *run);

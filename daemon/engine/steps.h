@@ -49,6 +49,11 @@ static inline struct extent extent_of(const int32_t n[3])
     return (struct extent){ n[0], n[1], n[2] };
 }
 
+static inline int32_t longest_axis(const int32_t n[3])
+{
+    return (int32_t)size_max(n[0], size_max(n[1], n[2]));
+}
+
 static inline size_t site_count(const int32_t n[3])
 {
     return voxel_count((size_t[]){ n[0], n[1], n[2] });

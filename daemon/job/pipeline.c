@@ -138,21 +138,23 @@ static bool check_report(const struct task *task, const struct report *report, s
                     report->nonfinite);
     if (report->empty_masks > 0)
         return fail(err, ERR_BAD_VOLUME, "the mask is empty: every voxel of it is 0");
-    if (report->overflowed > 0)
-        return fail(err, ERR_OVERFLOW, "the result has values that %s cannot hold; %s",
-                    task->args.float16 ? "float16" : "float32",
-                    task->args.float16 ? "use dtype=float32" : "scale the input down, or amplify less");
+    if (report->overflowed > 0 || report->underflowed > 0)
+        return fail(err, ERR_OVERFLOW, "the result has values too %s for %s; %s",
+                    report->overflowed ? "large" : "small", task->args.float16 ? "float16" : "float32",
+                    task->args.float16   ? "use dtype=float32"
+                    : report->overflowed ? "scale the input down, or amplify less"
+                                         : "scale the input up");
     return true;
 }
 
-static bool compute(struct job *job, enum engine_choice engine, struct error *err)
+static bool compute(struct job *job, struct placement *placement, struct error *err)
 {
     struct patience patience = { job->host->abandoned, job->host->context };
 
     enter(job, STAGE_PLAN);
     job_join_planner(job);
 
-    struct run *run = run_plan(&job->task.work, engine, err);
+    struct run *run = run_plan(&job->task.work, placement, err);
     bool done = run && take_memory(job, run, err) && decode(job, err);
 
     if (done) {
@@ -183,12 +185,12 @@ static bool encode(struct job *job, struct error *err)
     return encoded;
 }
 
-static bool attempt(struct job *job, const struct bytes parts[PART_COUNT], enum engine_choice engine,
+static bool attempt(struct job *job, const struct bytes parts[PART_COUNT], struct placement *placement,
                     struct error *err)
 {
     enter(job, STAGE_DECODE);
 
-    bool done = prepare(job, parts, err) && compute(job, engine, err);
+    bool done = prepare(job, parts, err) && compute(job, placement, err);
 
     for (int part = 0; part < PART_COUNT; part++) {
         reading_free(&job->readings[part]);
@@ -205,19 +207,17 @@ static bool attempt(struct job *job, const struct bytes parts[PART_COUNT], enum 
 bool job_run(struct job *job, const struct bytes parts[PART_COUNT], const struct job_host *host,
              struct error *err)
 {
-    enum engine_choice engine = job->given.args.engine;
+    struct placement placement = { .choice = job->given.args.engine };
 
     job->host = host;
     job->stage = STAGE_DECODE;
     job->stage_start = clock_seconds();
 
-    bool done = attempt(job, parts, engine, err);
+    bool done = attempt(job, parts, &placement, err);
 
     /* From the start again, because the CPU needs more host memory, and that is granted all at once. */
-    if (!done && err->code == ERR_DEVICE_FULL && engines_may_fall_back(engine)) {
-        done = attempt(job, parts, ENGINE_CPU, err);
-        job->outcome.fallback = error_code_name(ERR_DEVICE_FULL);
-    }
+    while (!done && err->code == ERR_DEVICE_FULL && engines_offer_another(&placement, err))
+        done = attempt(job, parts, &placement, err);
     job->seconds[job->stage] += clock_seconds() - job->stage_start;
     return done;
 }

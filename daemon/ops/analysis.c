@@ -8,6 +8,9 @@ static struct survey_args survey_of_samples(struct run *run, const struct task *
                                  .fill_with_mean = task->args.nonfinite == NONFINITE_MEAN && !is_mask,
                                  .includes_zero = task->args.boundary == BOUNDARY_ZERO,
                                  .is_mask = is_mask,
+                                 .least_size = !task->in_input_units ? 0
+                                               : task->args.float16  ? 0x1p-25
+                                                                     : 0x1p-150,
                                  .report = run_report(run) };
 }
 

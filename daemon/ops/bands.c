@@ -129,7 +129,7 @@ static void emit_lean(struct run *run, const struct task *task, const struct ana
 {
     struct extent extent = extent_of(task->space.n);
     struct feature_args feature = { .context = { .level = analysis->level, .scales = plan->scales } };
-    struct band_add_args add;
+    struct band_add_args add = { 0 };
     enum feature_kind last = last_feature_kind(task, plan->features);
     int kept = last >= FEATURE_SYMMETRY ? BAND_SUMS : plan->scales > 1 ? SUM_EVEN_SIZE : BAND_PARTS;
     int sizes = kept == BAND_SUMS ? BAND_ADD_SIZES : 0;

@@ -37,6 +37,7 @@ static bool prepare(struct task *task, struct error *err)
     if (isnan(args->lowpass) && isnan(args->highpass) && isnan(args->bfactor) && isnan(args->power))
         return fail(err, ERR_BAD_PARAMETER,
                     "filter needs at least one of lowpass, highpass, bfactor and power");
+    task->in_input_units = isnan(args->power);
     return true;
 }
 

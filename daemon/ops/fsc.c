@@ -8,7 +8,7 @@ static bool prepare(struct task *task, struct error *err)
     const struct geometry *volume = &task->volumes[PART_VOLUME].geometry,
                           *reference = &task->volumes[PART_REFERENCE].geometry;
 
-    if (!task_check_same_size(task, PART_REFERENCE, err))
+    if (!task_check_same_voxels(task, PART_REFERENCE, err))
         return false;
     for (int axis = 0; axis < 3; axis++) {
         double ours = task->space.spacing[axis], theirs = task->reference_space.spacing[axis];

@@ -23,6 +23,8 @@ static const struct param params[] = { LOG_GABOR_PARAMS(8, "The centre wavelengt
 static bool prepare(struct task *task, struct error *err)
 {
     resolve_wavelength(task, 8);
+    for (size_t i = 0; i < task->output_count; i++)
+        task->in_input_units |= features[task->outputs[i].index].kind <= FEATURE_AMPLITUDE;
     return true;
 }
 

@@ -28,6 +28,7 @@ static bool prepare(struct task *task, struct error *err)
     if (task->args.float16)
         return fail(err, ERR_BAD_PARAMETER,
                     "normalize gives complex64, which has no float16 form; leave dtype out");
+    task->in_input_units = task->args.by != BY_AMPLITUDE;
     task->result.type = RESULT_COMPLEX64;
     if (!by_direction && !task->args.outputs) {
         task->outputs[0] = (struct output){ "spectrum", CHANNEL_SPECTRUM, WHOLE_SPECTRUM };

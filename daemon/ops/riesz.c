@@ -48,6 +48,7 @@ static bool prepare(struct task *task, struct error *err)
         return fail(err, ERR_BAD_PARAMETER, "sigma has no effect without band=log");
     if (args->band != BAND_LOG_GABOR && !isnan(args->wavelength))
         return fail(err, ERR_BAD_PARAMETER, "wavelength has no effect without band=log-gabor");
+    task->in_input_units = true;
     if (args->band == BAND_LAPLACIAN && isnan(args->sigma))
         args->sigma = task->space.mean_spacing;
     if (args->band == BAND_LOG_GABOR)

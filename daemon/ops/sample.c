@@ -26,8 +26,7 @@ static bool prepare(struct task *task, struct error *err)
 static void compute(struct run *run, const struct task *task)
 {
     const int32_t *n = task->space.n;
-    struct phantom_args args = { .edge = 2.0f / (float)longest_axis_by_3(n).nx,
-                                 .result = run_result(run, 0) };
+    struct phantom_args args = { .edge = 2.0f / (float)longest_axis(n), .result = run_result(run, 0) };
 
     for (int axis = 0; axis < 3; axis++)
         args.voxel[axis] = 2.0f / (float)n[axis];

@@ -31,5 +31,5 @@ struct shifted_grid space_shifted_grid(struct run *run, const struct space *spac
 
 static inline struct extent longest_axis_by_3(const int32_t n[3])
 {
-    return (struct extent){ (int32_t)size_max(n[0], size_max(n[1], n[2])), 3, 1 };
+    return (struct extent){ longest_axis(n), 3, 1 };
 }

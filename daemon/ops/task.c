@@ -126,14 +126,18 @@ static bool imagine_volume(struct task *task, struct error *err)
     return true;
 }
 
-/* Puts the reference's lengths in the volume's unit, where both have one. */
-static void share_unit(struct geometry *reference, const struct geometry *volume)
+/* Puts the reference's lengths in the volume's unit. Two halves have one geometry, so for a table of them a
+ * volume without any takes the reference's. */
+static void share_geometry(struct task *task)
 {
-    double ratio = unit_metres(reference->unit) / unit_metres(volume->unit);
+    struct geometry *volume = &task->volumes[PART_VOLUME].geometry,
+                    *reference = &task->volumes[PART_REFERENCE].geometry;
 
-    for (int axis = 0; axis < 3; axis++)
-        if (reference->spacing_known[axis] && ratio > 0 && isfinite(ratio))
-            geometry_set_spacing(reference, axis, geometry_spacing(reference, axis) * ratio);
+    if (task->wants_table && !volume->spacing_known[0] && !volume->spacing_known[1] &&
+        !volume->spacing_known[2])
+        *volume = *reference;
+    if (volume->unit != UNIT_UNKNOWN)
+        geometry_convert(reference, volume->unit);
 }
 
 /* A spacing that is given replaces the volume's, and the reference's too unless its header has another. */
@@ -143,7 +147,7 @@ static void override_spacing(struct task *task)
                     *reference = &task->volumes[PART_REFERENCE].geometry;
 
     if (task->has[PART_REFERENCE])
-        share_unit(reference, volume);
+        share_geometry(task);
     for (int axis = 0; axis < 3; axis++) {
         double given = isnan(task->args.d[axis]) ? task->args.spacing : task->args.d[axis];
 
@@ -157,7 +161,24 @@ static void override_spacing(struct task *task)
     }
 }
 
-bool task_check_same_size(const struct task *task, enum part part, struct error *err)
+/* Between an axis of each, or 1 where their headers do not both say which way it runs. */
+static double cosine_across(const struct geometry *a, const struct geometry *b, int axis)
+{
+    static const double to_ras[][3] = { [WORLD_PLAIN] = { 1, 1, 1 },
+                                        [WORLD_RAS] = { 1, 1, 1 },
+                                        [WORLD_LAS] = { -1, 1, 1 },
+                                        [WORLD_LPS] = { -1, -1, 1 },
+                                        [WORLD_UNNAMED] = { -1, -1, 1 } };
+    bool comparable =
+        (a->world != WORLD_PLAIN && b->world != WORLD_PLAIN) || (a->mrc.axis_map[0] && b->mrc.axis_map[0]);
+    double product = 0;
+
+    for (int c = 0; c < 3; c++)
+        product += a->step[axis][c] * to_ras[a->world][c] * b->step[axis][c] * to_ras[b->world][c];
+    return comparable ? product / (geometry_spacing(a, axis) * geometry_spacing(b, axis)) : 1;
+}
+
+bool task_check_same_voxels(const struct task *task, enum part part, struct error *err)
 {
     const size_t *n = task->volumes[PART_VOLUME].n, *other = task->volumes[part].n;
 
@@ -165,6 +186,14 @@ bool task_check_same_size(const struct task *task, enum part part, struct error 
         return fail(err, ERR_BAD_VOLUME,
                     "the %s is %zux%zux%zu and the volume %zux%zux%zu; they must be of one size",
                     part_names[part], other[0], other[1], other[2], n[0], n[1], n[2]);
+    for (int axis = 0; axis < 3; axis++)
+        if (n[axis] > 1 &&
+            cosine_across(&task->volumes[PART_VOLUME].geometry, &task->volumes[part].geometry, axis) < 0.7)
+            return fail(
+                err, ERR_BAD_VOLUME,
+                "by their headers the %s's %c axis runs another way than the volume's; reorient it, or "
+                "send it as npy if its voxels do match",
+                part_names[part], "xyz"[axis]);
     return true;
 }
 
@@ -177,7 +206,7 @@ static bool check_parts(const struct task *task, struct error *err)
             return fail(err, ERR_BAD_VOLUME,
                         "the %s has %zu frames and the volume %zu; it must have as many, or one",
                         part_names[part], task->volumes[part].frames, frames);
-    return !task->has[PART_MASK] || task_check_same_size(task, PART_MASK, err);
+    return !task->has[PART_MASK] || task_check_same_voxels(task, PART_MASK, err);
 }
 
 bool task_check_table_rows(const struct task *task, size_t rows, struct error *err)

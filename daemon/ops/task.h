@@ -23,6 +23,7 @@ struct task {
     bool wants_table;
 
     /* From task_prepare(). */
+    bool in_input_units; /* the result is as large or small as the voxels; `prepare` says so */
     struct space space, reference_space;
     struct result result;
     struct work work;
@@ -58,7 +59,7 @@ bool task_prepare(struct task *task, struct error *err);
 
 /* For `prepare`. */
 bool task_check_table_rows(const struct task *task, size_t rows, struct error *err);
-bool task_check_same_size(const struct task *task, enum part part, struct error *err);
+bool task_check_same_voxels(const struct task *task, enum part part, struct error *err);
 
 /* The parameters with their resolved values, as a new object. */
 json_t *task_parameters(const struct task *task);

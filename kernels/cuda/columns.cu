@@ -11,6 +11,20 @@ struct __align__(16) bin_pair
     cfloat of[2];
 };
 
+/* The L2 cache is told to fetch the neighbouring tiles' bins too (H100, 512^3, along z: from 468 to 442 us).
+ */
+static __device__ __forceinline__ void start_copy(bin_pair *to, const cfloat *from)
+{
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16;"
+                 :
+                 : "r"((unsigned)__cvta_generic_to_shared(to)), "l"(from)
+                 : "memory");
+#else
+    __pipeline_memcpy_async(to, from, sizeof *to);
+#endif
+}
+
 /* A thread's two lines, and its places along them. Lines are numbered by x, spare bins included, and then by
  * the third axis. It is made anew after a transform, so that it holds no register during one. */
 struct column_pair {
@@ -53,27 +67,7 @@ struct column_pair {
     /* After __pipeline_wait_prior(0) a thread sees its own part. */
     __device__ void start_loading(cfloat *tile, const cfloat *input) const
     {
-#if HINTS >= 2
-        uint64_t policy;
-        asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
-        each<4>([&](int j) {
-            asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2;" ::"r"(
-                             (unsigned)__cvta_generic_to_shared(&at(tile, j))),
-                         "l"(input + (start + j * stride)), "l"(policy)
-                         : "memory");
-        });
-#elif HINTS == -1
-        each<4>([&](int j) {
-            asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16;" ::"r"(
-                             (unsigned)__cvta_generic_to_shared(&at(tile, j))),
-                         "l"(input + (start + j * stride))
-                         : "memory");
-        });
-#else
-        each<4>([&](int j) {
-            __pipeline_memcpy_async(&at(tile, j), input + (start + j * stride), sizeof(bin_pair));
-        });
-#endif
+        each<4>([&](int j) { start_copy(&at(tile, j), input + (start + j * stride)); });
         __pipeline_commit();
     }
 
@@ -193,13 +187,13 @@ FUSED_KERNEL y_inverse_kernel(const __grid_constant__ fft_axis axis,
 /* The z sweep keeps its input in one tile, times the gain, and makes each output from it in a second. */
 struct z_tiles {
     cfloat *kept, *work;
-    radius *radii;
-    float *factors; /* [output][z] */
+    radius *radii, *across; /* what a place along z adds to the radius, and what a line does */
+    float *factors;         /* [output][z] */
 
     __device__ z_tiles(const fft_axis &axis, bool two)
         : kept(shared_tile()), work(kept + (two ? axis.tile_size : 0)),
-          radii(reinterpret_cast<radius *>(work + axis.tile_size)),
-          factors(reinterpret_cast<float *>(radii + axis.n))
+          radii(reinterpret_cast<radius *>(work + axis.tile_size)), across(radii + axis.n),
+          factors(reinterpret_cast<float *>(across + axis.width))
     {
     }
 
@@ -260,8 +254,7 @@ static __device__ __forceinline__ void prepare_output(const fft_axis &axis, cons
                                                       const z_tiles &tiles, int output)
 {
     const column_pair columns(axis, args.lattice, 2, blockIdx.x);
-    const radius across[2] = { wavevector_at(&args.lattice, columns.x, columns.across, 0).radius,
-                               wavevector_at(&args.lattice, columns.x + 1, columns.across, 0).radius };
+    const radius across[2] = { tiles.across[columns.line], tiles.across[columns.line + 1] };
     const int order = args.monomials[output].order;
 
     if (output == 0)
@@ -288,6 +281,10 @@ FUSED_KERNEL z_inverse_kernel(const __grid_constant__ fft_axis axis,
         for (int output = 0; output < args.count; output++)
             tiles.factors[output * axis.n + z] = factor_along(args.lattice, args.monomials[output], 2, z);
     }
+    for (int which = 0; 2 * (THREADS - 1 - threadIdx.x) < axis.width && which < 2;
+         which++) /* the last threads */
+        tiles.across[columns.line + which] =
+            wavevector_at(&args.lattice, columns.x + which, columns.across, 0).radius;
     __syncthreads();
     __pipeline_wait_prior(0);
     if (args.level)

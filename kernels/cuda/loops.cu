@@ -130,29 +130,38 @@ __global__ void __launch_bounds__(THREADS) histogram_kernel(const __grid_constan
         Pass::finish(&args, cumulative);
 }
 
-/* Launches no more blocks than the card holds at once, times `waves`. */
-template <typename Args, typename Shared>
-static cudaError_t launch_sweep(void (*kernel)(Args, walk, Shared *), const cuda_queue *queue,
-                                const sweep *sweep, Shared *shared, int sites_per_thread, int waves,
-                                size_t most_blocks)
+/* H100, grid at 512^3: 674 us, against 724 for as few blocks as the card holds at once. */
+constexpr int MAP_SITES_PER_THREAD = 4;
+
+template <typename Args>
+static cudaError_t launch_map(void (*kernel)(Args, walk, report *), const cuda_queue *queue,
+                              const sweep *sweep)
 {
-    size_t blocks = divide_up(walk(sweep->extent, 0).sites, THREADS * sites_per_thread);
+    size_t blocks = std::min<size_t>(divide_up(walk(sweep->extent, 0).sites, THREADS * MAP_SITES_PER_THREAD),
+                                     INT32_MAX / THREADS);
+
+    return launch(kernel, blocks, THREADS, 0, queue, *static_cast<const Args *>(sweep->args),
+                  walk(sweep->extent, blocks * THREADS), sweep->report);
+}
+
+/* With no more blocks than the card holds at once: each has a result to hand in. */
+template <typename Args>
+static cudaError_t launch_reduction(void (*kernel)(Args, walk, sweep_scratch *), const cuda_queue *queue,
+                                    const sweep *sweep)
+{
+    size_t blocks = divide_up(walk(sweep->extent, 0).sites, THREADS * BATCH);
     int resident = 1;
 
     if (blocks > (size_t)queue->multiprocessors)
         cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, THREADS, 0);
-    blocks = std::min({ blocks, (size_t)queue->multiprocessors * resident * waves, most_blocks });
+    blocks = std::min<size_t>({ blocks, (size_t)queue->multiprocessors * resident, MAX_TALLY_BLOCKS });
     return launch(kernel, blocks, THREADS, 0, queue, *static_cast<const Args *>(sweep->args),
-                  walk(sweep->extent, blocks * THREADS), shared);
+                  walk(sweep->extent, blocks * THREADS), queue->scratch);
 }
 
-#define map_LAUNCH                                                                             \
-    launch_sweep(map_kernel<self, Variant>, queue, sweep, sweep->report, TUNE("MAP_SITES", 4), \
-                 TUNE("MAP_WAVES", 1000), SIZE_MAX)
-#define tally_LAUNCH \
-    launch_sweep(tally_kernel<self, Variant>, queue, sweep, queue->scratch, BATCH, 1, MAX_TALLY_BLOCKS)
-#define histogram_LAUNCH \
-    launch_sweep(histogram_kernel<self, Variant>, queue, sweep, queue->scratch, BATCH, 1, SIZE_MAX)
+#define map_LAUNCHER launch_map
+#define tally_LAUNCHER launch_reduction
+#define histogram_LAUNCHER launch_reduction
 
 #define map_FINISH(name)
 #define tally_FINISH(name)                                                              \
@@ -162,22 +171,21 @@ static cudaError_t launch_sweep(void (*kernel)(Args, walk, Shared *), const cuda
     }
 #define histogram_FINISH tally_FINISH
 
-#define DEFINE_PASS(kind, name, variants)                                             \
-    struct name##_pass {                                                              \
-        using self = name##_pass;                                                     \
-        using args = name##_args;                                                     \
-        static __device__ __forceinline__ auto at(const args *a, int variant, site s) \
-        {                                                                             \
-            return name##_at(a, variant, s);                                          \
-        }                                                                             \
-        kind##_FINISH(name) template <int Variant = 0>                                \
-        static cudaError_t run(const cuda_queue *queue, const sweep *sweep)           \
-        {                                                                             \
-            if constexpr (Variant + 1 < (variants))                                   \
-                if (sweep->variant != Variant)                                        \
-                    return run<Variant + 1>(queue, sweep);                            \
-            return kind##_LAUNCH;                                                     \
-        }                                                                             \
+#define DEFINE_PASS(kind, name, variants)                                              \
+    struct name##_pass {                                                               \
+        using args = name##_args;                                                      \
+        static __device__ __forceinline__ auto at(const args *a, int variant, site s)  \
+        {                                                                              \
+            return name##_at(a, variant, s);                                           \
+        }                                                                              \
+        kind##_FINISH(name) template <int Variant = 0>                                 \
+        static cudaError_t run(const cuda_queue *queue, const sweep *sweep)            \
+        {                                                                              \
+            if constexpr (Variant + 1 < (variants))                                    \
+                if (sweep->variant != Variant)                                         \
+                    return run<Variant + 1>(queue, sweep);                             \
+            return kind##_LAUNCHER(kind##_kernel<name##_pass, Variant>, queue, sweep); \
+        }                                                                              \
     };
 
 PASSES(DEFINE_PASS)

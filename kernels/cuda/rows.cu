@@ -16,27 +16,6 @@ static __device__ __forceinline__ void prefetch(const void *address)
 #endif
 }
 
-/* Marked as the first to leave the L2 cache, which keeps what is written there for the next sweep. */
-static __device__ __forceinline__ float read_once(const float *from)
-{
-#if HINTS > 0
-    return __ldcs(from);
-#else
-    return *from;
-#endif
-}
-
-static __device__ __forceinline__ cfloat read_once(const cfloat *from)
-{
-#if HINTS > 0
-    float2 value = __ldcs(reinterpret_cast<const float2 *>(from));
-
-    return { value.x, value.y };
-#else
-    return *from;
-#endif
-}
-
 static __device__ __forceinline__ int quotient(int number, uint32_t reciprocal)
 {
     return number * reciprocal >> FUSED_RECIPROCAL_BITS;
@@ -132,7 +111,7 @@ FUSED_KERNEL rows_forward_kernel(const __grid_constant__ fft_axis axis,
 
         UNROLL
         for (int row = 0; row < 2 * REAL_LINES; row++)
-            values[row] = read_once(slot.in_row(in, row));
+            values[row] = *slot.in_row(in, row);
         if (args.survey.tallies) {
             const double pivot = survey_pivot(&args.survey.args.samples, SAMPLE_F32);
             float low = INFINITY, high = -INFINITY;
@@ -221,7 +200,7 @@ FUSED_KERNEL rows_inverse_kernel(const __grid_constant__ fft_axis axis,
     await_previous_kernel();
     for_each_slot<BIN_LINES>(axis, args.lattice.pitch, tiling.pitch_reciprocal, rows_left, [&](auto slot) {
         load_bins(axis, slot.x, slot.line, [&](int line) {
-            return row_bins{ read_once(slot.in_row(in, 2 * line)), read_once(slot.in_row(in, 2 * line + 1)) };
+            return row_bins{ *slot.in_row(in, 2 * line), *slot.in_row(in, 2 * line + 1) };
         });
     });
     tiling.prefetch_ahead(tile, args.spectra[output], args.lattice.pitch);
@@ -269,8 +248,7 @@ FUSED_KERNEL rows_features_kernel(const __grid_constant__ fft_axis axis,
 
         if (band < scales && row < tiling.rows)
             load_bins(axis, k, group * BAND_PARTS, [&](int part) {
-                return row_bins{ read_once(args.bands[band][part] + a),
-                                 read_once(args.bands[band][part] + b) };
+                return row_bins{ args.bands[band][part][a], args.bands[band][part][b] };
             });
     }
 

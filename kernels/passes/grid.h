@@ -21,10 +21,10 @@ VOXEL_FN struct marks frequencies_at(const struct frequencies_args *a, int varia
 
 struct shifted_grid {
     const double *vectors[3];
-    /* From the vectors to k in units of 1 / D; lower triangular. Double, because for skewed voxels the terms
-     * cancel. */
+    /* From the vectors to k in units of `per_unit`, which keeps r^2 within float32; lower triangular. Double,
+     * because for skewed voxels the terms cancel. */
     double mix[3][3];
-    float per_unit; /* 1 / D */
+    float per_unit;
     bool counts_patches;
 };
 

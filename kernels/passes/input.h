@@ -66,6 +66,7 @@ struct survey_args {
     bool fill_with_mean; /* else with 0 */
     bool includes_zero;  /* zeros will be padded on, and must be within the working range */
     bool is_mask;
+    double least_size; /* below which a result in the samples' units would round to nothing; may be 0 */
     struct report *report;
 };
 
@@ -131,7 +132,10 @@ VOXEL_FN void survey_finish(const struct survey_args *a, struct tally total)
     double deviation = sqrt(max_d(variance, 0)) * fabs(level.to_working);
     level.deviation = (float)min_d(max_d(deviation, span / sqrt(2 * count)), span / 2);
 
+    double size = peak * fabs(samples->slope) + fabs(level.mean);
+
     *samples->level = level;
+    a->report->underflowed += size > 0 && size < a->least_size;
     a->report->nonfinite += (unsigned long long)missing;
     a->report->empty_masks += a->is_mask && total.low == level.zero && total.high == level.zero;
 }

@@ -129,3 +129,24 @@ def test_a_bad_file_gets_its_cause(daemon, kind):
 
 def test_a_little_padding_after_the_voxels_is_ignored(daemon):
     assert daemon.post("riesz", FILE + bytes(100)).ok().body == daemon.post("riesz", FILE).body
+
+
+@pytest.mark.parametrize(("operation", "part"), [("fsc", "reference"), ("congruency", "mask")])
+def test_a_part_that_is_stored_flipped_is_refused(daemon, operation, part):
+    flipped = with_steps(VOLUME[..., ::-1], np.diag([-1, 1, 1]))
+    daemon.post(operation, with_steps(VOLUME, np.eye(3)), **{part: flipped}).problem(422, part, "x axis")
+
+
+def test_halves_share_the_spacing_that_one_of_them_has(daemon):
+    other = VOLUME + noise(SHAPE, seed=1)
+    by_header = daemon.post("fsc", VOLUME, reference=with_steps(other, np.eye(3) * 2)).json
+    assert by_header["frequency"] == daemon.post("fsc", VOLUME, reference=other, spacing=2).json["frequency"]
+
+
+@pytest.mark.parametrize(("scale", "dtype"), [(1e-60, "float32"), (1e-9, "float16")])
+def test_a_result_that_would_round_to_nothing_is_refused(daemon, scale, dtype):
+    daemon.post("riesz", VOLUME.astype("f8") * scale, dtype=dtype).problem(422, "small", dtype)
+
+
+def test_an_axis_too_long_to_transform_is_refused(daemon):
+    daemon.post("riesz", np.zeros((1, 1, 2**20 + 1), "u1")).problem(413, "axis")

@@ -38,7 +38,7 @@ def card_with_only(free_bytes):
 
 
 def route_of(reply):
-    return reply.info["engine"], reply.info["order"]
+    return reply.info["engine"], reply.info.get("order")
 
 
 def test_jobs_go_to_the_least_loaded_device(start_daemon, volume, body):

@@ -14,6 +14,7 @@
 
 /* A short job is waited for on the spot. A longer one leaves the core to the transfers of other jobs. */
 static const double SPIN_SECONDS = 500e-6;
+static const double PEAK_SECONDS = 60;
 
 struct stream {
     struct cuda_queue queue;
@@ -23,6 +24,7 @@ struct stream {
 
 struct device {
     cudaMemPool_t pool;
+    _Atomic double trim_due;
     size_t fused_shared_bytes; /* 0 where the settings turn the fused transform off */
     struct stream streams[MAX_LANES];
 };
@@ -46,17 +48,22 @@ static void note(struct lane *lane, cudaError_t status)
 }
 
 /* An error that stays after it has been read has ruined the context, and with it the process. */
-static bool explain(cudaError_t status, struct error *err)
+static bool context_survives(struct error *err)
 {
-    if (status == cudaSuccess)
-        return true;
     cudaGetLastError();
 
     cudaError_t afterwards = cudaStreamQuery(cudaStreamLegacy);
 
     if (afterwards != cudaSuccess && afterwards != cudaErrorNotReady)
         engines_fail(cudaGetErrorString(afterwards));
-    if (!engines_healthy(err))
+    return engines_healthy(err);
+}
+
+static bool explain(cudaError_t status, struct error *err)
+{
+    if (status == cudaSuccess)
+        return true;
+    if (!context_survives(err))
         return false;
     if (status == cudaErrorMemoryAllocation)
         return fail(err, ERR_DEVICE_FULL,
@@ -97,9 +104,21 @@ static bool allocate(struct lane *lane, size_t bytes, void **memory, struct erro
     return explain(status, err);
 }
 
+/* Now and then the pool shrinks to its recent peak, so small jobs do not keep a large one's memory for ever.
+ */
 static void release(struct lane *lane, void *memory)
 {
+    struct device *device = lane->engine->state;
+    uint64_t peak = 0, none = 0;
+
     cudaFreeAsync(memory, stream_of(lane)->queue.stream);
+    if (clock_seconds() < device->trim_due)
+        return;
+    device->trim_due = clock_seconds() + PEAK_SECONDS;
+    cudaMemPoolGetAttribute(device->pool, cudaMemPoolAttrUsedMemHigh, &peak);
+    cudaMemPoolSetAttribute(device->pool, cudaMemPoolAttrUsedMemHigh, &none);
+    cudaMemPoolTrimTo(device->pool, peak);
+    note_held_bytes(lane->engine);
 }
 
 static void copy(struct lane *lane, void *to, const void *from, size_t bytes)
@@ -194,25 +213,23 @@ static bool plan_make(struct engine *engine, struct plan *plan, struct error *er
     if (!explain(cudaSetDevice(engine->number), err))
         return false;
     plan->fused = !cuda_plans_with_cufft(engine, (size_t[]){ plan->n[0], plan->n[1], plan->n[2] });
-    if (!plan->fused)
-        return cufft_transform_plan(plan, err);
-    if (explain(plan_fused(plan), err))
+    if (plan->fused ? explain(plan_fused(plan), err) : cufft_transform_plan(plan, err))
         return true;
-    plan_free(engine, plan);
+    if (plan->fused)
+        plan_free(engine, plan);
+    context_survives(err); /* if not, that is the cause to report */
     return false;
 }
 
 static void forward(struct lane *lane, const struct plan *plan, const float *volume, cfloat *spectrum,
                     void *work)
 {
-    if (!cufft_transform_forward(plan, stream_of(lane)->queue.stream, volume, spectrum, work))
-        note(lane, cudaErrorLaunchFailure);
+    note(lane, cufft_transform_forward(plan, stream_of(lane)->queue.stream, volume, spectrum, work));
 }
 
 static void inverse(struct lane *lane, const struct plan *plan, cfloat *spectrum, float *volume, void *work)
 {
-    if (!cufft_transform_inverse(plan, stream_of(lane)->queue.stream, spectrum, volume, work))
-        note(lane, cudaErrorLaunchFailure);
+    note(lane, cufft_transform_inverse(plan, stream_of(lane)->queue.stream, spectrum, volume, work));
 }
 
 #define LAUNCH_FUSED(name, layout)                                          \
@@ -370,12 +387,15 @@ bool cuda_engine_start(struct engine *engine, int number, const struct engine_se
                 cudaGetErrorString(status));
 }
 
-bool cuda_pin(const struct engine *engine, void *memory, size_t bytes)
+bool cuda_pin(struct engine *engine, void *memory, size_t bytes)
 {
+    engine_watch(engine);
+
     bool pinned = cudaSetDevice(engine->number) == cudaSuccess &&
                   cudaHostRegister(memory, bytes, cudaHostRegisterPortable) == cudaSuccess;
 
     cudaGetLastError();
+    engine_unwatch(engine);
     return pinned;
 }
 

@@ -11,5 +11,5 @@ bool cuda_engine_start(struct engine *engine, int number, const struct engine_se
 bool cuda_plans_with_cufft(const struct engine *engine, const size_t n[3]);
 
 /* Pinned for every device. */
-bool cuda_pin(const struct engine *engine, void *memory, size_t bytes);
+bool cuda_pin(struct engine *engine, void *memory, size_t bytes);
 void cuda_unpin(const struct engine *engine, void *memory);

@@ -89,26 +89,34 @@ void cufft_transform_free(struct plan *plan)
     free(handles);
 }
 
+static cudaError_t as_cuda_error(cufftResult result)
+{
+    return result == CUFFT_SUCCESS        ? cudaSuccess
+           : result == CUFFT_ALLOC_FAILED ? cudaErrorMemoryAllocation
+                                          : cudaErrorLaunchFailure;
+}
+
 static bool aim(cufftHandle handle, cudaStream_t stream, void *work)
 {
     return cufft.SetStream(handle, stream) == CUFFT_SUCCESS &&
            cufft.SetWorkArea(handle, work) == CUFFT_SUCCESS;
 }
 
-bool cufft_transform_forward(const struct plan *plan, cudaStream_t stream, const float *volume,
-                             cfloat *spectrum, void *work)
+cudaError_t cufft_transform_forward(const struct plan *plan, cudaStream_t stream, const float *volume,
+                                    cfloat *spectrum, void *work)
 {
     cufftHandle handle = ((const struct handles *)plan->state)->of[0];
 
-    return aim(handle, stream, work) &&
-           cufft.ExecR2C(handle, (float *)volume, (cufftComplex *)spectrum) == CUFFT_SUCCESS;
+    return as_cuda_error(aim(handle, stream, work)
+                             ? cufft.ExecR2C(handle, (float *)volume, (cufftComplex *)spectrum)
+                             : CUFFT_INVALID_PLAN);
 }
 
-bool cufft_transform_inverse(const struct plan *plan, cudaStream_t stream, cfloat *spectrum, float *volume,
-                             void *work)
+cudaError_t cufft_transform_inverse(const struct plan *plan, cudaStream_t stream, cfloat *spectrum,
+                                    float *volume, void *work)
 {
     cufftHandle handle = ((const struct handles *)plan->state)->of[1];
 
-    return aim(handle, stream, work) &&
-           cufft.ExecC2R(handle, (cufftComplex *)spectrum, volume) == CUFFT_SUCCESS;
+    return as_cuda_error(aim(handle, stream, work) ? cufft.ExecC2R(handle, (cufftComplex *)spectrum, volume)
+                                                   : CUFFT_INVALID_PLAN);
 }

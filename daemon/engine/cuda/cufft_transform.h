@@ -9,8 +9,7 @@
 bool cufft_transform_plan(struct plan *plan, struct error *err);
 void cufft_transform_free(struct plan *plan);
 
-/* False if cuFFT refuses. */
-bool cufft_transform_forward(const struct plan *plan, cudaStream_t stream, const float *volume,
-                             cfloat *spectrum, void *work);
-bool cufft_transform_inverse(const struct plan *plan, cudaStream_t stream, cfloat *spectrum, float *volume,
-                             void *work);
+cudaError_t cufft_transform_forward(const struct plan *plan, cudaStream_t stream, const float *volume,
+                                    cfloat *spectrum, void *work);
+cudaError_t cufft_transform_inverse(const struct plan *plan, cudaStream_t stream, cfloat *spectrum,
+                                    float *volume, void *work);
