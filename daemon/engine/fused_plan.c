@@ -133,9 +133,8 @@ static void plan_large_prime(struct fft_stage *stage, struct fused_tables *table
 
 static uint16_t place_of(const struct fft_axis *axis, int32_t position)
 {
-    int32_t first_span = axis->stage_count ? axis->n / axis->stages[0].radix : 1;
-
-    return (uint16_t)(position * axis->row_pitch + position / first_span * axis->skew);
+    return (uint16_t)(position * axis->row_pitch +
+                      (int32_t)(position * axis->span_reciprocal >> FUSED_RECIPROCAL_BITS) * axis->skew);
 }
 
 /* A stage works on blocks of `block` positions, with legs `span` apart. */
@@ -179,7 +178,7 @@ static uint16_t output_place(const struct fft_axis *axis, int32_t k)
 static void plan_axis(struct fft_axis *axis, int32_t n, enum fused_layout layout, size_t voxels,
                       struct fused_tables *tables)
 {
-    int32_t radices[FUSED_MAX_STAGES] = { 0 }, block = n;
+    int32_t radices[FUSED_MAX_STAGES] = { 1, 1, 1, 1 }, block = n;
 
     *axis = (struct fft_axis){ .n = n,
                                .width = tile_width(n, layout, voxels),
@@ -189,7 +188,7 @@ static void plan_axis(struct fft_axis *axis, int32_t n, enum fused_layout layout
     if (axis_of(layout) == 0) {
         /* Here neighbouring threads load and store neighbouring positions, and after the stages neighbouring
          * frequencies, which lie a first span apart. Both distances must be odd to spread over the banks. */
-        int32_t first_span = axis->stage_count ? n / radices[0] : 1;
+        int32_t first_span = n / radices[0];
 
         axis->row_pitch++;
         axis->skew = first_span % 2 == 0;

@@ -1,0 +1,108 @@
+/* Opens a GPU's streams and memory pools, and closes them. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/size.h"
+#include "engine/cuda/cuda_state.h"
+#include "engine/fused_plan.h"
+
+void cuda_engine_stop(struct engine *engine)
+{
+    struct device *device = engine->state;
+
+    cudaSetDevice(engine->number);
+    for (struct stream *stream = device->streams; stream < device->streams + MAX_LANES; stream++) {
+        if (stream->queue.stream)
+            cudaStreamDestroy(stream->queue.stream);
+        cudaFree(stream->queue.scratch);
+        cudaFreeHost(stream->report);
+    }
+    if (device->pool)
+        cudaMemPoolDestroy(device->pool);
+    free(device);
+}
+
+#define TRY(call)                    \
+    do {                             \
+        cudaError_t status = (call); \
+        if (status != cudaSuccess)   \
+            return status;           \
+    } while (0)
+
+/* Ends with a kernel, so that a card that cannot run ours stops the start. */
+static cudaError_t open_stream(struct lane *lane, const struct cudaDeviceProp *card)
+{
+    struct stream *stream = stream_of(lane);
+    struct cuda_queue *queue = &stream->queue;
+
+    queue->multiprocessors = card->multiProcessorCount;
+    queue->most_shared_bytes = (int)card->sharedMemPerBlockOptin - STATIC_SHARED_BYTES;
+    queue->launches_early = cuda_kernels_await();
+    TRY(cudaStreamCreateWithFlags(&queue->stream, cudaStreamNonBlocking));
+    TRY(cudaMallocHost((void **)&stream->report, sizeof *stream->report));
+    TRY(cudaMalloc((void **)&queue->scratch, sizeof *queue->scratch));
+    TRY(cudaMemsetAsync(queue->scratch, 0, sizeof *queue->scratch, queue->stream));
+    cuda_clear_report(lane, stream->report);
+    lane->watched_since = 0;
+    TRY(stream->status);
+    return cudaStreamSynchronize(queue->stream);
+}
+
+/* Growing a pool takes milliseconds, which no plan should wait for. */
+static cudaError_t warm_table_pool(int number)
+{
+    uint64_t keep_all = UINT64_MAX;
+    cudaMemPool_t pool;
+    void *tables;
+
+    TRY(cudaDeviceGetDefaultMemPool(&pool, number));
+    TRY(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all));
+    TRY(cudaMallocAsync(&tables, FUSED_TABLE_BYTES, cudaStreamLegacy));
+    return cudaFreeAsync(tables, cudaStreamLegacy);
+}
+
+static cudaError_t open_device(struct engine *engine, const struct engine_settings *settings)
+{
+    struct device *device = engine->state;
+    struct cudaDeviceProp card;
+    struct cudaMemPoolProps pool = { .allocType = cudaMemAllocationTypePinned,
+                                     .location = { .type = cudaMemLocationTypeDevice,
+                                                   .id = engine->number } };
+    uint64_t keep_all = UINT64_MAX;
+
+    TRY(cudaSetDevice(engine->number));
+    TRY(cudaGetDeviceProperties(&card, engine->number));
+    TRY(cudaMemPoolCreate(&device->pool, &pool));
+    TRY(cudaMemPoolSetAttribute(device->pool, cudaMemPoolAttrReleaseThreshold, &keep_all));
+    TRY(warm_table_pool(engine->number));
+    snprintf(engine->name, sizeof engine->name, "%s", card.name);
+    engine->total_bytes = card.totalGlobalMem;
+    engine->limit_bytes =
+        size_min(card.totalGlobalMem,
+                 settings->device_memory_bytes ? (size_t)settings->device_memory_bytes : SIZE_MAX);
+    device->fused_shared_bytes =
+        settings->fft == FFT_CUFFT ? 0 : card.sharedMemPerBlockOptin - STATIC_SHARED_BYTES;
+    for (unsigned i = 0; i < engine->lane_count; i++) {
+        engine->lanes[i].state = &device->streams[i];
+        TRY(open_stream(&engine->lanes[i], &card));
+    }
+    return cudaSuccess;
+}
+
+bool cuda_engine_start(struct engine *engine, int number, const struct engine_settings *settings,
+                       struct error *err)
+{
+    engine->backend = &cuda_backend;
+    engine->number = number;
+    engine->state = calloc(1, sizeof(struct device));
+
+    cudaError_t status = engine->state ? open_device(engine, settings) : cudaErrorMemoryAllocation;
+
+    if (status == cudaSuccess)
+        return true;
+    if (engine->state)
+        cuda_engine_stop(engine);
+    return fail(err, ERR_DEVICE_FAILED,
+                "GPU %d does not work: %s. Check nvidia-smi, or start with --engine cpu", number,
+                cudaGetErrorString(status));
+}

@@ -1,0 +1,42 @@
+/* The inside of the GPU's engine, for the files of this folder. */
+#pragma once
+
+#include "engine/cuda/cuda_engine.h"
+#include "kernels/cuda/loops.h"
+
+struct stream {
+    struct cuda_queue queue;
+    struct report *report; /* pinned */
+    cudaError_t status;    /* the first failure since finish() */
+};
+
+struct device {
+    cudaMemPool_t pool;
+    _Atomic double trim_due;
+    size_t fused_shared_bytes; /* 0 where the settings turn the fused transform off */
+    struct stream streams[MAX_LANES];
+};
+
+struct fused_plan {
+    struct fft_axis axes[FUSED_LAYOUTS];
+    void *tables;
+};
+
+static inline struct stream *stream_of(const struct lane *lane)
+{
+    return lane->state;
+}
+
+/* Each call that returns is a sign of life. */
+extern const struct backend cuda_backend;
+
+/* False, with ERR_DEVICE_FAILED, if an error has ruined the context. */
+bool cuda_context_survives(struct error *err);
+
+/* True for cudaSuccess. */
+bool cuda_explain(cudaError_t status, struct error *err);
+
+void cuda_clear_report(struct lane *lane, struct report *report);
+void cuda_engine_stop(struct engine *engine);
+bool cuda_plan_make(struct engine *engine, struct plan *plan, struct error *err);
+void cuda_plan_free(struct engine *engine, struct plan *plan);
