@@ -7,8 +7,9 @@ CLANG_TIDY ?= clang-tidy-14
 
 CODE_FOLDERS := $(wildcard .ci bench config daemon docs kernels packaging systemd tests)
 code_files = $(sort $(shell find $(CODE_FOLDERS) -type f \( $1 \)))
-# The daemon's sources depend on which engines are built; the other C is that of tests and benchmarks.
-TIDY_SOURCES = $(filter %.c,$(SOURCES)) $(filter tests/% bench/%,$(call code_files,-name '*.c'))
+# The daemon's sources depend on which engines are built, and bench/device_time.c needs CUDA's headers.
+TIDY_SOURCES = $(filter %.c,$(SOURCES)) \
+	$(filter-out $(if $(filter 1,$(CUDA)),,bench/device_time.c),$(filter tests/% bench/%,$(call code_files,-name '*.c')))
 FORMATTED_SOURCES = $(call code_files,-name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
 
 .PHONY: format lint lint-format lint-python lint-shell lint-c
