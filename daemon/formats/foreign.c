@@ -77,8 +77,8 @@ static const char *describe(struct bytes file)
     return NULL;
 }
 
-/* What curl sends when the @ before a file's name is forgotten. */
-static bool is_file_name(struct bytes file)
+/* What curl sends when the @ before a file's name is forgotten, or when parameters are given with -d. */
+static bool is_short_text(struct bytes file)
 {
     size_t printable = 0;
 
@@ -95,7 +95,13 @@ bool foreign_refuse(struct bytes file, struct error *err)
     const char *description = describe(file);
     if (description)
         return fail(err, ERR_UNKNOWN_FORMAT, "the file is %s", description);
-    if (is_file_name(file))
+    if (is_short_text(file) && (mentions(file, "=") || mentions(file, "{")))
+        return fail(
+            err, ERR_UNKNOWN_FORMAT,
+            "the body is only the text '%.*s'; parameters go in the query, as in /v1/OP?name=value, and "
+            "curl sends a file with `-T FILE`",
+            (int)file.size, file.data);
+    if (is_short_text(file))
         return fail(
             err, ERR_UNKNOWN_FORMAT,
             "the body is only the text '%.*s'; curl sends a file with `-T FILE` or `-F volume=@FILE`, "

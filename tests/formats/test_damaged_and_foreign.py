@@ -128,3 +128,8 @@ def test_numpy_savez_is_told_from_other_zips(daemon):
     archive = io.BytesIO()
     np.savez_compressed(archive, volume=voxels())
     convert(daemon, archive.getvalue()).problem(415, ".npz")
+
+
+@pytest.mark.parametrize("body", [b"nx=8&ny=8&nz=8", b'{"nx": 8}'])
+def test_parameters_in_place_of_the_file_are_sent_to_the_query(daemon, body):
+    daemon.post("grid", body).problem(415, "parameters go in the query")
