@@ -14,14 +14,14 @@ import numpy as np
 import pytest
 import requests
 
-from probes import MIB, RawRequest, await_metric, curl, memory_status, metric, start_job
+from probes import MIB, RawRequest, await_metric, curl, eventually, memory_status, metric, start_job
 from support.accuracy import assert_right
 from support.client import npy_bytes
 from support.environment import ENGINE
 from support.volumes import noise
 
 # What the manual states for the program itself, beside memory_bytes.
-FIXED_BYTES = {"cpu": 128 * MIB, "cuda": 1024 * MIB}[ENGINE]
+FIXED_BYTES = {"cpu": 128 * MIB, "cuda": 512 * MIB}[ENGINE]
 
 
 def hold_the_queue(daemon):
@@ -131,7 +131,7 @@ def test_waiting_jobs_are_served_in_order_of_arrival(start_small, body):
         await_metric(daemon, "freqnorm_jobs_queued", 1)
         small = stack.enter_context(start_job(daemon, "/v1/riesz", body))
         await_metric(daemon, "freqnorm_jobs_queued", 2)
-        assert len(daemon.get("/v1/jobs").json["queued"]) == 2
+        eventually(lambda: len(daemon.get("/v1/jobs").json["queued"]) == 2)  # pinning counts as queueing
 
         holder.close()
         small.reply().ok()
