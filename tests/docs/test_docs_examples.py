@@ -57,7 +57,9 @@ def run_examples(folder, daemon):
             if language not in languages:
                 continue
             assert not ADMINISTRATION.search(block), f"fence this block as bash:\n{block}"
-            code = re.sub(r"\b8340\b", str(daemon.port), textwrap.dedent(block))
+            # By address, since a minimal system has no /etc/hosts to look localhost up in.
+            code = textwrap.dedent(block).replace("localhost:8340", "127.0.0.1:8340")
+            code = re.sub(r"\b8340\b", str(daemon.port), code)
             process = subprocess.run(
                 [*INTERPRETERS[language], code],
                 cwd=folder,
