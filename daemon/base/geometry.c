@@ -116,6 +116,13 @@ double geometry_cosine(const struct geometry *geometry, int axis, int other)
     return dot(a, b) / (length(a) * length(b));
 }
 
+bool world_opposes_ras(enum world world, int axis)
+{
+    bool is_lps = world == WORLD_LPS || world == WORLD_UNNAMED;
+
+    return axis == 0 ? is_lps || world == WORLD_LAS : axis == 1 && is_lps;
+}
+
 void geometry_convert(struct geometry *geometry, enum length_unit unit)
 {
     if (geometry->unit == UNIT_UNKNOWN)

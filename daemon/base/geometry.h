@@ -73,6 +73,9 @@ void geometry_set_origin(struct geometry *geometry, const double origin[3]);
 /* Of the angle between two axes. */
 double geometry_cosine(const struct geometry *geometry, int axis, int other);
 
+/* Whether the world's axis of that number points against the same axis of RAS. */
+bool world_opposes_ras(enum world world, int axis);
+
 /* Converts the lengths, unless their unit is unknown. */
 void geometry_convert(struct geometry *geometry, enum length_unit unit);
 

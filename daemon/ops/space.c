@@ -7,12 +7,8 @@ static const double RIGHT_ANGLE_COSINE = 1e-4, FLATTEST_SINE = 1e-3, MOST_UNEQUA
 /* An axis of length 1 has no frequencies, and so its direction does not count. */
 static double cosine_between(const struct volume *volume, int i, int j)
 {
-    const struct geometry *geometry = &volume->geometry;
-    double cosine = 0;
+    double cosine = geometry_cosine(&volume->geometry, i, j);
 
-    for (int c = 0; c < 3; c++)
-        cosine += geometry->step[i][c] / geometry_spacing(geometry, i) * geometry->step[j][c] /
-                  geometry_spacing(geometry, j);
     return volume->n[i] > 1 && volume->n[j] > 1 && fabs(cosine) >= RIGHT_ANGLE_COSINE ? cosine : 0;
 }
 

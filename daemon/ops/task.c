@@ -54,17 +54,15 @@ static void override_spacing(struct task *task)
 /* Between an axis of each, or 1 where their headers do not both say which way it runs. */
 static double cosine_across(const struct geometry *a, const struct geometry *b, int axis)
 {
-    static const double to_ras[][3] = { [WORLD_PLAIN] = { 1, 1, 1 },
-                                        [WORLD_RAS] = { 1, 1, 1 },
-                                        [WORLD_LAS] = { -1, 1, 1 },
-                                        [WORLD_LPS] = { -1, -1, 1 },
-                                        [WORLD_UNNAMED] = { -1, -1, 1 } };
     bool comparable =
         (a->world != WORLD_PLAIN && b->world != WORLD_PLAIN) || (a->mrc.axis_map[0] && b->mrc.axis_map[0]);
     double product = 0;
 
-    for (int c = 0; c < 3; c++)
-        product += a->step[axis][c] * to_ras[a->world][c] * b->step[axis][c] * to_ras[b->world][c];
+    for (int c = 0; c < 3; c++) {
+        double sign = world_opposes_ras(a->world, c) == world_opposes_ras(b->world, c) ? 1 : -1;
+
+        product += sign * a->step[axis][c] * b->step[axis][c];
+    }
     return comparable ? product / (geometry_spacing(a, axis) * geometry_spacing(b, axis)) : 1;
 }
 

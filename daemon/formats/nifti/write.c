@@ -6,11 +6,8 @@
 /* NIfTI's world is RAS, in m, mm or um. */
 static struct geometry in_nifti_terms(struct geometry geometry)
 {
-    bool is_lps = geometry.world == WORLD_LPS || geometry.world == WORLD_UNNAMED;
-    bool flipped[2] = { is_lps || geometry.world == WORLD_LAS, is_lps };
-
     for (int i = 0; i < 2; i++)
-        if (flipped[i]) {
+        if (world_opposes_ras(geometry.world, i)) {
             for (int axis = 0; axis < 3; axis++)
                 geometry.step[axis][i] = 0 - geometry.step[axis][i];
             geometry.origin[i] = 0 - geometry.origin[i];
