@@ -11,7 +11,9 @@
 #include "base/clock.h"
 #include "ops/task.h"
 
-enum { ROUNDS = 5, REPEATS = 10, CHANNEL_ALIGNMENT = 512 };
+/* Rounds are as long as the peers' in stopwatch.py. */
+enum { ROUNDS = 7, MAX_RUNS_A_ROUND = 50, CHANNEL_ALIGNMENT = 512 };
+static const double ROUND_SECONDS = 0.005;
 
 static struct backend resident;
 
@@ -31,10 +33,8 @@ static void *device_memory(size_t bytes)
     return memory;
 }
 
-static bool finish_later(struct lane *lane, const struct report *report, struct report *copy,
-                         struct error *err)
+static bool finish_later(struct lane *lane, struct error *err)
 {
-    *copy = (struct report){ 0 };
     lane->watched_since = 0;
     return true;
 }
@@ -48,21 +48,29 @@ static int by_value(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* The median over the rounds, after one that warms up. */
+static double time_round(void (*step)(void *context), void *context, int runs)
+{
+    double start = clock_seconds();
+
+    for (int i = 0; i < runs; i++)
+        step(context);
+    check(cudaDeviceSynchronize() == cudaSuccess && cudaGetLastError() == cudaSuccess, "a kernel failed");
+    return (clock_seconds() - start) / runs;
+}
+
+/* The median over the rounds, after a run that warms up. */
 static double seconds_each(void (*step)(void *context), void *context)
 {
-    double seconds[ROUNDS + 1];
+    double seconds[ROUNDS];
 
-    for (int round = 0; round <= ROUNDS; round++) {
-        double start = clock_seconds();
+    time_round(step, context, 1);
 
-        for (int i = 0; i < REPEATS; i++)
-            step(context);
-        check(cudaDeviceSynchronize() == cudaSuccess && cudaGetLastError() == cudaSuccess, "a kernel failed");
-        seconds[round] = (clock_seconds() - start) / REPEATS;
-    }
-    qsort(seconds + 1, ROUNDS, sizeof *seconds, by_value);
-    return seconds[1 + ROUNDS / 2];
+    int runs = (int)fmin(fmax(round(ROUND_SECONDS / time_round(step, context, 1)), 2), MAX_RUNS_A_ROUND);
+
+    for (int round = 0; round < ROUNDS; round++)
+        seconds[round] = time_round(step, context, runs);
+    qsort(seconds, ROUNDS, sizeof *seconds, by_value);
+    return seconds[ROUNDS / 2];
 }
 
 static struct volume noise_volume(const size_t n[3], uint32_t seed)

@@ -1,108 +1,54 @@
-/* The fused transform: a 3D FFT as three sweeps, one for each axis, that do the neighbouring passes' work as
- * they load and store. A block holds a tile of `width` lines in shared memory and transforms them there, in
- * place, by decimation in frequency. Radices are chosen at run time, so no length needs compiling. */
+/* The fused transform: a 3D FFT in two launches that do the neighbouring passes' work as they load and store.
+ * One transforms the planes, along x and y in a relay, and the other along z. */
 #pragma once
 
+#include "kernels/fft_axis.h"
 #include "kernels/multiplier.h"
 #include "kernels/passes/features.h"
 #include "kernels/passes/input.h"
+#include "kernels/relay.h"
+#include "kernels/shells.h"
 
-enum {
-    FUSED_MAX_LENGTH = 1024,
-    FUSED_MAX_STAGES = 4,
-
-    FUSED_MAX_RADIX = 16,  /* larger ones are primes, summed directly */
-    FUSED_PRIME_BATCH = 8, /* pairs of outputs that one thread sums at a time */
-    FUSED_MAX_OUTPUTS = 4,
-    FUSED_MAX_BANDS = 4,
-    FUSED_MIN_WIDTH = 8,
-    FUSED_MAX_WIDTH = 256,
-};
-
-/* Places in a tile are in complex numbers, and are those of line 0: line c lies c further on. */
-struct __attribute__((aligned(4))) fft_butterfly {
-    uint16_t place;    /* of its first leg */
-    uint16_t twiddles; /* where its row of the stage's twiddles starts */
-};
-
-struct fft_stage {
-    int32_t radix, count; /* count: butterflies in a line */
-    int32_t stride;       /* from leg to leg */
-    const struct fft_butterfly *butterflies;
-    const cfloat *twiddles; /* rows of even length, by which outputs are multiplied; NULL in the last stage */
-    /* For a large prime p with generator g, numbering inputs and outputs as powers of g makes the DFT's
-     * matrix depend on the sum of the two numbers alone, so a thread slides one window of roots along. */
-    const int32_t *legs; /* (g^t mod p) * stride, in bytes */
-    const cfloat *roots; /* cos and sin of 2 pi g^t / p */
-};
-
-/* Where frequency k and frequency -k are when the stages are done. */
-struct __attribute__((aligned(4))) fft_places {
-    uint16_t up, down;
-};
-
-/* Division of a number below 2^14 as a product: (number * reciprocal) >> FUSED_RECIPROCAL_BITS. */
-enum { FUSED_RECIPROCAL_BITS = 24 };
-
-struct fft_axis {
-    int32_t n, width, log2_width;
-    /* Input j is at j * row_pitch + (j / first stage's span) * skew, a layout free of bank conflicts. */
-    int32_t row_pitch, skew;
-    uint32_t span_reciprocal;
-    int32_t tile_size;
-    bool has_large_prime;
-    int32_t stage_count;
-    struct fft_stage stages[FUSED_MAX_STAGES];
-    const struct fft_places *places;
-};
-
-/* Along x has a second layout, with room in a tile for every part of every band. */
-enum fused_layout { LAYOUT_X, LAYOUT_Y, LAYOUT_Z, LAYOUT_BANDS, FUSED_LAYOUTS };
+enum { FUSED_WARPS = 8 }; /* in a block */
+enum { FUSED_MAX_OUTPUTS = 4, FUSED_MAX_BANDS = 4, FUSED_MAX_PARTS = FUSED_MAX_BANDS * BAND_PARTS };
 
 /* A survey that rides along with the forward transform of plain float32 samples, which saves a sweep. The x
- * sweep subtracts the pivot and tallies each tile, the y sweep adds the tallies up into the level, and the z
- * sweep applies it. Data so large or small that the first two would leave the range of float32 sets the
+ * sweep subtracts the pivot and tallies each tile, one more block adds the tallies up into the level, and the
+ * z sweep applies it. Data so large or small that the planes would leave the range of float32 counts in the
  * report's `needs_survey_first`, and the frame is done again with a survey of its own. */
 struct riding_survey {
     struct survey_args args;
     struct tally *tallies; /* NULL for no survey */
 };
 
-/* Along x, from real rows to the half spectrum. Two rows make one complex line. */
-struct rows_forward_args {
+/* From real rows to the half spectra of the planes. Two rows make one complex line. */
+struct planes_forward_args {
     struct lattice lattice;
+    struct relay relay;
     const float *volume; /* working values, unless there is a survey */
     struct riding_survey survey;
     cfloat *spectrum;
 };
 
-/* Along x, back to real rows, restored and checked if there is a restoration. */
-struct rows_inverse_args {
-    struct lattice lattice;
+struct z_source {
+    cfloat *bins;
+    bool lacks_z;              /* only the planes are transformed, */
+    const struct level *level; /* and if this is set, the last step of a riding survey is to come */
+};
+
+/* Gives what the shells are to be summed of. Bins complete their spectrum in place; the rest leave it as it
+ * is. */
+struct z_forward_args {
+    struct shells_args shells;
     int32_t count;
-    const cfloat *spectra[FUSED_MAX_OUTPUTS];
-    float *volumes[FUSED_MAX_OUTPUTS];
-    const struct restoration *restoration;
-    bool keeps_mean;
-    struct report *report;
+    struct z_source sources[2];
 };
 
-/* Along x, from all the bands straight to their features. */
-struct rows_features_args {
-    struct lattice lattice;
-    const cfloat *bands[FUSED_MAX_BANDS][BAND_PARTS];
-    struct feature_list list;
-    struct report *report;
-};
-
-/* Along y or z, in place. */
-struct columns_forward_args {
-    struct lattice lattice;
-    int axis;
-    cfloat *spectrum;
-    struct riding_survey survey;
-    int32_t survey_tiles;
-};
+/* `sum_bytes`: of the shell sums that each warp keeps for partials, or 0. */
+static inline size_t z_forward_shared_bytes(const struct fft_axis *z, size_t count, size_t sum_bytes)
+{
+    return count * z->tile_size * sizeof(cfloat) + FUSED_WARPS * sum_bytes;
+}
 
 /* The inverse sweeps also multiply: along z by the gain, the power of the radius and z's factor, along y by
  * the rest. That takes voxels at right angles, where each axis has its own part of the wavevector. An inverse
@@ -110,45 +56,59 @@ struct columns_forward_args {
  * conjugated. */
 struct z_inverse_args {
     struct lattice lattice;
-    const cfloat *input; /* may be the output, if there is only one */
-    int32_t count;
-    cfloat *outputs[FUSED_MAX_OUTPUTS];
+    struct z_source source; /* may be the output, if there is only one */
+    int32_t bands, count;   /* count: outputs of each band */
+    struct gain gains[FUSED_MAX_BANDS];
     struct monomial monomials[FUSED_MAX_OUTPUTS];
-    bool forward_first;        /* the input still lacks its forward sweep along z, */
-    const struct level *level; /* and if this is set, the last step of a riding survey */
-    struct gain gain;
-    int32_t counts_patches_in; /* that output, or none if -1 */
+    cfloat *outputs[FUSED_MAX_BANDS][FUSED_MAX_OUTPUTS];
+    int32_t counts_patches_in; /* that output of the first band, or none if -1 */
     struct report *report;
 };
 
-struct y_inverse_args {
-    struct lattice lattice;
+/* Outputs of the z sweep, each on its way to be a volume. Several may have one input. */
+struct plane_parts {
     int32_t count;
-    const cfloat *inputs[FUSED_MAX_OUTPUTS]; /* may be its output, if no other reads it */
-    cfloat *outputs[FUSED_MAX_OUTPUTS];
-    struct monomial monomials[FUSED_MAX_OUTPUTS];
+    const cfloat *inputs[FUSED_MAX_PARTS];
+    struct monomial monomials[FUSED_MAX_OUTPUTS]; /* of a band's parts */
 };
 
-/* X(name, layout), where `a` is the `struct NAME_args`. */
-#define FUSED_SWEEPS(X)         \
-    X(rows_forward, LAYOUT_X)   \
-    X(columns_forward, a->axis) \
-    X(z_inverse, LAYOUT_Z)      \
-    X(y_inverse, LAYOUT_Y)      \
-    X(rows_inverse, LAYOUT_X)   \
-    X(rows_features, LAYOUT_BANDS)
+/* To volumes, restored and checked if there is a restoration; or from whole bands straight to features. */
+struct planes_inverse_args {
+    struct lattice lattice;
+    struct relay relay;
+    struct plane_parts parts;
+    cfloat *ring; /* [slot][part][row][bin]; may be the input of a single part, with a slot for each group */
+    float *volumes[FUSED_MAX_OUTPUTS];
+    const struct restoration *restoration;
+    bool keeps_mean;
+    struct feature_list features; /* none, for volumes */
+    struct report *report;
+};
 
-#define FUSED_ENUMERATOR(name, layout) FUSED_##name,
+/* X(name), with a `struct NAME_args`. */
+#define FUSED_SWEEPS(X) \
+    X(planes_forward)   \
+    X(z_forward)        \
+    X(z_inverse)        \
+    X(planes_inverse)
+
+#define FUSED_ENUMERATOR(name) FUSED_##name,
 enum fused_sweep { FUSED_SWEEPS(FUSED_ENUMERATOR) };
 
-static inline uint32_t fused_reciprocal(int32_t divisor)
+/* A tile of features has this many lines, as a power of 2, for each of its pairs of rows. */
+static inline int32_t fused_log2_parts(int32_t parts)
 {
-    return ((1u << FUSED_RECIPROCAL_BITS) + divisor - 1) / divisor;
+    return parts > 2 * BAND_PARTS ? 4 : parts > BAND_PARTS ? 3 : 2;
 }
 
-/* The z sweep's tiles, a radius for each line and each place along z, and each output's factors. */
-static inline size_t fused_z_shared_bytes(size_t n, size_t width, size_t tiles, size_t outputs)
+/* The most that a block needs. Besides its tile, along x: where each line's rows are. Along y: a factor for
+ * each place. Along z: a second tile, a radius for each line and half the places, and each output's factors.
+ */
+static inline size_t fused_shared_bytes(enum tile_kind kind, size_t n, size_t width, size_t tile_size)
 {
-    return n * (tiles * width * sizeof(cfloat) + sizeof(struct radius) + outputs * sizeof(float)) +
-           width * sizeof(struct radius);
+    const size_t tile = tile_size * sizeof(cfloat), half = n / 2 + 1;
+
+    if (kind == TILE_Z)
+        return 2 * tile + (width + half) * sizeof(struct radius) + FUSED_MAX_OUTPUTS * half * sizeof(float);
+    return tile + (kind == TILE_Y ? n * sizeof(float) : 2 * sizeof(int32_t) * width);
 }

@@ -48,27 +48,39 @@ VOXEL_FN int32_t multiplicity(int32_t index, int32_t n)
     return index == opposite_index(index, n) ? 1 : 2;
 }
 
-VOXEL_FN struct wavevector wavevector_at(const struct lattice *lattice, int32_t x, int32_t y, int32_t z)
+VOXEL_FN void add_frequency(struct wavevector *w, const struct lattice *lattice, int axis, int32_t index)
 {
-    const int32_t index[3] = { x, y, z };
-    struct wavevector w = { { 0, 0, 0 }, { 0, 0, 0 }, { 0, 0 } };
+    float f = (float)signed_index(index, lattice->n[axis]) * lattice->per_n[axis];
+    bool nyquist = 2 * index == lattice->n[axis];
 
     UNROLL
-    for (int axis = 0; axis < 3; axis++) {
-        float f = (float)signed_index(index[axis], lattice->n[axis]) * lattice->per_n[axis];
-        bool nyquist = 2 * index[axis] == lattice->n[axis];
+    for (int j = axis; j < 3; j++) {
+        float part = lattice->mix[j][axis] * f;
 
-        UNROLL
-        for (int j = axis; j < 3; j++) {
-            float part = lattice->mix[j][axis] * f;
-
-            w.k[j] += nyquist ? 0.0f : part;
-            w.q[j] += nyquist ? part * part : 0.0f;
-        }
-        w.q[axis] += w.k[axis] * w.k[axis];
-        w.radius.r2 += w.q[axis];
-        w.radius.f2 += f * f;
+        w->k[j] += nyquist ? 0.0f : part;
+        w->q[j] += nyquist ? part * part : 0.0f;
     }
+    w->q[axis] += w->k[axis] * w->k[axis];
+    w->radius.r2 += w->q[axis];
+    w->radius.f2 += f * f;
+}
+
+VOXEL_FN struct wavevector wavevector_at(const struct lattice *lattice, int32_t x, int32_t y, int32_t z)
+{
+    struct wavevector w = { { 0, 0, 0 }, { 0, 0, 0 }, { 0, 0 } };
+
+    add_frequency(&w, lattice, 0, x);
+    add_frequency(&w, lattice, 1, y);
+    add_frequency(&w, lattice, 2, z);
     assume(w.radius.r2 >= 0);
+    return w;
+}
+
+/* At right angles, that of a bin on one axis. */
+VOXEL_FN struct wavevector wavevector_along(const struct lattice *lattice, int axis, int32_t index)
+{
+    struct wavevector w = { { 0, 0, 0 }, { 0, 0, 0 }, { 0, 0 } };
+
+    add_frequency(&w, lattice, axis, index);
     return w;
 }

@@ -78,11 +78,15 @@ VOXEL_FN float working_value(const struct level *level, double stored)
     return (float)((finite_or(stored, level->fill) - level->stored_mean) * level->to_working);
 }
 
-VOXEL_FN struct restoration restoration_of(double log2_factor, double mean)
+/* For a factor of mantissa * 2^exponent, with a mantissa from 1 to 2. */
+VOXEL_FN struct restoration restoration_of(int32_t exponent, float mantissa, double mean)
 {
-    double bounded = min_d(max_d(log2_factor, -252), 252);
-    double first = floor(bounded / 2);
-    struct restoration restoration = { { (float)exp2(first), (float)exp2(bounded - first) }, (float)mean };
+    const int32_t bounded = exponent < -252  ? -252
+                            : exponent > 252 ? 252
+                                             : exponent,
+                  first = (bounded + 252) / 2 - 126;
+    const struct restoration restoration = { { power_of_2(first), mantissa * power_of_2(bounded - first) },
+                                             (float)mean };
 
     return restoration;
 }

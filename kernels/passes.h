@@ -3,6 +3,7 @@
  *
  *   map        NAME_at writes its results and returns marks.
  *   tally      NAME_at returns a tally; NAME_finish(args, total) runs once, in the engine.
+ *   table      a tally over one short row; NAME_entry(args, total, x) then writes each entry of a table.
  *   histogram  NAME_at returns a bin, or -1; NAME_finish(args, cumulative counts) runs once, in the engine.
  */
 #pragma once
@@ -19,7 +20,6 @@
 
 /* X(kind, name, variants) */
 #define PASSES(X)                         \
-    X(map, clear_report, 1)               \
     X(map, gather, GATHER_WIDTHS)         \
     X(tally, survey, SAMPLE_TYPE_COUNT)   \
     X(map, condition, SAMPLE_TYPE_COUNT)  \
@@ -42,8 +42,7 @@
     X(map, foreground, SAMPLE_TYPE_COUNT) \
     X(histogram, median, 1)               \
     X(tally, noise_gain, 1)               \
-    X(tally, profile_peak, 1)             \
-    X(map, profile_knots, 1)              \
+    X(table, profile, 1)                  \
     X(map, phantom, 1)
 
 #define PASS_ENUMERATOR(kind, name, variants) PASS_##name,

@@ -15,11 +15,17 @@ enum shell_field {
     SHELL_FIELDS_PAIR
 };
 
+/* The fused transform's last sweep does part of the work: it folds, or for a small volume makes the partials.
+ */
+enum shell_source { SHELLS_OF_BINS, SHELLS_OF_FOLDED, SHELLS_OF_PARTIALS };
+
 struct shells_args {
     struct lattice lattice;
     struct extent extent;
     double metric[3][3];            /* (r / shell width)^2 = m' metric m, for the signed indices m */
     const cfloat *spectrum, *other; /* `other` may be NULL */
+    enum shell_source source;
+    float *folded; /* [product][z up to n / 2][y][x], with z and -z added */
     int32_t shells;
     double *sums;     /* [shell][field] */
     double *partials; /* `groups` times the size of `sums` */
@@ -29,6 +35,19 @@ struct shells_args {
 static inline int shell_fields(const struct shells_args *args)
 {
     return args->other ? SHELL_FIELDS_PAIR : SHELL_FIELDS_SINGLE;
+}
+
+static inline size_t shell_sum_bytes(const struct shells_args *args)
+{
+    return sizeof(double) * args->shells * shell_fields(args);
+}
+
+/* The fields from SHELL_POWER on are sums of products of bins. */
+enum { SHELL_PRODUCTS = SHELL_FIELDS_PAIR - SHELL_POWER };
+
+VOXEL_FN size_t folded_product_size(const struct lattice *lattice)
+{
+    return bin_index(lattice, 0, 0, lattice->n[2] / 2 + 1);
 }
 
 struct shell_share {
@@ -59,35 +78,39 @@ VOXEL_FN int32_t radial_weight(const struct lattice *lattice, struct site s)
            (1 + stands_for_opposite(lattice, 2, s.z));
 }
 
-/* The r of wavevector_at(), in shell widths and in double, which decides the shell. */
-VOXEL_FN double shell_radius(const struct shells_args *a, struct site s)
-{
-    const int32_t index[3] = { s.x, s.y, s.z };
-    double decided[3], r2 = 0;
-
-    UNROLL
-    for (int j = 0; j < 3; j++) {
-        double m = signed_index(index[j], a->lattice.n[j]);
-
-        decided[j] = 2 * index[j] == a->lattice.n[j] ? 0 : m;
-        r2 += a->metric[j][j] * m * m;
-        UNROLL
-        for (int i = 0; i < j; i++)
-            r2 += 2 * a->metric[j][i] * decided[i] * decided[j];
-    }
-    return sqrt(r2);
-}
-
-/* The bins that a site stands for, in each spectrum; 0 for the rest, and past the end of a row. */
-struct shell_bins {
-    cfloat first[4], second[4];
+/* What the sites of a row have in common: the parts of r^2 without x and linear in x, and their weight. */
+struct shell_row {
+    double r2, skew, weight;
 };
 
-VOXEL_FN struct shell_bins shell_bins_at(const struct shells_args *a, bool pair, struct site s)
+VOXEL_FN struct shell_row shell_row_at(const struct shells_args *a, int32_t index_y, int32_t index_z)
+{
+    const struct lattice *lattice = &a->lattice;
+    const double y = signed_index(index_y, lattice->n[1]), z = signed_index(index_z, lattice->n[2]);
+    const struct site on_axis = { 0, index_y, index_z, 0 };
+    struct shell_row row = { a->metric[1][1] * y * y + a->metric[2][2] * z * z, 0,
+                             (double)radial_weight(lattice, on_axis) };
+
+    if (lattice->skewed) {
+        const double decided_y = 2 * index_y == lattice->n[1] ? 0 : y,
+                     decided_z = 2 * index_z == lattice->n[2] ? 0 : z;
+
+        row.r2 += 2 * a->metric[2][1] * decided_y * decided_z;
+        row.skew = 2 * (a->metric[1][0] * decided_y + a->metric[2][0] * decided_z);
+    }
+    return row;
+}
+
+struct shell_products {
+    double of[SHELL_PRODUCTS];
+};
+
+/* Summed over the bins that a site stands for; 0 past the end of a row. */
+VOXEL_FN struct shell_products shell_products_at(const struct shells_args *a, bool pair, struct site s)
 {
     const struct lattice *lattice = &a->lattice;
     const cfloat none = { 0, 0 };
-    struct shell_bins bins;
+    struct shell_products products = { { 0, 0, 0 } };
 
     UNROLL
     for (int row = 0; row < 4; row++) {
@@ -96,28 +119,26 @@ VOXEL_FN struct shell_bins shell_bins_at(const struct shells_args *a, bool pair,
                       (!flip_z || stands_for_opposite(lattice, 2, s.z));
         size_t bin = s.x + bin_index(lattice, 0, flip_y ? lattice->n[1] - s.y : s.y,
                                      flip_z ? lattice->n[2] - s.z : s.z);
+        cfloat first = counts ? a->spectrum[bin] : none, second = counts && pair ? a->other[bin] : none;
 
-        bins.first[row] = counts ? a->spectrum[bin] : none;
-        bins.second[row] = counts && pair ? a->other[bin] : none;
+        products.of[0] += norm2(first);
+        products.of[1] += norm2(second);
+        products.of[2] += dot(first, second);
     }
-    return bins;
+    return products;
 }
 
-VOXEL_FN struct shell_share shell_share_of(const struct shells_args *a, const struct shell_bins *bins,
-                                           struct site s)
+/* Its r is that of wavevector_at(), in shell widths and in double, which decides the shell. */
+VOXEL_FN struct shell_share shell_share_of(const struct shells_args *a, struct shell_row row, int32_t index_x,
+                                           struct shell_products products)
 {
-    const struct lattice *lattice = &a->lattice;
-    const cfloat *first = bins->first, *second = bins->second;
-    double r = shell_radius(a, s), weight = radial_weight(lattice, s),
-           twice = multiplicity(s.x, lattice->n[0]);
-    struct shell_share share = { r > 0 ? (int32_t)max_d(1, r + 0.5 + 1e-6) : 0,
-                                 { weight, weight * r, 0, 0, 0 } };
+    const bool single = multiplicity(index_x, a->lattice.n[0]) == 1;
+    const double x = index_x, r2 = row.r2 + x * (a->metric[0][0] * x + (single ? 0 : row.skew)), r = sqrt(r2);
+    const double twice = single ? 1 : 2, weight = twice * row.weight;
+    const int32_t nearest = (int32_t)(r + (0.5 + 1e-6));
+    struct shell_share share = { nearest > 0 ? nearest : r2 > 0,
+                                 { weight, weight * r, twice * products.of[0], twice * products.of[1],
+                                   twice * products.of[2] } };
 
-    UNROLL
-    for (int row = 0; row < 4; row++) {
-        share.sum[SHELL_POWER] += twice * norm2(first[row]);
-        share.sum[SHELL_OTHER_POWER] += twice * norm2(second[row]);
-        share.sum[SHELL_CROSS] += twice * (first[row].re * second[row].re + first[row].im * second[row].im);
-    }
     return share;
 }

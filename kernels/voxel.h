@@ -11,11 +11,13 @@
 
 #ifdef __CUDACC__
 #define VOXEL_FN static __device__ __forceinline__
+#define CONSTANT_FN static constexpr __host__ __device__ __forceinline__
 #define UNROLL _Pragma("unroll")
 #define assume(fact) __builtin_assume(fact)
 #define PAIR_ALIGNED __align__(8)
 #else
 #define VOXEL_FN static inline __attribute__((always_inline))
+#define CONSTANT_FN static inline
 #define UNROLL _Pragma("GCC unroll 16")
 /* gcc's way to say it is a branch, which stops the vectoriser. */
 #define assume(fact) ((void)0)
@@ -51,12 +53,12 @@ struct tally {
 
 enum { HISTOGRAM_BINS = 2048 };
 
-/* What a run tells the host about one frame. */
+/* What the passes tell the host. A lane's counts only ever grow, so that no frame starts by clearing them. */
 struct report {
     unsigned long long patched, overflowed, underflowed, nonfinite, empty_masks;
-    bool needs_survey_first; /* see struct riding_survey */
-    bool has_threshold;
-    double threshold;
+    unsigned long long needs_survey_first; /* see struct riding_survey */
+    unsigned long long thresholds;
+    double threshold; /* the last of them */
 };
 
 VOXEL_FN float min_f(float a, float b)
@@ -152,6 +154,12 @@ VOXEL_FN float float_of_bits(uint32_t bits)
     return value;
 }
 
+/* For an exponent from -126 to 127. */
+VOXEL_FN float power_of_2(int32_t exponent)
+{
+    return float_of_bits((uint32_t)(exponent + 127) << 23);
+}
+
 VOXEL_FN cfloat complex_of(float re, float im)
 {
     cfloat z = { re, im };
@@ -184,9 +192,15 @@ VOXEL_FN cfloat times(cfloat a, cfloat b)
     return complex_of(mul_add(a.re, b.re, -a.im * b.im), mul_add(a.re, b.im, a.im * b.re));
 }
 
+/* Re(a conj b) */
+VOXEL_FN float dot(cfloat a, cfloat b)
+{
+    return mul_add(a.re, b.re, a.im * b.im);
+}
+
 VOXEL_FN float norm2(cfloat z)
 {
-    return mul_add(z.re, z.re, z.im * z.im);
+    return dot(z, z);
 }
 
 /* Field by field on the CPU, where a copy of the whole struct is not vectorised. */

@@ -6,7 +6,7 @@
 #include <sys/queue.h>
 
 #include "engine/engines.h"
-#include "kernels/fused_fft.h"
+#include "engine/fused_plan.h"
 #include "kernels/passes.h"
 #include "kernels/shells.h"
 
@@ -17,8 +17,7 @@ struct plan {
     int32_t n[3];
     int32_t pitch; /* bins from one row of the half spectrum to the next */
     size_t work_bytes;
-    bool fused;
-    int32_t row_tiles; /* fused: the tiles of a sweep along x */
+    const struct fused_plan *fused; /* NULL for a library's */
     void *state;
     TAILQ_ENTRY(plan) link;
 };
@@ -28,6 +27,8 @@ struct lane {
     struct engine *engine;
     bool taken;
     _Atomic double watched_since; /* 0 unless it is waiting for the device */
+    struct report *report;        /* in engine memory */
+    struct report reported;       /* as finish() last saw it */
     void *state;
 };
 
@@ -75,7 +76,7 @@ struct backend {
     void (*download)(struct lane *lane, void *to, const void *from, size_t bytes);
 
     /* Waits for all that is queued, and fetches the report. */
-    bool (*finish)(struct lane *lane, const struct report *report, struct report *copy, struct error *err);
+    bool (*finish)(struct lane *lane, struct error *err);
     void (*sweep)(struct lane *lane, const struct sweep *sweep);
     int32_t (*shell_groups)(const struct engine *engine, const struct shells_args *args);
     void (*shells)(struct lane *lane, const struct shells_args *args);

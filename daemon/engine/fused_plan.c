@@ -1,213 +1,104 @@
-/* The layout of a fused transform along each axis. */
 #include "engine/fused_plan.h"
-
-#include <assert.h>
 
 #include "base/size.h"
 
 enum {
-    SECTOR_BINS = 4,    /* rows start on a 32-byte sector of device memory */
-    TILE_BINS = 4096,   /* H100, riesz at 256x256x192: 0.49 ms, against 0.53 at half this and 0.55 at twice */
-    MAX_SKEW_BINS = 64, /* one for each leg of the first stage */
+    GROUP_BINS = 1 << 16, /* at least, so that few of a group's tiles are part empty */
+    /* Up to here a sweep along z sums shells too. Each warp then needs shared memory for them. */
+    SMALL_VOLUME_BINS = 1 << 18,
 };
 
-int32_t fused_plan_pitch(int32_t nx)
+_Static_assert((int)FFT_MAX_LENGTH <= (int)RELAY_MAX_GROUPS, "a group may be a single slice");
+
+static int axis_of(enum tile_kind kind)
 {
-    return (int32_t)size_round_up(nx / 2 + 1, SECTOR_BINS);
+    return kind == TILE_BANDS ? 0 : kind;
 }
 
-static int32_t largest_prime_factor(int32_t n)
+static bool fits(size_t n, enum tile_kind kind, const struct fused_card *card)
 {
-    for (int32_t factor = 2; factor * factor <= n;) {
-        if (n % factor == 0)
-            n /= factor;
-        else
-            factor++;
-    }
-    return n;
+    if (n > FFT_MAX_LENGTH)
+        return false;
+
+    struct tile_layout layout = tile_layout_of((int32_t)n, kind);
+
+    /* A tile of bands is worth having only with a second beside it, or a multiprocessor would wait for each
+     * load. */
+    return (kind == TILE_BANDS ? 2 : 1) * fused_shared_bytes(kind, n, layout.width, layout.size) <=
+           card->shared_bytes;
 }
 
-/* Splits n into `count` radices from `most` down, with the largest as small as can be. */
-static bool split(int32_t n, int count, int32_t most, int32_t *radices) // NOLINT(misc-no-recursion): 4 deep
+bool fused_plan_suits(const size_t n[3], const struct fused_card *card)
 {
-    if (count == 0)
-        return n == 1;
-    for (radices[0] = 2; radices[0] <= most; radices[0]++)
-        if (n % radices[0] == 0 && split(n / radices[0], count - 1, radices[0], radices + 1))
-            return true;
-    return false;
+    return fits(n[0], TILE_X, card) && fits(n[1], TILE_Y, card) && fits(n[2], TILE_Z, card);
 }
 
-/* The fewest stages. Large primes come last, where a stage has no twiddles. */
-static int choose_radices(int32_t n, int32_t radices[FUSED_MAX_STAGES])
+struct fused_plan fused_plan_make(const int32_t n[3], const struct fused_card *card,
+                                  struct fft_tables *tables)
 {
-    int32_t primes[2];
-    int prime_count = 0, count = 0;
+    struct fused_plan plan = { .has_bands = fits(n[0], TILE_BANDS, card), .card = *card };
 
-    while (largest_prime_factor(n) > FUSED_MAX_RADIX) {
-        primes[prime_count] = largest_prime_factor(n);
-        n /= primes[prime_count++];
-    }
-    while (!split(n, count, FUSED_MAX_RADIX, radices))
-        count++;
-    while (prime_count > 0)
-        radices[count++] = primes[--prime_count];
-    return count;
+    for (int kind = 0; kind < (plan.has_bands ? TILE_KINDS : TILE_BANDS); kind++)
+        plan.axes[kind] = axis_plan(n[axis_of(kind)], kind, tables);
+    return plan;
 }
 
-/* Lines in a tile: a power of 2. */
-static int32_t tile_width(int32_t n, enum fused_layout layout, size_t voxels)
+/* The first sweep is a quarter of the L2 cache ahead: with less the second waits, and with more it misses. A
+ * small cache is no reason to leave multiprocessors idle. */
+static int32_t lead_of(const struct fused_card *card, size_t tile_bytes)
 {
-    /* A small volume gets small tiles, to have one for each multiprocessor (64^3: from 49 to 34 us). */
-    const int32_t most_bins = (int32_t)size_min(size_max(voxels / 400, TILE_BINS / 4), TILE_BINS);
-    int32_t width = FUSED_MAX_WIDTH,
-            least = layout == LAYOUT_BANDS ? FUSED_MAX_BANDS * BAND_PARTS : FUSED_MIN_WIDTH;
-
-    while (width > least && width * n > most_bins)
-        width /= 2;
-    return width;
+    return (int32_t)size_max(card->cache_bytes / 4 / tile_bytes, card->multiprocessors * 3 / 2);
 }
 
-static int axis_of(enum fused_layout layout)
+/* A tile along x holds `row_pairs`, and it takes `row_copies` such tiles to cover all the parts. */
+static struct relay relay_of(const struct fused_plan *plan, int32_t parts, int32_t row_pairs,
+                             int32_t row_copies, bool rows_first)
 {
-    return layout == LAYOUT_BANDS ? 0 : layout;
+    const size_t pitch = fused_pitch(plan->axes[TILE_X].n), ny = plan->axes[TILE_Y].n,
+                 nz = plan->axes[TILE_Z].n;
+    const size_t slice_bins = pitch * ny * parts,
+                 most_groups = size_div_up(nz, size_div_up(GROUP_BINS, slice_bins));
+    /* A group has an even number of rows, so that they pair off alike, and round alike, in every relay. */
+    const size_t slices = size_round_up(size_div_up(nz, most_groups), 1 + ny % 2);
+    const int32_t rows = (int32_t)size_div_up(slices * ny, 2 * (size_t)row_pairs) * row_copies;
+    const int32_t columns = (int32_t)size_div_up(slices * pitch, plan->axes[TILE_Y].width) * parts;
+    const int32_t first = rows_first ? rows : columns, groups = (int32_t)size_div_up(nz, slices);
+
+    return (struct relay){ .slices = (int32_t)slices,
+                           .groups = groups,
+                           .first = divisor_of(first),
+                           .second = divisor_of(rows + columns - first),
+                           .both = divisor_of(rows + columns),
+                           .lead = lead_of(&plan->card, slices * slice_bins * sizeof(cfloat) / first),
+                           .slots = divisor_of(groups) };
 }
 
-bool fused_plan_suits(const size_t n[3], size_t shared_bytes)
+struct relay fused_forward_relay(const struct fused_plan *plan)
 {
-    for (int layout = 0; layout < FUSED_LAYOUTS; layout++) {
-        size_t length = n[axis_of(layout)];
-
-        if (length > FUSED_MAX_LENGTH)
-            return false;
-
-        size_t width = tile_width((int32_t)length, layout, SIZE_MAX);
-
-        if (shared_bytes < (layout == LAYOUT_Z ? fused_z_shared_bytes(length, width, 2, FUSED_MAX_OUTPUTS)
-                                               : (length * (width + 1) + MAX_SKEW_BINS) * sizeof(cfloat)))
-            return false;
-    }
-    return true;
+    return relay_of(plan, 1, plan->axes[TILE_X].width, 1, true);
 }
 
-/* Returns the host's copy, and the device's address in `on_device`. */
-static void *add_table(struct fused_tables *tables, size_t bytes, const void *on_device)
+struct relay fused_inverse_relay(const struct fused_plan *plan, int32_t parts, bool to_features,
+                                 bool in_place)
 {
-    const unsigned char *address = tables->device + tables->bytes;
-    void *table = tables->host + tables->bytes;
+    struct relay relay =
+        to_features ? relay_of(plan, parts, plan->axes[TILE_BANDS].width >> fused_log2_parts(parts), 1, false)
+                    : relay_of(plan, parts, plan->axes[TILE_X].width, parts, false);
+    /* The ring holds the lead, the group that is being read, and some slack for slow readers. */
+    const size_t slots = 1 + size_div_up(relay.lead + relay.lead * 3 / 10, relay.first.value);
 
-    memcpy((void *)on_device, &address, sizeof address);
-    tables->bytes += size_round_up(bytes, 16);
-    assert(tables->bytes <= FUSED_TABLE_BYTES);
-    return table;
+    if (!in_place)
+        relay.slots = divisor_of((int32_t)size_min(slots, relay.groups));
+    return relay;
 }
 
-static cfloat on_circle(double turns)
+int32_t fused_shell_tiles(const struct fused_plan *plan, size_t sum_bytes)
 {
-    return complex_of((float)cos(2 * PI * turns), (float)sin(2 * PI * turns));
-}
+    const struct fft_axis *z = &plan->axes[TILE_Z];
+    const size_t columns = (size_t)fused_pitch(plan->axes[TILE_X].n) * plan->axes[TILE_Y].n;
+    const size_t shared_bytes = z_forward_shared_bytes(z, 1, sum_bytes);
 
-static int32_t generator_of(int32_t prime)
-{
-    for (int32_t candidate = 2;; candidate++) {
-        int32_t order = 1;
-
-        for (int32_t power = candidate; power != 1; power = power * candidate % prime)
-            order++;
-        if (order == prime - 1)
-            return candidate;
-    }
-}
-
-static void plan_large_prime(struct fft_stage *stage, struct fused_tables *tables)
-{
-    int32_t prime = stage->radix, generator = generator_of(prime), length = prime + 2 * FUSED_PRIME_BATCH;
-    int32_t *legs = add_table(tables, length * sizeof *legs, &stage->legs);
-    cfloat *roots = add_table(tables, length * sizeof *roots, &stage->roots);
-
-    for (int32_t t = 0, power = 1; t < length; t++, power = power * generator % prime) {
-        legs[t] = power * stage->stride * (int32_t)sizeof(cfloat);
-        roots[t] = on_circle((double)power / prime);
-    }
-}
-
-static uint16_t place_of(const struct fft_axis *axis, int32_t position)
-{
-    return (uint16_t)(position * axis->row_pitch +
-                      (int32_t)(position * axis->span_reciprocal >> FUSED_RECIPROCAL_BITS) * axis->skew);
-}
-
-/* A stage works on blocks of `block` positions, with legs `span` apart. */
-static void plan_stage(struct fft_axis *axis, struct fft_stage *stage, int32_t block,
-                       struct fused_tables *tables)
-{
-    int32_t span = block / stage->radix, row = (int32_t)size_round_up(stage->radix, 2);
-
-    stage->count = axis->n / stage->radix;
-    stage->stride = place_of(axis, span);
-
-    struct fft_butterfly *butterflies =
-        add_table(tables, stage->count * sizeof *butterflies, &stage->butterflies);
-
-    for (int32_t i = 0; i < stage->count; i++)
-        butterflies[i] =
-            (struct fft_butterfly){ place_of(axis, i / span * block + i % span), (uint16_t)(i % span * row) };
-    if (span > 1) {
-        cfloat *twiddles = add_table(tables, sizeof *twiddles * span * row, &stage->twiddles);
-
-        for (int32_t j = 0; j < span; j++)
-            for (int32_t r = 0; r < row; r++)
-                twiddles[j * row + r] = on_circle(-(double)(j * r) / block);
-    }
-    if (stage->radix > FUSED_MAX_RADIX) {
-        axis->has_large_prime = true;
-        plan_large_prime(stage, tables);
-    }
-}
-
-/* Decimation in frequency leaves the digits of k reversed. */
-static uint16_t output_place(const struct fft_axis *axis, int32_t k)
-{
-    int32_t position = 0;
-
-    for (int index = 0; index < axis->stage_count; k /= axis->stages[index++].radix)
-        position = position * axis->stages[index].radix + k % axis->stages[index].radix;
-    return place_of(axis, position);
-}
-
-static void plan_axis(struct fft_axis *axis, int32_t n, enum fused_layout layout, size_t voxels,
-                      struct fused_tables *tables)
-{
-    int32_t radices[FUSED_MAX_STAGES] = { 1, 1, 1, 1 }, block = n;
-
-    *axis = (struct fft_axis){ .n = n,
-                               .width = tile_width(n, layout, voxels),
-                               .stage_count = choose_radices(n, radices) };
-    axis->log2_width = __builtin_ctz(axis->width);
-    axis->row_pitch = axis->width;
-    if (axis_of(layout) == 0) {
-        /* Here neighbouring threads load and store neighbouring positions, and after the stages neighbouring
-         * frequencies, which lie a first span apart. Both distances must be odd to spread over the banks. */
-        int32_t first_span = n / radices[0];
-
-        axis->row_pitch++;
-        axis->skew = first_span % 2 == 0;
-        axis->span_reciprocal = fused_reciprocal(first_span);
-    }
-    for (int index = 0; index < axis->stage_count; block /= radices[index++]) {
-        axis->stages[index].radix = radices[index];
-        plan_stage(axis, &axis->stages[index], block, tables);
-    }
-    axis->tile_size = place_of(axis, n - 1) + axis->width;
-
-    struct fft_places *places = add_table(tables, n * sizeof *places, &axis->places);
-
-    for (int32_t k = 0; k < n; k++)
-        places[k] = (struct fft_places){ output_place(axis, k), output_place(axis, opposite_index(k, n)) };
-}
-
-void fused_plan_axes(struct fft_axis axes[FUSED_LAYOUTS], const int32_t n[3], struct fused_tables *tables)
-{
-    for (int layout = 0; layout < FUSED_LAYOUTS; layout++)
-        plan_axis(&axes[layout], n[axis_of(layout)], layout, (size_t)n[0] * n[1] * n[2], tables);
+    return columns * z->n <= SMALL_VOLUME_BINS && shared_bytes <= plan->card.shared_bytes
+               ? (int32_t)size_div_up(columns, z->width)
+               : 0;
 }

@@ -1,19 +1,34 @@
-/* Chooses the tiles and radices of a fused transform, and computes its tables. It needs no GPU. */
+/* Chooses the tiles and relays of a fused transform. It needs no GPU. */
 #pragma once
 
+#include "engine/axis_plan.h"
 #include "kernels/fused_fft.h"
 
-enum { FUSED_TABLE_BYTES = 128 << 10 };
+enum { FUSED_TABLE_BYTES = TILE_KINDS * AXIS_TABLE_BYTES };
 
-/* The tables are written to `host`; the axes point at where they will be once copied to `device`. */
-struct fused_tables {
-    unsigned char *host;
-    const unsigned char *device;
-    size_t bytes;
+struct fused_card {
+    size_t shared_bytes; /* the most that a block may have */
+    size_t cache_bytes;  /* of the L2 cache */
+    size_t multiprocessors;
 };
 
-/* Whether the fused transform takes this size, with that much shared memory for a block. */
-bool fused_plan_suits(const size_t n[3], size_t shared_bytes);
+struct fused_plan {
+    struct fft_axis axes[TILE_KINDS];
+    bool has_bands; /* whether there is an axis of TILE_BANDS */
+    struct fused_card card;
+};
 
-int32_t fused_plan_pitch(int32_t nx);
-void fused_plan_axes(struct fft_axis axes[FUSED_LAYOUTS], const int32_t n[3], struct fused_tables *tables);
+/* Whether the fused transform takes this size on that card. */
+bool fused_plan_suits(const size_t n[3], const struct fused_card *card);
+
+struct fused_plan fused_plan_make(const int32_t n[3], const struct fused_card *card,
+                                  struct fft_tables *tables);
+
+struct relay fused_forward_relay(const struct fused_plan *plan);
+
+/* A relay in place has a slot for each group. */
+struct relay fused_inverse_relay(const struct fused_plan *plan, int32_t parts, bool to_features,
+                                 bool in_place);
+
+/* The tiles along z if each is to sum its own shells, which saves a small volume a launch; else 0. */
+int32_t fused_shell_tiles(const struct fused_plan *plan, size_t sum_bytes);

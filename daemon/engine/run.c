@@ -29,8 +29,7 @@ static void follow_recipe(struct run *run)
 {
     run->arena.count = run->arena.peak_bytes = run->staged_bytes = 0;
     run->patches_counted = false;
-    run->report = run_take(run, sizeof *run->report);
-    run_clear_report(run, 0, (struct extent){ 1, 1, 1 }, &(struct clear_report_args){ run->report });
+    run->report = run->lane ? run->lane->report : NULL;
     run->work->recipe(run, run->work->context);
 }
 
@@ -137,37 +136,47 @@ static bool inject_fault(struct run *run, struct error *err)
     }
 }
 
-static bool perform_frame(struct run *run, struct report *report, struct error *err)
+static bool perform_frame(struct run *run, struct error *err)
 {
     if (!patience_holds(run->patience, err))
         return false;
     follow_recipe(run);
-    if (!run->backend->finish(run->lane, run->report, report, err))
+    if (!run->backend->finish(run->lane, err))
         return false;
     return !run->interrupted || fail(err, ERR_ABANDONED, "the client left before its job was done");
 }
 
+static void add_growth(struct report *total, const struct report *before, const struct report *after)
+{
+    total->patched += after->patched - before->patched;
+    total->overflowed += after->overflowed - before->overflowed;
+    total->underflowed += after->underflowed - before->underflowed;
+    total->nonfinite += after->nonfinite - before->nonfinite;
+    total->empty_masks += after->empty_masks - before->empty_masks;
+    total->thresholds += after->thresholds - before->thresholds;
+    total->threshold = total->thresholds > 0 ? after->threshold : 0;
+}
+
 static bool perform_frames(struct run *run, struct error *err)
 {
-    struct report *total = &run->outcome.report, report;
+    const struct report *reported = &run->lane->reported;
 
-    *total = (struct report){ 0 };
+    run->outcome.report = (struct report){ 0 };
     if (FREQNORM_FAULTS && !inject_fault(run, err))
         return false;
     for (run->frame = 0; run->frame < run->work->frames; run->frame++) {
+        struct report before = *reported;
+
         run->surveys_first = false;
-        if (!perform_frame(run, &report, err))
+        if (!perform_frame(run, err))
             return false;
-        run->surveys_first = report.needs_survey_first;
-        if (run->surveys_first && !perform_frame(run, &report, err))
-            return false;
-        total->patched += report.patched;
-        total->overflowed += report.overflowed;
-        total->underflowed += report.underflowed;
-        total->nonfinite += report.nonfinite;
-        total->empty_masks += report.empty_masks;
-        total->has_threshold = report.has_threshold;
-        total->threshold = report.threshold;
+        run->surveys_first = reported->needs_survey_first != before.needs_survey_first;
+        if (run->surveys_first) {
+            before = *reported;
+            if (!perform_frame(run, err))
+                return false;
+        }
+        add_growth(&run->outcome.report, &before, reported);
     }
     return true;
 }

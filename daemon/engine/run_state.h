@@ -37,4 +37,5 @@ bool run_is_live(struct run *run);
 const struct plan *run_plan_for(struct run *run, const int32_t n[3]);
 
 cfloat *run_take_bins(struct run *run, const struct lattice *lattice);
+struct z_source z_source_of(const struct spectrum *spectrum);
 void run_fused(struct run *run, const struct spectrum *spectrum, enum fused_sweep sweep, const void *args);

@@ -51,21 +51,8 @@ void run_sweep(struct run *run, enum pass pass, int variant, struct extent exten
         run->backend->sweep(run->lane, &(struct sweep){ pass, variant, extent, args, run->report });
 }
 
-void run_shells(struct run *run, struct shells_args *args)
-{
-    size_t bytes = sizeof(double) * args->shells * shell_fields(args);
-
-    args->extent = radial_extent(&args->lattice);
-    args->groups = run->backend->shell_groups(run->engine, args);
-    args->sums = run_take(run, bytes);
-    args->partials = run_take(run, bytes * args->groups);
-    if (run_is_live(run))
-        run->backend->shells(run->lane, args);
-    run_give(run, args->partials);
-}
-
 /* NULL in a rehearsal. */
-static unsigned char *place_of(const struct run *run, size_t channel)
+static unsigned char *place_in_result(const struct run *run, size_t channel)
 {
     return run->lane
                ? run->result + channel * run->work->channel_stride + run->frame * run->work->frame_stride
@@ -80,7 +67,7 @@ static bool narrows(const struct run *run)
 static void *result_memory(struct run *run, size_t channel)
 {
     return run_uses_device(run) ? run_take(run, size_mul(voxel_count(run->work->n), run->work->element_bytes))
-                                : place_of(run, channel);
+                                : place_in_result(run, channel);
 }
 
 void *run_result(struct run *run, size_t channel)
@@ -101,7 +88,7 @@ void run_emit(struct run *run, size_t channel, void *computed)
         computed = narrow.halves;
     }
     if (run_uses_device(run) && run_is_live(run))
-        run->backend->download(run->lane, place_of(run, channel), computed,
+        run->backend->download(run->lane, place_in_result(run, channel), computed,
                                voxel_count(n) * run->work->element_bytes);
     run_give(run, computed);
 }
@@ -109,5 +96,5 @@ void run_emit(struct run *run, size_t channel, void *computed)
 void run_fetch(struct run *run, size_t offset, const void *from, size_t bytes)
 {
     if (run_is_live(run))
-        run->backend->download(run->lane, place_of(run, 0) + offset, from, bytes);
+        run->backend->download(run->lane, place_in_result(run, 0) + offset, from, bytes);
 }

@@ -31,9 +31,6 @@ void run_sweep(struct run *run, enum pass pass, int variant, struct extent exten
     }
 PASSES(DECLARE_STEP)
 
-/* Fills in and takes `sums`. */
-void run_shells(struct run *run, struct shells_args *args);
-
 /* Where to compute a channel, and then handing it over, after which that memory is gone. */
 void *run_result(struct run *run, size_t channel);
 void run_emit(struct run *run, size_t channel, void *computed);

@@ -48,14 +48,25 @@ static cfloat *multiplied(struct run *run, const struct spectrum *spectrum, cons
     return multiply.product;
 }
 
-void run_volume_of_rows(struct run *run, const struct spectrum *spectrum, const cfloat *rows, float *working)
+/* Fills in the rest of `args`. A single part may be its own ring, and is then destroyed. */
+static void invert_planes(struct run *run, const struct spectrum *spectrum, struct planes_inverse_args args,
+                          bool in_place)
 {
-    run_fused(run, spectrum, FUSED_rows_inverse,
-              &(struct rows_inverse_args){ .lattice = spectrum->lattice,
-                                           .count = 1,
-                                           .spectra = { rows },
-                                           .volumes = { working },
-                                           .report = run->report });
+    const struct lattice *lattice = &spectrum->lattice;
+
+    args.lattice = *lattice;
+    args.report = run->report;
+    args.relay =
+        fused_inverse_relay(spectrum->plan->fused, args.parts.count, args.features.count > 0, in_place);
+
+    int32_t slices = args.relay.slots.value * args.relay.slices;
+
+    args.ring = in_place
+                    ? (cfloat *)args.parts.inputs[0]
+                    : run_take(run, sizeof(cfloat) * args.parts.count * bin_index(lattice, 0, 0, slices));
+    run_fused(run, spectrum, FUSED_planes_inverse, &args);
+    if (!in_place)
+        run_give(run, args.ring);
 }
 
 /* Destroys `bins`. */
@@ -67,15 +78,16 @@ static void invert(struct run *run, const struct spectrum *spectrum, cfloat *bin
     if (spectrum->plan->fused) {
         run_fused(run, spectrum, FUSED_z_inverse,
                   &(struct z_inverse_args){ .lattice = spectrum->lattice,
-                                            .input = bins,
+                                            .source.bins = bins,
+                                            .bands = 1,
                                             .count = 1,
-                                            .outputs = { bins },
                                             .monomials = { one },
+                                            .outputs = { { bins } },
                                             .counts_patches_in = -1,
                                             .report = run->report });
-        run_fused(run, spectrum, FUSED_y_inverse,
-                  &(struct y_inverse_args){ spectrum->lattice, 1, { bins }, { bins }, { one } });
-        run_volume_of_rows(run, spectrum, bins, working);
+        invert_planes(
+            run, spectrum,
+            (struct planes_inverse_args){ .parts = { 1, { bins }, { one } }, .volumes = { working } }, true);
     } else if (run_is_live(run)) {
         run->backend->inverse(run->lane, spectrum->plan, bins, working, work);
     }
@@ -109,61 +121,52 @@ static int output_along_z(struct run *run, struct z_inverse_args *along_z, const
     if (monomial->order > 0 && run_counts_patches(run))
         along_z->counts_patches_in = along_z->count;
     along_z->monomials[along_z->count] = *monomial;
-    along_z->outputs[along_z->count] = run_take_bins(run, &along_z->lattice);
+    for (int band = 0; band < along_z->bands; band++)
+        along_z->outputs[band][along_z->count] = run_take_bins(run, &along_z->lattice);
     return along_z->count++;
 }
 
-void run_synthesis_of_rows(struct run *run, const struct spectrum *spectrum,
-                           const struct synthesis *synthesis, const cfloat *rows[])
+struct plane_parts run_along_z(struct run *run, const struct spectrum *spectrum,
+                               const struct synthesis bands[], int count)
 {
-    struct y_inverse_args along_y = { .lattice = spectrum->lattice, .count = synthesis->count };
+    struct plane_parts parts = { .count = count * bands->count };
     struct z_inverse_args along_z = { .lattice = spectrum->lattice,
-                                      .input = spectrum->bins,
-                                      .forward_first = spectrum->lacks_z,
-                                      .level = spectrum->lacks_z ? spectrum->survey.args.samples.level : NULL,
-                                      .gain = synthesis->gain,
+                                      .source = z_source_of(spectrum),
+                                      .bands = count,
                                       .counts_patches_in = -1,
                                       .report = run->report };
-    int readers[FUSED_MAX_OUTPUTS] = { 0 }, source[FUSED_MAX_OUTPUTS];
 
-    for (int i = 0; i < along_y.count; i++) {
-        along_y.monomials[i] = monomial_of(synthesis->components[i].power, &spectrum->lattice);
-        source[i] = output_along_z(run, &along_z, &along_y.monomials[i]);
-        readers[source[i]]++;
+    for (int i = 0; i < bands->count; i++) {
+        parts.monomials[i] = monomial_of(bands->components[i].power, &spectrum->lattice);
+
+        int output = output_along_z(run, &along_z, &parts.monomials[i]);
+
+        for (int band = 0; band < count; band++)
+            parts.inputs[band * bands->count + i] = along_z.outputs[band][output];
     }
-    for (int i = 0; i < along_y.count; i++) {
-        along_y.inputs[i] = along_z.outputs[source[i]];
-        rows[i] = along_y.outputs[i] =
-            readers[source[i]] == 1 ? along_z.outputs[source[i]] : run_take_bins(run, &spectrum->lattice);
-    }
+    for (int band = 0; band < count; band++)
+        along_z.gains[band] = bands[band].gain;
     run_fused(run, spectrum, FUSED_z_inverse, &along_z);
-    run_fused(run, spectrum, FUSED_y_inverse, &along_y);
-    for (int i = 0; i < along_z.count; i++)
-        if (readers[i] > 1)
-            run_give(run, along_z.outputs[i]);
+    return parts;
 }
 
 static void synthesise_fused(struct run *run, const struct spectrum *spectrum,
                              const struct synthesis *synthesis)
 {
     bool cropped = is_cropped(spectrum, synthesis);
-    struct rows_inverse_args rows = { .lattice = spectrum->lattice,
-                                      .count = synthesis->count,
-                                      .restoration = cropped ? NULL : synthesis->restoration,
-                                      .keeps_mean = synthesis->keeps_mean,
-                                      .report = run->report };
+    struct planes_inverse_args planes = { .parts = run_along_z(run, spectrum, synthesis, 1),
+                                          .restoration = cropped ? NULL : synthesis->restoration,
+                                          .keeps_mean = synthesis->keeps_mean };
 
-    run_synthesis_of_rows(run, spectrum, synthesis, rows.spectra);
-    for (int i = 0; i < rows.count; i++)
-        rows.volumes[i] =
+    for (int i = 0; i < synthesis->count; i++)
+        planes.volumes[i] =
             cropped ? run_take_volume(run, spectrum->lattice.n) : synthesis->components[i].volume;
-    run_fused(run, spectrum, FUSED_rows_inverse, &rows);
-    for (int i = 0; i < rows.count; i++) {
-        run_give(run, rows.spectra[i]);
-        if (cropped) {
-            deliver(run, spectrum, synthesis, rows.volumes[i], synthesis->components[i].volume);
-            run_give(run, rows.volumes[i]);
-        }
+    invert_planes(run, spectrum, planes, run->lean);
+    for (int i = 0; i < synthesis->count; i++)
+        run_give(run, planes.parts.inputs[i]); /* one that is shared is gone the second time */
+    for (int i = 0; cropped && i < synthesis->count; i++) {
+        deliver(run, spectrum, synthesis, planes.volumes[i], synthesis->components[i].volume);
+        run_give(run, planes.volumes[i]);
     }
 }
 
@@ -190,14 +193,24 @@ void run_synthesis(struct run *run, const struct spectrum *spectrum, const struc
     }
 }
 
-bool run_fuses_features(const struct spectrum *spectrum, const struct synthesis *synthesis, int scales)
+bool run_fuses_features(const struct spectrum *spectrum, const struct synthesis *band, int scales)
 {
-    return fuses_multiplier(spectrum) && !is_cropped(spectrum, synthesis) && scales <= FUSED_MAX_BANDS;
+    return fuses_multiplier(spectrum) && spectrum->plan->fused->has_bands && !is_cropped(spectrum, band) &&
+           scales <= FUSED_MAX_BANDS;
 }
 
-void run_features_of_rows(struct run *run, const struct spectrum *spectrum, struct rows_features_args *args)
+void run_first_part(struct run *run, const struct spectrum *spectrum, const struct plane_parts *parts,
+                    float *working)
 {
-    args->lattice = spectrum->lattice;
-    args->report = run->report;
-    run_fused(run, spectrum, FUSED_rows_features, args);
+    struct planes_inverse_args planes = { .parts = *parts, .volumes = { working } };
+
+    planes.parts.count = 1;
+    invert_planes(run, spectrum, planes, false);
+}
+
+void run_features_of_parts(struct run *run, const struct spectrum *spectrum, const struct plane_parts *parts,
+                           const struct feature_list *features)
+{
+    invert_planes(run, spectrum, (struct planes_inverse_args){ .parts = *parts, .features = *features },
+                  false);
 }

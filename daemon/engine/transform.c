@@ -2,6 +2,8 @@
  */
 #include "engine/transform.h"
 
+#include <assert.h>
+
 #include "engine/run_state.h"
 
 cfloat *run_take_bins(struct run *run, const struct lattice *lattice)
@@ -29,23 +31,38 @@ void run_fused(struct run *run, const struct spectrum *spectrum, enum fused_swee
         run->backend->fused(run->lane, spectrum->plan, sweep, args);
 }
 
-static void fused_forward(struct run *run, struct spectrum *spectrum, const float *volume)
+struct z_source z_source_of(const struct spectrum *spectrum)
 {
-    struct columns_forward_args columns = { spectrum->lattice, 1, spectrum->bins, spectrum->survey,
-                                            spectrum->plan->row_tiles };
+    return (struct z_source){ spectrum->bins, spectrum->lacks_z, spectrum->level_to_apply };
+}
 
-    spectrum->lacks_z = spectrum->only_for_synthesis && !spectrum->lattice.skewed;
-    run_fused(run, spectrum, FUSED_rows_forward,
-              &(struct rows_forward_args){ spectrum->lattice, volume, spectrum->survey, spectrum->bins });
-    for (; columns.axis < (spectrum->lacks_z ? 2 : 3); columns.axis++)
-        if (spectrum->lattice.n[columns.axis] > 1 || spectrum->survey.tallies)
-            run_fused(run, spectrum, FUSED_columns_forward, &columns);
+void run_complete(struct run *run, struct spectrum *spectrum)
+{
+    if (spectrum->lacks_z && (spectrum->lattice.n[2] > 1 || spectrum->level_to_apply))
+        run_fused(run, spectrum, FUSED_z_forward,
+                  &(struct z_forward_args){ { .lattice = spectrum->lattice, .source = SHELLS_OF_BINS },
+                                            1,
+                                            { z_source_of(spectrum) } });
+    spectrum->lacks_z = false;
+    spectrum->level_to_apply = NULL;
+}
+
+static void fused_forward(struct run *run, struct spectrum *spectrum, const float *volume,
+                          struct riding_survey survey)
+{
+    run_fused(run, spectrum, FUSED_planes_forward,
+              &(struct planes_forward_args){ spectrum->lattice, fused_forward_relay(spectrum->plan->fused),
+                                             volume, survey, spectrum->bins });
+    spectrum->lacks_z = true;
+    spectrum->level_to_apply = survey.args.samples.level;
+    if (spectrum->lattice.skewed)
+        run_complete(run, spectrum);
 }
 
 void run_forward(struct run *run, struct spectrum *spectrum, const float *working)
 {
     if (spectrum->plan->fused) {
-        fused_forward(run, spectrum, working);
+        fused_forward(run, spectrum, working, (struct riding_survey){ 0 });
         return;
     }
 
@@ -64,17 +81,24 @@ static bool survey_can_ride(const struct spectrum *spectrum, const struct survey
            samples->intercept == 0 && !survey->fill_with_mean;
 }
 
+static struct tally *take_tallies(struct run *run, const struct spectrum *spectrum)
+{
+    struct relay relay = fused_forward_relay(spectrum->plan->fused);
+
+    return run_take(run, sizeof(struct tally) * relay.groups * relay.first.value);
+}
+
 /* A survey rides or not without a change in memory, because the rehearsal cannot know which it will be. */
 void run_forward_samples(struct run *run, struct spectrum *spectrum, const struct survey_args *survey)
 {
     const struct samples *samples = &survey->samples;
     bool can_ride = survey_can_ride(spectrum, survey);
     struct condition_args condition = { *samples, run_take_volume(run, samples->n) };
-    struct tally *tallies = can_ride ? run_take(run, sizeof *tallies * spectrum->plan->row_tiles) : NULL;
+    struct tally *tallies = can_ride ? take_tallies(run, spectrum) : NULL;
 
     if (can_ride && !run->surveys_first) {
-        spectrum->survey = (struct riding_survey){ *survey, tallies };
-        fused_forward(run, spectrum, (const float *)samples->data);
+        fused_forward(run, spectrum, (const float *)samples->data,
+                      (struct riding_survey){ *survey, tallies });
     } else {
         run_survey(run, samples->type, extent_of(samples->n), survey);
         run_condition(run, samples->type, extent_of(samples->n), &condition);
@@ -82,4 +106,34 @@ void run_forward_samples(struct run *run, struct spectrum *spectrum, const struc
     }
     run_give(run, tallies);
     run_give(run, condition.working);
+}
+
+void run_shells(struct run *run, const struct spectrum *spectrum, const struct spectrum *other,
+                struct shells_args *args)
+{
+    assert(!other || other->lacks_z == spectrum->lacks_z);
+    args->lattice = spectrum->lattice;
+    args->extent = radial_extent(&args->lattice);
+    args->spectrum = spectrum->bins;
+    args->other = other ? other->bins : NULL;
+
+    const int32_t tiles =
+        spectrum->lacks_z && !other ? fused_shell_tiles(spectrum->plan->fused, shell_sum_bytes(args)) : 0;
+
+    args->source = !spectrum->lacks_z ? SHELLS_OF_BINS : tiles ? SHELLS_OF_PARTIALS : SHELLS_OF_FOLDED;
+    args->groups = tiles ? tiles : run->backend->shell_groups(run->engine, args);
+    args->sums = run_take(run, shell_sum_bytes(args));
+    args->partials = run_take(run, shell_sum_bytes(args) * args->groups);
+    if (args->source == SHELLS_OF_FOLDED)
+        args->folded =
+            run_take(run, sizeof(float) * (other ? SHELL_PRODUCTS : 1) * folded_product_size(&args->lattice));
+    if (spectrum->lacks_z)
+        run_fused(
+            run, spectrum, FUSED_z_forward,
+            &(struct z_forward_args){
+                *args, other ? 2 : 1, { z_source_of(spectrum), z_source_of(other ? other : spectrum) } });
+    if (run_is_live(run))
+        run->backend->shells(run->lane, args);
+    run_give(run, args->folded);
+    run_give(run, args->partials);
 }

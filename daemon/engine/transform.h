@@ -8,11 +8,9 @@ struct spectrum {
     struct lattice lattice; /* the caller fills in `mix` and `skewed` */
     const struct plan *plan;
 
-    /* Set before the forward transform if one synthesis is all that will read the bins. The fused transform
-     * then leaves its last sweep to that synthesis. */
-    bool only_for_synthesis;
+    /* The fused transform leaves its last sweep to whatever takes the spectrum next. */
     bool lacks_z;
-    struct riding_survey survey;
+    const struct level *level_to_apply; /* see struct z_source */
 };
 
 struct spectrum run_take_spectrum(struct run *run, const int32_t n[3]);
@@ -26,6 +24,13 @@ void run_forward(struct run *run, struct spectrum *spectrum, const float *workin
 
 /* Surveys the samples, and transforms their working values. */
 void run_forward_samples(struct run *run, struct spectrum *spectrum, const struct survey_args *survey);
+
+/* Before a pass reads or changes the bins. Syntheses and shell sums need no more than a forward transform. */
+void run_complete(struct run *run, struct spectrum *spectrum);
+
+/* Fills in the rest of `args`, and takes `sums`. `other` may be NULL. */
+void run_shells(struct run *run, const struct spectrum *spectrum, const struct spectrum *other,
+                struct shells_args *args);
 
 /* Volumes in space: the inverse transforms of spectrum * gain * Riesz monomial, each cropped. */
 struct synthesis {
@@ -42,10 +47,13 @@ struct synthesis {
 
 void run_synthesis(struct run *run, const struct spectrum *spectrum, const struct synthesis *synthesis);
 
-/* Where the fused transform can take features straight from its last sweep, a band is synthesised only as far
- * as its rows' spectra, one for each component. */
-bool run_fuses_features(const struct spectrum *spectrum, const struct synthesis *synthesis, int scales);
-void run_synthesis_of_rows(struct run *run, const struct spectrum *spectrum,
-                           const struct synthesis *synthesis, const cfloat *rows[]);
-void run_volume_of_rows(struct run *run, const struct spectrum *spectrum, const cfloat *rows, float *working);
-void run_features_of_rows(struct run *run, const struct spectrum *spectrum, struct rows_features_args *args);
+/* Where the fused transform can take features straight from its last sweep, the bands, of BAND_PARTS
+ * components each, are synthesised along z alone. From there the first component can be had in space, and the
+ * features. */
+bool run_fuses_features(const struct spectrum *spectrum, const struct synthesis *band, int scales);
+struct plane_parts run_along_z(struct run *run, const struct spectrum *spectrum,
+                               const struct synthesis bands[], int count);
+void run_first_part(struct run *run, const struct spectrum *spectrum, const struct plane_parts *parts,
+                    float *working);
+void run_features_of_parts(struct run *run, const struct spectrum *spectrum, const struct plane_parts *parts,
+                           const struct feature_list *features);

@@ -157,7 +157,7 @@ json_t *job_info(const struct job *job)
     }
     if (job->outcome.engine)
         json_object_update_new(info, describe_outcome(&job->outcome));
-    if (job->outcome.report.has_threshold && task->result.frames == 1 &&
+    if (job->outcome.report.thresholds > 0 && task->result.frames == 1 &&
         !json_object_get(parameters, "threshold"))
         json_object_set_new(parameters, "threshold", json_real(job->outcome.report.threshold));
     json_object_set_new(info, "parameters", parameters);

@@ -23,7 +23,7 @@ struct samples surveyed_part(struct run *run, const struct task *task, enum part
     return samples;
 }
 
-static bool is_padded(const struct arguments *args)
+bool is_padded(const struct arguments *args)
 {
     return args->boundary == BOUNDARY_MIRROR || args->boundary == BOUNDARY_ZERO;
 }
@@ -89,20 +89,21 @@ static void transform_jump(struct run *run, const struct space *space, const str
     jump.last[axis] = space->n[axis] - 1;
     run_face_jump(run, 0, extent_of(face), &jump);
     run_forward(run, &spectrum, jump.jump);
+    run_complete(run, &spectrum);
     run_give(run, jump.jump);
     smooth->jumps[axis] = spectrum.bins;
     smooth->jump_stride[axis][1] = axis == 1 ? 0 : spectrum.lattice.pitch;
     smooth->jump_stride[axis][2] = axis == 2 ? 0 : (size_t)spectrum.lattice.pitch * face[1];
 }
 
-static void keep_periodic_component(struct run *run, const struct analysis *analysis,
-                                    const struct samples *samples)
+static void keep_periodic_component(struct run *run, struct analysis *analysis, const struct samples *samples)
 {
     const struct space *space = analysis->space;
     struct smooth_args smooth = { .lattice = analysis->spectrum.lattice,
                                   .spectrum = analysis->spectrum.bins };
     struct turns_args turns;
 
+    run_complete(run, &analysis->spectrum);
     for (int axis = 0; axis < 3; axis++) {
         turns.n[axis] = space->n[axis];
         smooth.turns[axis] = turns.turns[axis] = run_take(run, sizeof(cfloat) * space->n[axis]);
@@ -138,27 +139,14 @@ void analysis_finish(struct run *run, const struct task *task, struct analysis *
         keep_periodic_component(run, analysis, samples);
 }
 
-static struct analysis analyse_part(struct run *run, const struct task *task, enum part part,
-                                    bool only_for_synthesis)
+struct analysis analyse(struct run *run, const struct task *task, enum part part, const struct space *space)
 {
-    struct analysis analysis =
-        analysis_begin(run, task, part == PART_REFERENCE ? &task->reference_space : &task->space);
+    struct analysis analysis = analysis_begin(run, task, space);
     struct samples samples = run_samples(run, &task->volumes[part]);
 
-    analysis.spectrum.only_for_synthesis = only_for_synthesis;
     analysis_finish(run, task, &analysis, &samples);
     run_give(run, samples.data);
     return analysis;
-}
-
-struct analysis analyse(struct run *run, const struct task *task, enum part part)
-{
-    return analyse_part(run, task, part, false);
-}
-
-struct analysis analyse_for_synthesis(struct run *run, const struct task *task)
-{
-    return analyse_part(run, task, PART_VOLUME, task->args.boundary != BOUNDARY_SMOOTH && !run_is_lean(run));
 }
 
 struct synthesis synthesis_of(const struct analysis *analysis, struct gain gain)

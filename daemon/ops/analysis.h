@@ -13,6 +13,8 @@ struct analysis {
 /* Brings a part in and surveys it. The caller gives back `data`. */
 struct samples surveyed_part(struct run *run, const struct task *task, enum part part);
 
+bool is_padded(const struct arguments *args);
+
 /* The size of the transform of a volume of size `n`. */
 void transform_size(const struct arguments *args, const int32_t n[3], int32_t size[3]);
 
@@ -23,10 +25,7 @@ void analysis_finish(struct run *run, const struct task *task, struct analysis *
                      const struct samples *samples);
 
 /* All of that, for the volume or the reference. */
-struct analysis analyse(struct run *run, const struct task *task, enum part part);
-
-/* The same for a volume that only goes through one gain and back to space. */
-struct analysis analyse_for_synthesis(struct run *run, const struct task *task);
+struct analysis analyse(struct run *run, const struct task *task, enum part part, const struct space *space);
 
 /* With no components yet, and for working values. */
 struct synthesis synthesis_of(const struct analysis *analysis, struct gain gain);

@@ -39,15 +39,12 @@ static bool needs_even(const struct task *task, const struct feature *features)
     return false;
 }
 
-/* The components of a band that the outputs need. Without the even one, odd_x comes first and stands in for
- * it, so that no pass reads what was never written. */
-static struct synthesis band_synthesis(const struct task *task, const struct analysis *analysis,
-                                       const struct band_plan *plan, int scale)
+static struct synthesis band_synthesis(const struct task *task, const struct analysis *analysis, int scale)
 {
     double wavelength = task->args.wavelength * (scale ? pow(task->args.multiplier, scale) : 1);
     struct synthesis synthesis = synthesis_of(analysis, log_gabor_gain(task, wavelength));
 
-    for (int part = needs_even(task, plan->features) || plan->scales > 1 ? 0 : 1; part < BAND_PARTS; part++)
+    for (int part = 0; part < BAND_PARTS; part++)
         synthesis.components[synthesis.count++] =
             (struct component){ .power = { part == 1, part == 2, part == 3 } };
     return synthesis;
@@ -58,70 +55,83 @@ static bool needs_threshold(const struct task *task, const struct band_plan *pla
     return scale == 0 && last_feature_kind(task, plan->features) >= FEATURE_CONGRUENCY;
 }
 
+/* Where the even part is not needed, odd_x stands in for it, so that no pass reads what was never written. */
 static void make_band(struct run *run, const struct task *task, const struct analysis *analysis,
                       const struct band_plan *plan, int scale, float *parts[BAND_PARTS],
                       struct feature_context *context)
 {
-    struct synthesis synthesis = band_synthesis(task, analysis, plan, scale);
-    int first = BAND_PARTS - synthesis.count;
+    struct synthesis synthesis = band_synthesis(task, analysis, scale);
+    int first = needs_even(task, plan->features) || plan->scales > 1 ? 0 : 1;
 
-    for (int i = 0; i < synthesis.count; i++)
+    synthesis.count -= first;
+    for (int i = 0; i < synthesis.count; i++) {
+        synthesis.components[i] = synthesis.components[first + i];
         parts[first + i] = synthesis.components[i].volume = run_take_volume(run, synthesis.n);
+    }
     parts[0] = parts[first];
     run_synthesis(run, &analysis->spectrum, &synthesis);
     if (needs_threshold(task, plan, scale))
         context->threshold = plan->find_threshold(run, task, analysis, parts[0], plan->foreground);
 }
 
-/* The same as far as its rows' spectra. Only the median needs a part in space. */
-static void make_band_rows(struct run *run, const struct task *task, const struct analysis *analysis,
-                           const struct band_plan *plan, int scale, const cfloat *parts[BAND_PARTS],
-                           struct feature_context *context)
+static void emit_listed(struct run *run, const struct feature_list *list)
 {
-    struct synthesis synthesis = band_synthesis(task, analysis, plan, scale);
-    int first = BAND_PARTS - synthesis.count;
+    for (int i = 0; i < list->count; i++)
+        run_emit(run, i, list->results[i]);
+}
 
-    run_synthesis_of_rows(run, &analysis->spectrum, &synthesis, parts + first);
-    parts[0] = parts[first];
-    if (!needs_threshold(task, plan, scale))
-        return;
+static struct feature_list list_features(struct run *run, const struct task *task,
+                                         const struct band_plan *plan, struct feature_context context)
+{
+    struct feature_list list = { .context = context, .count = (int32_t)task->output_count };
 
-    float *even = plan->foreground ? run_take_volume(run, synthesis.n) : NULL;
+    for (int i = 0; i < list.count; i++) {
+        list.features[i] = plan->features[task->outputs[i].index];
+        list.results[i] = run_result(run, i);
+    }
+    return list;
+}
 
-    if (even)
-        run_volume_of_rows(run, &analysis->spectrum, parts[0], even);
-    context->threshold = plan->find_threshold(run, task, analysis, even, plan->foreground);
-    run_give(run, even);
+/* No band is ever whole in space. Only the median needs a part there. */
+static void emit_fused(struct run *run, const struct task *task, const struct analysis *analysis,
+                       const struct band_plan *plan)
+{
+    struct feature_context context = { .level = analysis->level, .scales = plan->scales };
+    struct synthesis bands[FUSED_MAX_BANDS];
+
+    for (int scale = 0; scale < plan->scales; scale++)
+        bands[scale] = band_synthesis(task, analysis, scale);
+
+    struct plane_parts parts = run_along_z(run, &analysis->spectrum, bands, plan->scales);
+
+    run_give(run, analysis->spectrum.bins);
+    if (needs_threshold(task, plan, 0)) {
+        float *even = plan->foreground ? run_take_volume(run, bands->n) : NULL;
+
+        if (even)
+            run_first_part(run, &analysis->spectrum, &parts, even);
+        context.threshold = plan->find_threshold(run, task, analysis, even, plan->foreground);
+        run_give(run, even);
+    }
+
+    struct feature_list list = list_features(run, task, plan, context);
+
+    run_features_of_parts(run, &analysis->spectrum, &parts, &list);
+    emit_listed(run, &list);
 }
 
 static void emit_fast(struct run *run, const struct task *task, const struct analysis *analysis,
                       const struct band_plan *plan)
 {
-    struct synthesis any_band = band_synthesis(task, analysis, plan, 0);
-    bool fused = run_fuses_features(&analysis->spectrum, &any_band, plan->scales);
-    struct feature_list list = { .context = { .level = analysis->level, .scales = plan->scales },
-                                 .count = (int32_t)task->output_count };
-    struct rows_features_args of_rows = { 0 };
-    struct features_args of_volumes = { 0 };
+    struct feature_context context = { .level = analysis->level, .scales = plan->scales };
+    struct features_args features = { 0 };
 
-    for (int scale = 0; scale < plan->scales; scale++) {
-        if (fused)
-            make_band_rows(run, task, analysis, plan, scale, of_rows.bands[scale], &list.context);
-        else
-            make_band(run, task, analysis, plan, scale, of_volumes.bands[scale], &list.context);
-    }
+    for (int scale = 0; scale < plan->scales; scale++)
+        make_band(run, task, analysis, plan, scale, features.bands[scale], &context);
     run_give(run, analysis->spectrum.bins);
-    for (int i = 0; i < list.count; i++) {
-        list.features[i] = plan->features[task->outputs[i].index];
-        list.results[i] = run_result(run, i);
-    }
-    of_rows.list = of_volumes.list = list;
-    if (fused)
-        run_features_of_rows(run, &analysis->spectrum, &of_rows);
-    else
-        run_features(run, 0, extent_of(task->space.n), &of_volumes);
-    for (int i = 0; i < list.count; i++)
-        run_emit(run, i, list.results[i]);
+    features.list = list_features(run, task, plan, context);
+    run_features(run, 0, extent_of(task->space.n), &features);
+    emit_listed(run, &features.list);
 }
 
 static void emit_lean(struct run *run, const struct task *task, const struct analysis *analysis,
@@ -161,5 +171,12 @@ static void emit_lean(struct run *run, const struct task *task, const struct ana
 void emit_features(struct run *run, const struct task *task, const struct analysis *analysis,
                    const struct band_plan *plan)
 {
-    (run_is_lean(run) ? emit_lean : emit_fast)(run, task, analysis, plan);
+    struct synthesis any_band = band_synthesis(task, analysis, 0);
+
+    if (run_is_lean(run))
+        emit_lean(run, task, analysis, plan);
+    else if (run_fuses_features(&analysis->spectrum, &any_band, plan->scales))
+        emit_fused(run, task, analysis, plan);
+    else
+        emit_fast(run, task, analysis, plan);
 }

@@ -25,26 +25,23 @@ static bool prepare(struct task *task, struct error *err)
     return true;
 }
 
-/* The gain's part P^weight, for the spectrum of `of` and on the lattice of `result`. `peak` carries the
+/* The gain's part P^weight, for the spectrum of `of` and on the lattice of `result`. `args` carries the
  * gain's constant factor from one profile to the next. */
 static struct profile profile_of(struct run *run, const struct analysis *of, const struct analysis *result,
-                                 double weight, double scale, struct profile_peak_args *peak)
+                                 double weight, double scale, struct profile_args *args)
 {
     const int32_t *n = of->spectrum.lattice.n;
     struct shells_args shells = sum_shells(run, of, NULL);
-    struct extent extent = { shells.shells, 1, 1 };
-    struct profile_knots_args knots = { .source = { shells.sums, shells.shells,
-                                                    run_take(run, sizeof(double)) },
-                                        .knots = run_take(run, sizeof(struct knot) * shells.shells) };
 
-    peak->source = knots.source;
-    peak->level = of->level;
-    peak->scale = scale / (double)site_count(n);
-    peak->weight = weight;
-    run_profile_peak(run, 0, extent, peak);
-    peak->log2_so_far = peak->log2_factor;
-    run_profile_knots(run, 0, extent, &knots);
-    return (struct profile){ .knots = knots.knots,
+    args->sums = shells.sums;
+    args->shells = shells.shells;
+    args->knots = run_take(run, sizeof(struct knot) * shells.shells);
+    args->level = of->level;
+    args->log2_scale = log2(scale / (double)site_count(n));
+    args->weight = weight;
+    run_profile(run, 0, (struct extent){ shells.shells, 1, 1 }, args);
+    args->log2_so_far = args->log2_factor;
+    return (struct profile){ .knots = args->knots,
                              .last_shell = (float)(shells.shells - 1),
                              .to_shells =
                                  (float)(1 / (result->space->mean_spacing * space_shell_width(of->space, n))),
@@ -55,25 +52,30 @@ static void compute(struct run *run, const struct task *task)
 {
     bool matches = task->has[PART_REFERENCE];
     double weight = task->args.strength / 2;
-    struct analysis volume = analyse(run, task, PART_VOLUME);
-    struct profile_peak_args peak = { .result_level = volume.level,
-                                      .result_dc = volume.spectrum.bins,
-                                      .result_sites = (double)site_count(volume.spectrum.lattice.n),
-                                      .log2_factor = run_take(run, sizeof(double)),
-                                      .restoration = run_take(run, sizeof(struct restoration)) };
+    struct analysis volume = analyse(run, task, PART_VOLUME, &task->space);
+    bool needs_dc = matches && is_padded(&task->args);
+
+    if (needs_dc)
+        run_complete(run, &volume.spectrum);
+
+    struct profile_args profile = { .result_level = volume.level,
+                                    .result_dc = needs_dc ? volume.spectrum.bins : NULL,
+                                    .result_sites = (double)site_count(volume.spectrum.lattice.n),
+                                    .log2_factor = run_take(run, sizeof(double)),
+                                    .restoration = run_take(run, sizeof(struct restoration)) };
     struct synthesis synthesis =
         synthesis_of(&volume, (struct gain){ .kind = matches ? GAIN_TWO_PROFILES : GAIN_PROFILE });
 
     synthesis.gain.profiles[0] =
-        profile_of(run, &volume, &volume, -weight, matches ? task->space.voxel_volume : 1, &peak);
+        profile_of(run, &volume, &volume, -weight, matches ? task->space.voxel_volume : 1, &profile);
     if (matches) {
-        struct analysis reference = analyse(run, task, PART_REFERENCE);
+        struct analysis reference = analyse(run, task, PART_REFERENCE, &task->reference_space);
 
         synthesis.gain.profiles[1] =
-            profile_of(run, &reference, &volume, weight, task->reference_space.voxel_volume, &peak);
+            profile_of(run, &reference, &volume, weight, task->reference_space.voxel_volume, &profile);
         run_give(run, reference.spectrum.bins);
     }
-    synthesis.restoration = peak.restoration;
+    synthesis.restoration = profile.restoration;
     synthesis.keeps_mean = matches;
     emit_components(run, task, &volume, synthesis, NULL);
 }

@@ -64,7 +64,7 @@ static struct radial_filter filter_of(const struct arguments *args, double unit)
 
 static void compute(struct run *run, const struct task *task)
 {
-    struct analysis analysis = analyse_for_synthesis(run, task);
+    struct analysis analysis = analyse(run, task, PART_VOLUME, &task->space);
     struct gain gain = { .kind = GAIN_FILTER, .filter = filter_of(&task->args, task->space.mean_spacing) };
     struct synthesis synthesis = synthesis_of(&analysis, gain);
 

@@ -40,6 +40,7 @@ static struct analysis analyse_masked(struct run *run, const struct task *task, 
     return analysis;
 }
 
+/* Both are taken to have the volume's voxels, whose shells these are. */
 static void compute(struct run *run, const struct task *task)
 {
     struct analysis both[2];
@@ -48,7 +49,8 @@ static void compute(struct run *run, const struct task *task)
     if (task->has[PART_MASK])
         mask = surveyed_part(run, task, PART_MASK);
     for (int part = PART_VOLUME; part <= PART_REFERENCE; part++)
-        both[part] = task->has[PART_MASK] ? analyse_masked(run, task, part, &mask) : analyse(run, task, part);
+        both[part] = task->has[PART_MASK] ? analyse_masked(run, task, part, &mask)
+                                          : analyse(run, task, part, &task->space);
     fetch_shells(run, &both[PART_VOLUME], &both[PART_REFERENCE]);
 }
 

@@ -36,7 +36,7 @@ static void power_of(const struct output *output, int32_t power[3])
 
 static void compute(struct run *run, const struct task *task)
 {
-    struct analysis analysis = analyse_for_synthesis(run, task);
+    struct analysis analysis = analyse(run, task, PART_VOLUME, &task->space);
 
     if (last_feature_kind(task, features) == FEATURE_PART)
         emit_components(run, task, &analysis,

@@ -44,7 +44,10 @@ static bool prepare(struct task *task, struct error *err)
 
 static void compute(struct run *run, const struct task *task)
 {
-    struct analysis analysis = analyse(run, task, PART_VOLUME);
+    struct analysis analysis = analyse(run, task, PART_VOLUME, &task->space);
+
+    run_complete(run, &analysis.spectrum);
+
     struct peak_args peak = { analysis.spectrum.lattice, analysis.spectrum.bins,
                               run_take(run, sizeof(float)) };
     struct normalize_args args = { .lattice = analysis.spectrum.lattice,

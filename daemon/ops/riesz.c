@@ -58,7 +58,7 @@ static bool prepare(struct task *task, struct error *err)
 
 static void compute(struct run *run, const struct task *task)
 {
-    struct analysis analysis = analyse_for_synthesis(run, task);
+    struct analysis analysis = analyse(run, task, PART_VOLUME, &task->space);
     struct gain gain = { .kind = GAIN_ONE };
 
     if (task->args.band == BAND_LOG_GABOR)

@@ -30,13 +30,10 @@ int32_t shell_count(const struct space *space, const int32_t n[3])
 struct shells_args sum_shells(struct run *run, const struct analysis *analysis, const struct analysis *other)
 {
     const struct lattice *lattice = &analysis->spectrum.lattice;
-    struct shells_args args = { .lattice = *lattice,
-                                .spectrum = analysis->spectrum.bins,
-                                .other = other ? other->spectrum.bins : NULL,
-                                .shells = shell_count(analysis->space, lattice->n) };
+    struct shells_args args = { .shells = shell_count(analysis->space, lattice->n) };
 
     shell_metric(analysis->space, lattice->n, args.metric);
-    run_shells(run, &args);
+    run_shells(run, &analysis->spectrum, other ? &other->spectrum : NULL, &args);
     return args;
 }
 
@@ -55,8 +52,7 @@ void fetch_shells(struct run *run, const struct analysis *analysis, const struct
     run_fetch(run, offsetof(struct fetched_shells, levels[0]), analysis->level, sizeof(struct level));
     if (other)
         run_fetch(run, offsetof(struct fetched_shells, levels[1]), other->level, sizeof(struct level));
-    run_fetch(run, offsetof(struct fetched_shells, sums), shells.sums,
-              sizeof(double) * shells.shells * shell_fields(&shells));
+    run_fetch(run, offsetof(struct fetched_shells, sums), shells.sums, shell_sum_bytes(&shells));
 }
 
 json_t *

@@ -8,7 +8,7 @@ static bool prepare(struct task *task, struct error *err)
 
 static void compute(struct run *run, const struct task *task)
 {
-    struct analysis analysis = analyse(run, task, PART_VOLUME);
+    struct analysis analysis = analyse(run, task, PART_VOLUME, &task->space);
 
     fetch_shells(run, &analysis, NULL);
 }

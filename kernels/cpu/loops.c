@@ -113,6 +113,8 @@ VOXEL_FN void lane_set(struct lanes *lanes, int32_t i, struct tally tally)
     for (int32_t i = 0; i < LANES; i++)                                                                    \
         totals->tallies[chunk] = merge_tallies(totals->tallies[chunk], lane_get(&lanes, i));
 
+#define table_LOOP tally_LOOP
+
 #define histogram_LOOP(name)                                                  \
     unsigned counts[HISTOGRAM_BINS] = { 0 };                                  \
     int32_t bins[LANES];                                                      \
@@ -130,6 +132,13 @@ VOXEL_FN void lane_set(struct lanes *lanes, int32_t i, struct tally tally)
 
 #define map_FINISH(name)
 #define tally_FINISH(name) name##_finish(sweep->args, merged_tallies(&totals))
+#define table_FINISH(name)                                  \
+    do {                                                    \
+        const struct tally total = merged_tallies(&totals); \
+        name##_finish(sweep->args, total);                  \
+        for (int32_t x = 0; x < sweep->extent.nx; x++)      \
+            name##_entry(sweep->args, total, x);            \
+    } while (0)
 #define histogram_FINISH(name) name##_finish(sweep->args, cumulated_histogram(&totals))
 
 static struct tally merged_tallies(const struct totals *totals)
@@ -215,9 +224,12 @@ static void shells_chunk(void *context, size_t group, unsigned worker)
     memset(sums, 0, sizeof *sums * args->shells * fields);
     FOR_EACH_RUN(INT32_MAX)
     {
+        const struct shell_row row = shell_row_at(args, first.y, first.z);
+
         for (int32_t i = 0; i < length; i++) {
-            struct shell_bins bins = shell_bins_at(args, args->other, site_after(first, i));
-            struct shell_share share = shell_share_of(args, &bins, site_after(first, i));
+            struct site s = site_after(first, i);
+            struct shell_share share =
+                shell_share_of(args, row, s.x, shell_products_at(args, args->other, s));
 
             for (int field = 0; field < fields; field++)
                 sums[(size_t)share.shell * fields + field] += share.sum[field];

@@ -1,15 +1,24 @@
-/* Forward DFTs of up to 16 values in registers, unrolled at compile time. */
+/* Forward DFTs of a few values in registers, unrolled at compile time. */
 #pragma once
 
 #include <utility>
 
 #include "kernels/voxel.h"
 
+template <int Value> struct constant {
+    static constexpr int value = Value;
+
+    constexpr __host__ __device__ operator int() const
+    {
+        return Value;
+    }
+};
+
 /* Calls step(i) for i below Count, with i usable as a constant. */
 template <typename Step, int... I>
 static __device__ __forceinline__ void repeat(Step step, std::integer_sequence<int, I...>)
 {
-    (step(std::integral_constant<int, I>()), ...);
+    (step(constant<I>()), ...);
 }
 
 template <int Count, typename Step> static __device__ __forceinline__ void repeat(Step step)
@@ -44,12 +53,26 @@ template <int K, int N> static __device__ __forceinline__ cfloat rotated(cfloat 
         return times(z, { cosine, -sine });
 }
 
-/* With s_j = v_j + v_-j and d_j = v_j - v_-j, V_k and V_-k are (v_0 + sum s_j cos) -+ i sum d_j sin. */
-static __device__ __forceinline__ void split_pair(cfloat cosines, cfloat sines, cfloat &up, cfloat &down)
+/* For an odd length, with s_j = v_j + v_-j and d_j = v_j - v_-j, V_k and V_-k are
+ * (v_0 + sum s_j cos) -+ i sum d_j sin. */
+template <int J, int K, int N>
+static __device__ __forceinline__ void add_pair(cfloat &cosines, cfloat &sines, cfloat sum, cfloat difference)
 {
-    up = { cosines.re + sines.im, cosines.im - sines.re };
-    down = { cosines.re - sines.im, cosines.im + sines.re };
+    constexpr float cosine = circle(0, J * K, N), sine = circle(1, J * K, N);
+
+    cosines = plus_scaled(cosines, sum, cosine);
+    sines = J == 1 ? scaled(difference, sine) : plus_scaled(sines, difference, sine);
 }
+
+struct opposite_outputs {
+    cfloat up, down;
+
+    __device__ opposite_outputs(cfloat cosines, cfloat sines)
+        : up{ cosines.re + sines.im, cosines.im - sines.re }, down{ cosines.re - sines.im,
+                                                                    cosines.im + sines.re }
+    {
+    }
+};
 
 template <int N> static __device__ __forceinline__ void odd_prime_dft(cfloat (&v)[N])
 {
@@ -65,16 +88,15 @@ template <int N> static __device__ __forceinline__ void odd_prime_dft(cfloat (&v
     }
     repeat<PAIRS>([&](auto k) {
         constexpr int K = decltype(k)::value + 1;
-        cfloat cosines = first, sines;
+        cfloat cosines = first, sines = {};
 
-        repeat<PAIRS>([&](auto j) {
-            constexpr int J = decltype(j)::value;
-            constexpr float cosine = circle(0, (J + 1) * K, N), sine = circle(1, (J + 1) * K, N);
+        repeat<PAIRS>(
+            [&](auto j) { add_pair<decltype(j)::value + 1, K, N>(cosines, sines, sums[j], differences[j]); });
 
-            cosines = plus_scaled(cosines, sums[J], cosine);
-            sines = J == 0 ? scaled(differences[J], sine) : plus_scaled(sines, differences[J], sine);
-        });
-        split_pair(cosines, sines, v[K], v[N - K]);
+        const opposite_outputs outputs(cosines, sines);
+
+        v[K] = outputs.up;
+        v[N - K] = outputs.down;
     });
 }
 
@@ -82,7 +104,9 @@ template <int N> static __device__ __forceinline__ void dft(cfloat (&v)[N])
 {
     constexpr int A = N % 4 == 0 && N > 4 ? 4 : N % 2 == 0 ? 2 : N % 3 == 0 ? 3 : N, B = N / A;
 
-    if constexpr (N == 2) {
+    if constexpr (N == 1) {
+        return;
+    } else if constexpr (N == 2) {
         cfloat sum = plus(v[0], v[1]);
 
         v[1] = minus(v[0], v[1]);

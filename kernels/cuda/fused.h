@@ -8,8 +8,8 @@
 extern "C" {
 #endif
 
-#define DECLARE_FUSED(name, layout)                                                      \
-    cudaError_t cuda_##name(const struct cuda_queue *queue, const struct fft_axis *axis, \
+#define DECLARE_FUSED(name)                                                                   \
+    cudaError_t cuda_##name(struct cuda_queue *queue, const struct fft_axis axes[TILE_KINDS], \
                             const struct name##_args *args);
 FUSED_SWEEPS(DECLARE_FUSED)
 

@@ -11,12 +11,12 @@ constexpr size_t DEFAULT_SHARED_BYTES = (48 << 10) - STATIC_SHARED_BYTES; /* a k
 
 extern __shared__ __align__(16) unsigned char dynamic_shared[];
 
-/* Every kernel starts with this. From Hopper on, a kernel's blocks are set up while the one before it still
- * runs, and wait here until that one's results are whole. */
+/* Every kernel calls this before it touches memory. From Hopper on, its blocks are set up as those of the one
+ * before end, and wait here until that one's results are whole. Letting them start earlier still is slower
+ * (H100, spectrum at 64^3: 17.7 us against 12.5). */
 static __device__ __forceinline__ void await_previous_kernel()
 {
 #if __CUDA_ARCH__ >= 900
-    cudaTriggerProgrammaticLaunchCompletion();
     cudaGridDependencySynchronize();
 #endif
 }

@@ -71,14 +71,40 @@ __global__ void __launch_bounds__(THREADS)
     post_tally(total);
     __syncthreads();
     total = posted_tally();
-    if (threadIdx.x == 0)
-        scratch->tallies[blockIdx.x] = total;
-    if (!arrives_last(scratch))
-        return;
-
-    total = tally_of_blocks(scratch->tallies, gridDim.x);
+    if (gridDim.x > 1) {
+        if (threadIdx.x == 0)
+            scratch->tallies[blockIdx.x] = total;
+        if (!arrives_last(scratch))
+            return;
+        total = tally_of_blocks(scratch->tallies, gridDim.x);
+    }
     if (threadIdx.x == 0)
         Pass::finish(&args, total);
+}
+
+/* One block, whose last thread finishes while the first write their entries. */
+template <typename Pass, int Variant>
+__global__ void __launch_bounds__(THREADS)
+    table_kernel(const __grid_constant__ typename Pass::args args, int32_t entries)
+{
+    __shared__ tally all;
+    tally total = empty_tally();
+
+    await_previous_kernel();
+#pragma unroll 1
+    for (int32_t x = threadIdx.x; x < entries; x += THREADS)
+        total = merge_tallies(total, Pass::at(&args, Variant, { x, 0, 0, (size_t)x }));
+    post_tally(total);
+    __syncthreads();
+    total = posted_tally();
+    if (threadIdx.x == 0)
+        all = total;
+    __syncthreads();
+    if (threadIdx.x == THREADS - 1)
+        Pass::finish(&args, all);
+#pragma unroll 1
+    for (int32_t x = threadIdx.x; x < entries; x += THREADS)
+        Pass::entry(&args, all, x);
 }
 
 /* Moves the histogram to `cumulative` as running sums. Each thread takes a stretch of bins. */
@@ -159,8 +185,15 @@ static cudaError_t launch_reduction(void (*kernel)(Args, walk, sweep_scratch *),
                   walk(sweep->extent, blocks * THREADS), queue->scratch);
 }
 
+template <typename Args>
+static cudaError_t launch_table(void (*kernel)(Args, int32_t), const cuda_queue *queue, const sweep *sweep)
+{
+    return launch(kernel, 1, THREADS, 0, queue, *static_cast<const Args *>(sweep->args), sweep->extent.nx);
+}
+
 #define map_LAUNCHER launch_map
 #define tally_LAUNCHER launch_reduction
+#define table_LAUNCHER launch_table
 #define histogram_LAUNCHER launch_reduction
 
 #define map_FINISH(name)
@@ -168,6 +201,11 @@ static cudaError_t launch_reduction(void (*kernel)(Args, walk, sweep_scratch *),
     template <typename Total> static __device__ void finish(const args *a, Total total) \
     {                                                                                   \
         name##_finish(a, total);                                                        \
+    }
+#define table_FINISH(name)                                                                 \
+    tally_FINISH(name) static __device__ void entry(const args *a, tally total, int32_t x) \
+    {                                                                                      \
+        name##_entry(a, total, x);                                                         \
     }
 #define histogram_FINISH tally_FINISH
 

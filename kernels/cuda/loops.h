@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include "kernels/passes.h"
+#include "kernels/relay.h"
 #include "kernels/shells.h"
 
 #ifdef __cplusplus
@@ -15,12 +16,13 @@ enum {
     STATIC_SHARED_BYTES = 1024, /* more than any kernel has that also takes dynamic shared memory */
 };
 
-/* Where the blocks of a tally or histogram meet. It starts zeroed, and each sweep leaves it fit for the next.
- */
+/* Where the blocks of a sweep meet. It starts zeroed, and each sweep leaves it fit for the next. */
 struct sweep_scratch {
     struct tally tallies[MAX_TALLY_BLOCKS];
     unsigned long long histogram[HISTOGRAM_BINS];
     unsigned blocks_done;
+    struct relay_progress progress[2][RELAY_MAX_GROUPS];
+    struct report report;
 };
 
 struct cuda_queue {
@@ -28,6 +30,7 @@ struct cuda_queue {
     int multiprocessors, most_shared_bytes;
     bool launches_early;
     struct sweep_scratch *scratch;
+    unsigned relays; /* launched so far */
 };
 
 /* Whether the code that the current device runs has await_previous_kernel(), as `launches_early` needs. */

@@ -1,8 +1,7 @@
-/* Shell sums on the GPU. Floating-point atomics would add in an order that changes from run to run, so each
- * warp keeps sums of its own, and these are then added in a fixed order. */
-#include "kernels/cuda/launch.cuh"
+/* Shell sums on the GPU: one kernel makes partial sums, and another adds them up. */
+#include "kernels/cuda/warp_shells.cuh"
 
-constexpr int MAX_WARPS = 4;
+constexpr int MAX_WARPS = 4, RESIDENT_BLOCKS = 6;
 constexpr size_t MAX_PARTIAL_BYTES = 64 << 20;
 
 struct shells_layout {
@@ -20,96 +19,97 @@ struct shells_layout {
     }
 };
 
-/* A thread takes this many neighbours along x, one sector of memory. Those of one shell are added in
- * registers. */
-constexpr int RUN = 4;
-
 static extent runs_of(extent sites)
 {
     return { (sites.nx + RUN - 1) / RUN, sites.ny, sites.nz };
 }
 
-/* By the whole warp, for the lanes that are `ready`. Those with the same shell take turns. */
+/* Those of a run, whose first x is past the row's end if there is no such run. */
 template <int Fields>
-static __device__ __forceinline__ void add_shares(double *sums, const shell_share &share, bool ready)
+static __device__ __forceinline__ void load_products(const shells_args &args, site run,
+                                                     shell_products (&products)[RUN])
 {
-    unsigned rivals = __match_any_sync(WHOLE_WARP, ready ? share.shell : -1);
-    int turn = ready ? __popc(rivals & ((1u << threadIdx.x % WARP) - 1)) : -1;
-    double *mine = sums + (size_t)share.shell * Fields;
+    const lattice &lattice = args.lattice;
 
-    for (; __any_sync(WHOLE_WARP, turn >= 0); turn--) {
-        if (turn == 0) {
-            UNROLL
-            for (int field = 0; field < Fields; field++)
-                mine[field] += share.sum[field];
-        }
-        __syncwarp();
+    if (args.source == SHELLS_OF_BINS) {
+        UNROLL
+        for (int i = 0; i < RUN; i++)
+            products[i] =
+                shell_products_at(&args, Fields == SHELL_FIELDS_PAIR, { run.x + i, run.y, run.z, 0 });
+        return;
+    }
+    UNROLL
+    for (int product = 0; product < Fields - SHELL_POWER; product++) {
+        const float *plane = args.folded + product * folded_product_size(&lattice);
+        auto row = [&](int y, bool counts) {
+            return counts && run.x < lattice.half
+                       ? *reinterpret_cast<const float4 *>(plane + bin_index(&lattice, run.x, y, run.z))
+                       : float4{};
+        };
+        const float4 up = row(run.y, true),
+                     down = row(lattice.n[1] - run.y, stands_for_opposite(&lattice, 1, run.y));
+
+        products[0].of[product] = up.x + down.x;
+        products[1].of[product] = up.y + down.y;
+        products[2].of[product] = up.z + down.z;
+        products[3].of[product] = up.w + down.w;
     }
 }
 
 template <int Fields, bool InShared>
-__global__ void __launch_bounds__(MAX_WARPS *WARP, 4)
+__global__ void __launch_bounds__(MAX_WARPS *WARP, RESIDENT_BLOCKS)
     shells_kernel(const __grid_constant__ shells_args args, const walk path)
 {
-    const size_t entries = (size_t)args.shells * Fields;
-    double *partial = args.partials + blockIdx.x * entries,
-           *shared = reinterpret_cast<double *>(dynamic_shared);
-    double *sums = InShared ? shared + threadIdx.x / WARP * entries : partial;
+    double *of_block = InShared ? reinterpret_cast<double *>(dynamic_shared)
+                                : args.partials + (size_t)blockIdx.x * args.shells * Fields;
+    const warp_shells<Fields> sums(args, of_block);
+    site run = path.first();
 
+    if constexpr (InShared)
+        sums.clear();
     await_previous_kernel();
-    for (size_t entry = threadIdx.x % WARP; entry < entries; entry += WARP)
-        sums[entry] = 0;
-    __syncwarp();
-    for (site run = path.first(); run.i - threadIdx.x % WARP < path.sites; run = path.after(run)) {
+    if constexpr (!InShared)
+        sums.clear();
+    for (; run.i - threadIdx.x % WARP < path.sites; run = path.after(run)) {
         const int32_t first = run.i < path.sites ? RUN * run.x : args.lattice.half;
-        shell_bins bins[RUN];
+        shell_products products[RUN] = {};
 
-        UNROLL
-        for (int i = 0; i < RUN; i++)
-            bins[i] = shell_bins_at(&args, Fields == SHELL_FIELDS_PAIR, { first + i, run.y, run.z, 0 });
-
-        shell_share held = shell_share_of(&args, &bins[0], { first, run.y, run.z, 0 });
-
-        UNROLL
-        for (int i = 1; i < RUN; i++) {
-            shell_share next = shell_share_of(&args, &bins[i], { first + i, run.y, run.z, 0 });
-            bool goes_on = next.shell == held.shell && first + i < args.lattice.half;
-
-            add_shares<Fields>(sums, held, !goes_on && first + i - 1 < args.lattice.half);
-            UNROLL
-            for (int field = 0; field < Fields; field++)
-                next.sum[field] += goes_on ? held.sum[field] : 0;
-            held = next;
-        }
-        add_shares<Fields>(sums, held, first + RUN - 1 < args.lattice.half);
+        load_products<Fields>(args, { first, run.y, run.z, 0 }, products);
+        sums.add_run(shell_row_at(&args, run.y, run.z), first, products);
     }
-    __syncthreads();
-    for (size_t entry = threadIdx.x; InShared && entry < entries; entry += blockDim.x) {
-        double sum = 0;
-
-        for (unsigned warp = 0; warp < blockDim.x / WARP; warp++)
-            sum += shared[warp * entries + entry];
-        partial[entry] = sum;
-    }
+    if constexpr (InShared)
+        sums.template write_partial<MAX_WARPS>(of_block);
 }
 
-constexpr int MERGE_ENTRIES = 8, MERGE_STRANDS = 64;
+constexpr int MERGE_ENTRIES = 8, MERGE_STRANDS = 64, MERGE_BATCH = 16;
 
 __global__ void __launch_bounds__(MERGE_ENTRIES *MERGE_STRANDS)
     merge_shells_kernel(const double *partials, int32_t groups, size_t entries, double *sums)
 {
-    __shared__ double strands[MERGE_STRANDS][MERGE_ENTRIES];
+    constexpr int WARPS = MERGE_ENTRIES * MERGE_STRANDS / WARP;
+    __shared__ double strands[WARPS][MERGE_ENTRIES];
     int column = threadIdx.x % MERGE_ENTRIES, strand = threadIdx.x / MERGE_ENTRIES;
     size_t entry = (size_t)blockIdx.x * MERGE_ENTRIES + column;
     double sum = 0;
 
     await_previous_kernel();
-    for (int32_t group = strand; entry < entries && group < groups; group += MERGE_STRANDS)
-        sum += partials[group * entries + entry];
-    strands[strand][column] = sum;
+    for (int32_t first = strand; entry < entries && first < groups; first += MERGE_BATCH * MERGE_STRANDS) {
+        double terms[MERGE_BATCH];
+
+        UNROLL
+        for (int i = 0, group = first; i < MERGE_BATCH; i++, group += MERGE_STRANDS)
+            terms[i] = group < groups ? partials[group * entries + entry] : 0;
+        UNROLL
+        for (int i = 0; i < MERGE_BATCH; i++)
+            sum += terms[i];
+    }
+    for (int distance = WARP / 2; distance >= MERGE_ENTRIES; distance /= 2)
+        sum += __shfl_down_sync(WHOLE_WARP, sum, distance);
+    if (threadIdx.x % WARP < MERGE_ENTRIES)
+        strands[threadIdx.x / WARP][column] = sum;
     __syncthreads();
     if (strand == 0 && entry < entries) {
-        for (int other = 1; other < MERGE_STRANDS; other++)
+        for (int other = 1; other < WARPS; other++)
             sum += strands[other][column];
         sums[entry] = sum;
     }
@@ -117,7 +117,7 @@ __global__ void __launch_bounds__(MERGE_ENTRIES *MERGE_STRANDS)
 
 int32_t cuda_shell_groups(const shells_args *args, int multiprocessors)
 {
-    constexpr size_t MULTIPROCESSOR_SHARED_BYTES = 220 << 10, RESIDENT_WARPS = 4 * MAX_WARPS;
+    constexpr size_t MULTIPROCESSOR_SHARED_BYTES = 220 << 10, RESIDENT_WARPS = RESIDENT_BLOCKS * MAX_WARPS;
     shells_layout layout(args);
     size_t resident =
         std::min(MULTIPROCESSOR_SHARED_BYTES / (layout.shared_bytes + 1024), RESIDENT_WARPS / layout.warps);
@@ -135,8 +135,11 @@ cudaError_t cuda_shells(const cuda_queue *queue, const shells_args *args)
                                         : shells_kernel<SHELL_FIELDS_PAIR, false>;
     auto for_one = layout.shared_bytes ? shells_kernel<SHELL_FIELDS_SINGLE, true>
                                        : shells_kernel<SHELL_FIELDS_SINGLE, false>;
-    cudaError_t status = launch(args->other ? for_pair : for_one, args->groups, threads, layout.shared_bytes,
-                                queue, *args, walk(runs_of(args->extent), (size_t)args->groups * threads));
+    cudaError_t status = cudaSuccess;
+
+    if (args->source != SHELLS_OF_PARTIALS)
+        status = launch(args->other ? for_pair : for_one, args->groups, threads, layout.shared_bytes, queue,
+                        *args, walk(runs_of(args->extent), (size_t)args->groups * threads));
 
     if (status != cudaSuccess)
         return status;

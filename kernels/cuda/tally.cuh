@@ -23,12 +23,16 @@ static __device__ __forceinline__ tally tally_of_lanes(tally mine, int lanes)
     return mine;
 }
 
+static __device__ __forceinline__ void post_warp_tally(tally of_first_lane)
+{
+    if (threadIdx.x % WARP == 0)
+        warp_tallies()[threadIdx.x / WARP] = of_first_lane;
+}
+
 /* Every thread posts its tally. After a barrier, posted_tally() gives their total in thread 0. */
 static __device__ __forceinline__ void post_tally(tally mine)
 {
-    mine = tally_of_lanes(mine, WARP);
-    if (threadIdx.x % WARP == 0)
-        warp_tallies()[threadIdx.x / WARP] = mine;
+    post_warp_tally(tally_of_lanes(mine, WARP));
 }
 
 static __device__ __forceinline__ tally posted_tally()
@@ -42,6 +46,7 @@ static __device__ __forceinline__ tally tally_of_blocks(const tally *tallies, un
 {
     tally total = empty_tally();
 
+#pragma unroll 4
     for (unsigned block = threadIdx.x; block < count; block += THREADS)
         total = merge_tallies(total, tallies[block]);
     post_tally(total);

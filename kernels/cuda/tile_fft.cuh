@@ -1,215 +1,7 @@
 /* The forward FFT of every line of a tile in shared memory. Neighbouring threads take neighbouring lines. */
 #pragma once
 
-#include "kernels/cuda/butterflies.cuh"
-#include "kernels/cuda/launch.cuh"
-#include "kernels/fused_fft.h"
-
-static_assert(THREADS == FUSED_MAX_WIDTH, "each line of a tile has a thread or more");
-
-static __device__ __forceinline__ cfloat read_only(const cfloat *from)
-{
-    float2 value = __ldg(reinterpret_cast<const float2 *>(from));
-
-    return { value.x, value.y };
-}
-
-/* threadIdx.x, read anew. What the compiler takes for a constant it computes early and keeps, and a butterfly
- * has no register to spare for that: spilling made a sweep a third slower. */
-static __device__ __forceinline__ int fresh_thread_index()
-{
-    int index = threadIdx.x;
-
-#ifdef __CUDA_ARCH__
-    asm volatile("mov.u32 %0, %%tid.x;" : "=r"(index));
-#endif
-    return index;
-}
-
-/* Two 16-bit fields in one load. */
-template <typename Pair> static __device__ __forceinline__ Pair read_pair(const Pair *from)
-{
-    unsigned bits = __ldg(reinterpret_cast<const unsigned *>(from));
-
-    return { uint16_t(bits), uint16_t(bits >> 16) };
-}
-
-template <int Radix>
-static __device__ __forceinline__ void small_stage(cfloat *tile, const fft_axis &axis, const fft_stage &stage)
-{
-    const int thread = fresh_thread_index(), stride = stage.stride;
-    cfloat *line = tile + (thread & (axis.width - 1));
-
-    for (int index = thread >> axis.log2_width; index < stage.count; index += THREADS >> axis.log2_width) {
-        fft_butterfly butterfly = read_pair(stage.butterflies + index);
-        cfloat *legs = line + butterfly.place, v[Radix];
-
-        UNROLL
-        for (int r = 0; r < Radix; r++)
-            v[r] = legs[r * stride];
-        dft(v);
-        if (stage.twiddles) {
-            const float4 *row = reinterpret_cast<const float4 *>(stage.twiddles + butterfly.twiddles);
-
-            UNROLL
-            for (int r = 0; r < Radix; r += 2) {
-                float4 two = __ldg(row + r / 2);
-
-                if (r > 0)
-                    v[r] = times(v[r], { two.x, two.y });
-                if (r + 1 < Radix)
-                    v[r + 1] = times(v[r + 1], { two.z, two.w });
-            }
-        }
-        UNROLL
-        for (int r = 0; r < Radix; r++)
-            legs[r * stride] = v[r];
-    }
-}
-
-/* FUSED_PRIME_BATCH pairs of outputs of one prime butterfly, as split_pair() takes them, and output 0. */
-struct prime_sums {
-    cfloat cosines[FUSED_PRIME_BATCH], sines[FUSED_PRIME_BATCH], total;
-
-    static __device__ __forceinline__ cfloat &leg_at(cfloat *legs, int bytes)
-    {
-        return *reinterpret_cast<cfloat *>(reinterpret_cast<char *>(legs) + bytes);
-    }
-
-    __device__ __forceinline__ void gather(cfloat *legs, const fft_stage &stage, int first_pair)
-    {
-        constexpr int BATCH = FUSED_PRIME_BATCH;
-        const int2 *two_legs = reinterpret_cast<const int2 *>(stage.legs);
-        const float4 *two_roots = reinterpret_cast<const float4 *>(stage.roots + first_pair);
-        cfloat *turned = legs + stage.radix * stage.stride, window[BATCH];
-
-        total = legs[0];
-        UNROLL
-        for (int k = 0; k < BATCH; k++) {
-            cosines[k] = total;
-            sines[k] = { 0, 0 };
-            window[k] = read_only(stage.roots + first_pair + k);
-        }
-
-        auto add_pair = [&](int leg, int phase, cfloat next_root) {
-            cfloat up = leg_at(legs, leg), down = leg_at(turned, -leg), sum = plus(up, down),
-                   difference = minus(up, down);
-
-            total = plus(total, sum);
-            UNROLL
-            for (int k = 0; k < BATCH; k++) {
-                cosines[k] = plus_scaled(cosines[k], sum, window[(phase + k) % BATCH].re);
-                sines[k] = plus_scaled(sines[k], difference, window[(phase + k) % BATCH].im);
-            }
-            window[phase] = next_root;
-        };
-        auto add_pairs = [&](int count) {
-            UNROLL
-            for (int phase = 0; phase < BATCH; phase += 2) {
-                if (phase >= count)
-                    break;
-
-                int2 leg = __ldg(two_legs + phase / 2);
-                float4 roots = __ldg(two_roots + (BATCH + phase) / 2);
-
-                add_pair(leg.x, phase, { roots.x, roots.y });
-                if (phase + 1 < count)
-                    add_pair(leg.y, phase + 1, { roots.z, roots.w });
-            }
-        };
-        int left = stage.radix / 2;
-
-#pragma unroll 1
-        for (; left >= BATCH; left -= BATCH, two_legs += BATCH / 2, two_roots += BATCH / 2)
-            add_pairs(BATCH);
-        add_pairs(left);
-    }
-
-    __device__ __forceinline__ void scatter(cfloat *legs, const fft_stage &stage, int first_pair) const
-    {
-        if (first_pair == 0)
-            legs[0] = total;
-        UNROLL
-        for (int k = 0; k < FUSED_PRIME_BATCH; k++) {
-            if (first_pair + k < stage.radix / 2) {
-                int leg = __ldg(stage.legs + first_pair + k);
-
-                split_pair(cosines[k], sines[k], leg_at(legs, leg),
-                           leg_at(legs + stage.radix * stage.stride, -leg));
-            }
-        }
-    }
-};
-
-/* Several threads share a butterfly. A round takes whole butterflies, which all read before any writes. */
-static __device__ __forceinline__ void prime_stage(cfloat *tile, const fft_axis &axis, const fft_stage &stage)
-{
-    const int thread = fresh_thread_index();
-    const int sharers = (stage.radix / 2 + FUSED_PRIME_BATCH - 1) / FUSED_PRIME_BATCH;
-    const int all = stage.count << axis.log2_width, per_round = min(THREADS / sharers, all);
-    const int first_pair = thread / per_round * FUSED_PRIME_BATCH;
-
-    for (int first = 0; first < all; first += per_round) {
-        int mine = first + thread % per_round;
-        bool busy = mine < all && first_pair < stage.radix / 2;
-        cfloat *legs = tile + (mine & (axis.width - 1));
-        prime_sums sums = {};
-
-        if (busy) {
-            legs += read_pair(stage.butterflies + (mine >> axis.log2_width)).place;
-            sums.gather(legs, stage, first_pair);
-        }
-        __syncthreads();
-        if (busy)
-            sums.scatter(legs, stage, first_pair);
-    }
-    if (!stage.twiddles)
-        return;
-
-    __syncthreads();
-    for (int index = 0; index < stage.count; index++) {
-        fft_butterfly butterfly = read_pair(stage.butterflies + index);
-        cfloat *legs = tile + butterfly.place + (thread & (axis.width - 1));
-
-        for (int r = thread >> axis.log2_width; r < stage.radix; r += THREADS >> axis.log2_width)
-            legs[r * stage.stride] =
-                times(legs[r * stage.stride], read_only(stage.twiddles + butterfly.twiddles + r));
-    }
-}
-
-#define SMALL_STAGE(radix)                     \
-    case radix:                                \
-        small_stage<radix>(tile, axis, stage); \
-        break;
-#define FIVE_SMALL_STAGES(first) \
-    SMALL_STAGE(first)           \
-    SMALL_STAGE(first + 1) SMALL_STAGE(first + 2) SMALL_STAGE(first + 3) SMALL_STAGE(first + 4)
-
-/* Starts and ends with a barrier. The large primes need more registers, so they have kernels of their own. */
-template <bool LargePrimes>
-static __device__ __forceinline__ void transform_tile(cfloat *tile, const fft_axis &axis)
-{
-    __syncthreads();
-    for (int index = 0; index < axis.stage_count; index++) {
-        const fft_stage &stage = axis.stages[index];
-
-        switch (stage.radix) {
-            FIVE_SMALL_STAGES(2)
-            FIVE_SMALL_STAGES(7)
-            FIVE_SMALL_STAGES(12)
-        default:
-            if constexpr (LargePrimes)
-                prime_stage(tile, axis, stage);
-        }
-        __syncthreads();
-    }
-}
-
-#define FUSED_KERNEL __global__ void __launch_bounds__(THREADS, LargePrimes ? 2 : 4)
-
-#define LAUNCH_TILES(kernel, blocks, shared_bytes, ...)                                                \
-    launch(axis->has_large_prime ? kernel<true> : kernel<false>, blocks, THREADS, shared_bytes, queue, \
-           *axis, __VA_ARGS__)
+#include "kernels/cuda/tile_axis.cuh"
 
 static __device__ __forceinline__ cfloat *shared_tile()
 {
@@ -219,4 +11,194 @@ static __device__ __forceinline__ cfloat *shared_tile()
 static __device__ __forceinline__ cfloat conjugate(cfloat z)
 {
     return { z.re, -z.im };
+}
+
+static __device__ __forceinline__ cfloat as_complex(float2 value)
+{
+    return { value.x, value.y };
+}
+
+template <typename Axis> static __device__ __forceinline__ int own_line(const Axis &axis)
+{
+    return Axis::thread() & (axis.width - 1);
+}
+
+/* A thread's share of a stage's butterflies, or the first of each `Batch` of them. */
+template <int Batch = 1, int Unroll = 1, typename Axis, typename Visit>
+static __device__ __forceinline__ void each_butterfly(const Axis &axis, int count, Visit visit)
+{
+    each_index<Axis, Unroll>(Axis::thread() >> axis.log2_width, count, Batch * (THREADS >> axis.log2_width),
+                             visit);
+}
+
+template <int Radix>
+static __device__ __forceinline__ void load_legs(cfloat (&v)[Radix], const cfloat *legs, int stride)
+{
+    UNROLL
+    for (int r = 0; r < Radix; r++)
+        v[r] = legs[r * stride];
+}
+
+/* Only in a convolution is the first of a row not 1. */
+template <bool FirstToo, int Radix>
+static __device__ __forceinline__ void twiddle(cfloat (&v)[Radix], const cfloat *row)
+{
+    UNROLL
+    for (int r = 0; r < Radix; r += 2) {
+        const float4 two = __ldg(reinterpret_cast<const float4 *>(row + r));
+
+        if (r > 0 || FirstToo)
+            v[r] = times(v[r], { two.x, two.y });
+        if (r + 1 < Radix)
+            v[r + 1] = times(v[r + 1], { two.z, two.w });
+    }
+}
+
+/* Transforms `v`, and puts it into the tile with its twiddles. */
+template <typename Axis, typename Stage>
+static __device__ __forceinline__ void finish_butterfly(cfloat (&v)[Stage::RADIX], cfloat *tile,
+                                                        const Axis &axis, const Stage &stage,
+                                                        butterfly butterfly)
+{
+    dft(v);
+    if (stage.has_twiddles)
+        twiddle<!Axis::IS_FIXED>(v, butterfly.twiddles);
+
+    cfloat *legs = tile + own_line(axis) + butterfly.place;
+
+    UNROLL
+    for (int r = 0; r < Stage::RADIX; r++)
+        legs[r * stage.stride] = v[r];
+}
+
+/* The first half of FFT_CONVOLVE. The butterfly that has the sum of a block's terms also makes X[0] of x[0],
+ * and adds x[0] to every other output by way of that sum. */
+template <typename Stage>
+static __device__ __forceinline__ void convolve(cfloat (&v)[Stage::RADIX], cfloat *legs, const Stage &stage,
+                                                butterfly &butterfly)
+{
+    cfloat origin = { 0, 0 };
+
+    dft(v);
+    if (butterfly.twiddles == stage.plan.twiddles) {
+        origin = legs[stage.plan.origin];
+        legs[stage.plan.origin] = plus(origin, v[0]);
+    }
+    twiddle<true>(v, butterfly.twiddles);
+    v[0] = plus(v[0], origin);
+    butterfly.twiddles += twiddle_row(Stage::RADIX);
+}
+
+/* The inputs of a prime above FFT_MAX_RADIX would take all of a thread's registers. So two threads share a
+ * butterfly, and each sums half of its outputs as it reads the inputs. */
+template <int Radix> struct half_butterfly {
+    static constexpr int PAIRS = (Radix / 2 + 1) / 2;
+    cfloat total = {}, cosines[PAIRS] = {}, sines[PAIRS] = {};
+
+    template <int FirstK> __device__ __forceinline__ void gather(const cfloat *up, int stride)
+    {
+        const cfloat *down = up + Radix * stride;
+
+        total = *up;
+        repeat<PAIRS>([&](auto k) { cosines[k] = total; });
+        repeat<Radix / 2>([&](auto j) {
+            const cfloat a = *(up += stride), b = *(down -= stride), sum = plus(a, b),
+                         difference = minus(a, b);
+
+            if constexpr (FirstK == 1)
+                total = plus(total, sum);
+            repeat<PAIRS>([&](auto k) {
+                constexpr int J = decltype(j)::value + 1, K = FirstK + decltype(k)::value;
+
+                if constexpr (2 * K < Radix)
+                    add_pair<J, K, Radix>(cosines[k], sines[k], sum, difference);
+            });
+        });
+    }
+
+    template <typename Emit> __device__ __forceinline__ void scatter(int first_k, Emit emit) const
+    {
+        if (first_k == 1)
+            emit(0, total);
+        repeat<PAIRS>([&](auto k) {
+            const opposite_outputs outputs(cosines[k], sines[k]);
+
+            if (2 * (PAIRS + 1 + k) < Radix || first_k == 1) {
+                emit(first_k + k, outputs.up);
+                emit(Radix - first_k - k, outputs.down);
+            }
+        });
+    }
+};
+
+/* A round takes whole butterflies, which all read before any writes. */
+template <typename Axis, typename Stage>
+static __device__ __forceinline__ void run_large_stage(cfloat *tile, const Axis &axis, const Stage &stage)
+{
+    using half = half_butterfly<Stage::RADIX>;
+    constexpr int ROUND = THREADS / 2;
+
+#pragma unroll 1
+    for (int start = 0; start < stage.count << axis.log2_width; start += ROUND) {
+        const int thread = Axis::thread(), index = (start + thread % ROUND) >> axis.log2_width;
+        const butterfly butterfly = stage[min(index, stage.count - 1)];
+        cfloat *legs = tile + own_line(axis) + butterfly.place;
+        half mine;
+
+        if (index < stage.count && thread < ROUND)
+            mine.template gather<1>(legs, stage.stride);
+        else if (index < stage.count)
+            mine.template gather<1 + half::PAIRS>(legs, stage.stride);
+        __syncthreads();
+        if (index >= stage.count)
+            continue;
+
+        const int first_k = thread < ROUND ? 1 : 1 + half::PAIRS;
+
+        if (stage.has_twiddles)
+            mine.scatter(first_k, [&](int k, cfloat output) {
+                legs[k * stage.stride] = times(
+                    output, as_complex(__ldg(reinterpret_cast<const float2 *>(butterfly.twiddles + k))));
+            });
+        else
+            mine.scatter(first_k, [&](int k, cfloat output) { legs[k * stage.stride] = output; });
+    }
+}
+
+template <typename Axis, typename Stage>
+static __device__ __forceinline__ void run_stage(cfloat *tile, const Axis &axis, const Stage &stage)
+{
+    if constexpr (Stage::RADIX > FFT_MAX_RADIX) {
+        run_large_stage(tile, axis, stage);
+    } else {
+        each_butterfly(axis, stage.count, [&](int index) {
+            butterfly butterfly = stage[index];
+            cfloat *legs = tile + own_line(axis) + butterfly.place;
+
+            if constexpr (Stage::RADIX == FFT_CLEAR) {
+                *legs = { 0, 0 };
+            } else {
+                cfloat v[Stage::RADIX];
+
+                load_legs(v, legs, stage.stride);
+                if constexpr (Stage::CONVOLVES)
+                    convolve(v, legs, stage, butterfly);
+                finish_butterfly(v, tile, axis, stage, butterfly);
+            }
+        });
+    }
+}
+
+/* Starts and ends with a barrier. */
+template <typename Axis>
+static __device__ __forceinline__ void run_stages(cfloat *tile, const Axis &axis, bool skips_first,
+                                                  bool skips_last)
+{
+    __syncthreads();
+    axis.each_stage(skips_first, skips_last, [&](const auto &stage) {
+        if constexpr (std::decay_t<decltype(stage)>::RADIX != 1) {
+            run_stage(tile, axis, stage);
+            __syncthreads();
+        }
+    });
 }

@@ -3,17 +3,6 @@
 
 #include "kernels/level.h"
 
-/* A frame's first sweep, of one site. */
-struct clear_report_args {
-    struct report *report;
-};
-
-VOXEL_FN struct marks clear_report_at(const struct clear_report_args *a, int variant, struct site s)
-{
-    memset(a->report, 0, sizeof *a->report);
-    return no_marks();
-}
-
 /* Strided or byte-swapped samples to dense ones. The variant is log2 of a sample's bytes. */
 enum { GATHER_WIDTHS = 4 };
 
@@ -72,13 +61,21 @@ struct survey_args {
 
 /* Sums are taken about a typical sample, so that a large mean does not cancel the variance: the median of
  * three, which one outlier cannot move. */
-VOXEL_FN double survey_pivot(const struct samples *samples, int type)
+CONSTANT_FN size_t pivot_site(const struct samples *samples, int which)
 {
     const size_t sixteenth = (size_t)samples->n[0] * samples->n[1] * samples->n[2] / 16;
     const size_t off_the_faces = sixteenth / 3;
-    double a = finite_or(stored_at(samples->data, type, 3 * sixteenth + off_the_faces), 0);
-    double b = finite_or(stored_at(samples->data, type, 7 * sixteenth + 2 * off_the_faces), 0);
-    double c = finite_or(stored_at(samples->data, type, 13 * sixteenth + off_the_faces / 7), 0);
+
+    return which == 0   ? 3 * sixteenth + off_the_faces
+           : which == 1 ? 7 * sixteenth + 2 * off_the_faces
+                        : 13 * sixteenth + off_the_faces / 7;
+}
+
+VOXEL_FN double survey_pivot(const struct samples *samples, int type)
+{
+    double a = finite_or(stored_at(samples->data, type, pivot_site(samples, 0)), 0);
+    double b = finite_or(stored_at(samples->data, type, pivot_site(samples, 1)), 0);
+    double c = finite_or(stored_at(samples->data, type, pivot_site(samples, 2)), 0);
 
     return max_d(min_d(a, b), min_d(max_d(a, b), c));
 }
@@ -96,26 +93,42 @@ VOXEL_FN struct tally survey_at(const struct survey_args *a, int type, struct si
     return tally;
 }
 
-VOXEL_FN void survey_finish(const struct survey_args *a, struct tally total)
+/* What does not depend on the tally, and so can be worked out while that is being made. */
+struct survey_basis {
+    double pivot, zero, count, per_count;
+    double least_deviation; /* of samples that span 1 */
+};
+
+VOXEL_FN struct survey_basis survey_basis_of(const struct samples *samples, int type)
+{
+    const double count = (double)samples->n[0] * samples->n[1] * samples->n[2];
+    const struct survey_basis basis = { survey_pivot(samples, type), -samples->intercept / samples->slope,
+                                        count, 1 / count, 1 / sqrt(2 * count) };
+
+    return basis;
+}
+
+VOXEL_FN void survey_conclude(const struct survey_args *a, struct survey_basis basis, struct tally total)
 {
     const struct samples *samples = &a->samples;
-    double count = (double)samples->n[0] * samples->n[1] * samples->n[2], missing = count - total.sum[0];
-    double pivot = survey_pivot(samples, samples->type);
+    const double pivot = basis.pivot, missing = basis.count - total.sum[0];
     struct level level;
 
     level.pivot = pivot;
-    level.zero = -samples->intercept / samples->slope;
-    level.fill = a->fill_with_mean && total.sum[0] > 0 ? pivot + total.sum[1] / total.sum[0] : level.zero;
+    level.fill = level.zero = basis.zero;
+    if (a->fill_with_mean && total.sum[0] > 0)
+        level.fill = pivot + total.sum[1] / total.sum[0];
     if (missing > 0) {
-        double offset = level.fill - pivot;
-        struct tally filled = { { missing, missing * offset, missing * offset * offset },
-                                level.fill,
-                                level.fill };
+        double step = level.fill - pivot;
+        struct tally filled = { { missing, missing * step, missing * step * step }, level.fill, level.fill };
 
         total = merge_tallies(total, filled);
     }
+
+    const double offset = total.sum[1] / basis.count;
+
     level.lowest = samples->slope > 0 ? total.low : total.high;
-    level.stored_mean = min_d(max_d(pivot + total.sum[1] / count, total.low), total.high);
+    level.stored_mean = min_d(max_d(pivot + offset, total.low), total.high);
     level.mean = level.stored_mean * samples->slope + samples->intercept;
 
     double peak = max_d(total.high - level.stored_mean, level.stored_mean - total.low);
@@ -123,21 +136,29 @@ VOXEL_FN void survey_finish(const struct survey_args *a, struct tally total)
     frexp(peak * fabs(samples->slope), &level.exponent);
     level.exponent = level.exponent < -1000 ? -1000 : level.exponent;
     level.to_working = ldexp(samples->slope, -level.exponent);
-    level.restoration = restoration_of(level.exponent, level.mean);
+    level.restoration = restoration_of(level.exponent, 1, level.mean);
 
     /* The bounds hold for any data that is not constant, and step in where float64 squares leave the range.
      */
-    double variance = total.sum[2] / count - (total.sum[1] / count) * (total.sum[1] / count);
+    double variance = total.sum[2] * basis.per_count - offset * offset;
     double span = (total.high - total.low) * fabs(level.to_working);
     double deviation = sqrt(max_d(variance, 0)) * fabs(level.to_working);
-    level.deviation = (float)min_d(max_d(deviation, span / sqrt(2 * count)), span / 2);
+    level.deviation = (float)min_d(max_d(deviation, span * basis.least_deviation), span / 2);
 
     double size = peak * fabs(samples->slope) + fabs(level.mean);
 
     *samples->level = level;
-    a->report->underflowed += size > 0 && size < a->least_size;
-    a->report->nonfinite += (unsigned long long)missing;
-    a->report->empty_masks += a->is_mask && total.low == level.zero && total.high == level.zero;
+    if (size > 0 && size < a->least_size)
+        a->report->underflowed++;
+    if (missing > 0)
+        a->report->nonfinite += (unsigned long long)missing;
+    if (a->is_mask && total.low == level.zero && total.high == level.zero)
+        a->report->empty_masks++;
+}
+
+VOXEL_FN void survey_finish(const struct survey_args *a, struct tally total)
+{
+    survey_conclude(a, survey_basis_of(&a->samples, a->samples.type), total);
 }
 
 /* Samples to working values. The variant is their type. */

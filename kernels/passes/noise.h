@@ -101,6 +101,6 @@ VOXEL_FN void noise_gain_finish(const struct noise_gain_args *a, struct tally to
                                   : ldexp(a->given, -a->level->exponent);
 
     *a->threshold = (float)min_d(working, FLT_MAX);
-    a->report->has_threshold = true;
+    a->report->thresholds++;
     a->report->threshold = ldexp(working, a->level->exponent);
 }

@@ -26,7 +26,7 @@ VOXEL_FN void peak_finish(const struct peak_args *a, struct tally total)
     *a->floor = (float)(1e-6 * sqrt(total.high));
 }
 
-enum divisor { BY_DIRECTION, BY_MAGNITUDE, BY_AMPLITUDE, BY_NONE };
+enum normalize_by { BY_DIRECTION, BY_MAGNITUDE, BY_AMPLITUDE, BY_NONE };
 
 struct normalize_args {
     struct lattice lattice;
@@ -34,7 +34,7 @@ struct normalize_args {
     const cfloat *spectrum;
     const struct level *level;
     const float *floor; /* BY_AMPLITUDE */
-    enum divisor by;
+    enum normalize_by by;
     int axis; /* BY_DIRECTION */
     cfloat *result;
 };

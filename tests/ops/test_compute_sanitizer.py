@@ -21,6 +21,10 @@ def run_batch(daemon):
     check(daemon, "congruency", volume, mask=volume > 1, boundary="mirror", pad=2, steps=SKEWED_STEPS)
     check(daemon, "riesz", scene((2, 3, 1031)), boundary="smooth")
     check(daemon, "riesz", scene((1, 256, 34)))
+    check(daemon, "monogenic", scene((83, 62, 37)), boundary="periodic")
+    check(daemon, "whiten", scene((64, 64, 64)))
+    check(daemon, "spectrum", scene((40, 128, 128)))
+    check(daemon, "congruency", scene((3, 240, 240)))
     daemon.post("riesz", volume, dtype="float16", boundary="zero", pad=1).ok()
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from support.accuracy import assert_near, check, result_of
+from support.accuracy import assert_map_near, assert_near, check, result_of
 from support.jobs import BOUNDARIES, EVERY_CHANNEL, ON_VOXELS, OPERATIONS, required, thorough
 from support.volumes import noise, scene
 
@@ -66,6 +66,20 @@ def test_nonfinite_voxels_are_replaced_and_counted(daemon, nonfinite, dtype):
     reply = daemon.post("filter", volume, lowpass=3, nonfinite=nonfinite)
     assert reply.info["nonfinite"] == 3
     assert_near(reply.array, check(daemon, "filter", mended, lowpass=3).array)
+
+
+@pytest.mark.parametrize("shape", [(5, 64, 64), (3, 240, 240), (7, 51, 70)])
+@pytest.mark.parametrize("background", [np.nan, 1e-30])
+def test_a_float32_volume_whose_background_is_nan_or_next_to_nothing(daemon, shape, background):
+    volume = scene(shape).astype("f4")
+    volume[:, : shape[1] * 2 // 3] *= background
+    mended = np.nan_to_num(volume).astype("f8")
+    reply = daemon.post("congruency", volume, threshold=0.01)
+    assert reply.info["nonfinite"] == np.isnan(volume).sum()
+    assert_map_near(reply.array, check(daemon, "congruency", mended, threshold=0.01).array)
+    assert_near(
+        daemon.post("filter", volume, lowpass=3).array, check(daemon, "filter", mended, lowpass=3).array
+    )
 
 
 @pytest.mark.parametrize("operation", ON_VOXELS)

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from support.accuracy import MAPS, assert_map_near, assert_near
+from support.accuracy import MAPS, assert_map_near, assert_near, check
 from support.jobs import IN_SPACE, OPERATIONS, required, thorough
-from support.volumes import coloured_noise, noise, scene
+from support.volumes import SKEWED_STEPS, coloured_noise, noise, scene, with_steps
 
 SHAPE = (14, 17, 20)
 CUBE = (64, 64, 64)
@@ -141,3 +141,36 @@ def test_a_request_gives_the_same_bytes_alone_and_under_load(daemon):
             job for job, body in zip(jobs * 3, pool.map(run, jobs * 3), strict=True) if body != alone[job]
         ]
     assert not differing
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("shape", [(150, 256, 256), (201, 233, 197)])
+def test_volumes_larger_than_the_cache_give_the_same_bytes_under_load(daemon, shape):
+    # Here the blocks of one launch hand slices to each other, through memory that is used many times over.
+    volume = noise(shape)
+
+    def run(operation):
+        return daemon.post(operation, volume).ok().body
+
+    alone = {operation: check(daemon, operation, volume).body for operation in ["riesz", "whiten"]}
+    alone["congruency"] = run("congruency")
+    operations = [*alone] * 4
+    with ThreadPoolExecutor(6) as pool:
+        assert all(pool.map(lambda operation: run(operation) == alone[operation], operations))
+
+
+@pytest.mark.parametrize("skewed", ["volume", "reference"])
+def test_the_fsc_of_a_skewed_volume_and_a_bare_array_has_the_skewed_shells(daemon, skewed):
+    steps = SKEWED_STEPS / np.linalg.norm(SKEWED_STEPS, axis=0)
+    parts = {"volume": scene(SHAPE), "reference": scene(SHAPE, seed=1)}
+    expected = check(
+        daemon,
+        "fsc",
+        parts["volume"],
+        reference=parts["reference"],
+        steps=steps,
+    )
+    parts[skewed] = with_steps(parts[skewed], steps)
+    table = daemon.post("fsc", parts["volume"], reference=parts["reference"], format="json").json
+    assert table["count"] == expected.json["count"]
+    assert table["correlation"] == pytest.approx(expected.json["correlation"], abs=1e-5)

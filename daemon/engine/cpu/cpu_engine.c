@@ -17,9 +17,9 @@ static void download(struct lane *lane, void *to, const void *from, size_t bytes
     memcpy(to, from, bytes);
 }
 
-static bool finish(struct lane *lane, const struct report *report, struct report *copy, struct error *err)
+static bool finish(struct lane *lane, struct error *err)
 {
-    *copy = *report;
+    lane->reported = *lane->report;
     return true;
 }
 
@@ -58,6 +58,10 @@ static const struct backend backend = {
 
 void cpu_engine_start(struct engine *engine)
 {
+    static struct report reports[MAX_LANES];
+
+    for (int i = 0; i < MAX_LANES; i++)
+        engine->lanes[i].report = &reports[i];
     engine->backend = &backend;
     engine->number = -1;
     snprintf(engine->name, sizeof engine->name, "this machine's memory");

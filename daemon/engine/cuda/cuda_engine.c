@@ -97,13 +97,13 @@ static void copy(struct lane *lane, void *to, const void *from, size_t bytes)
 }
 
 /* Polls, because a wait inside CUDA would never return from a hung device. */
-static bool finish(struct lane *lane, const struct report *report, struct report *fetched, struct error *err)
+static bool finish(struct lane *lane, struct error *err)
 {
     struct stream *stream = stream_of(lane);
     double start = clock_seconds();
     cudaError_t status;
 
-    copy(lane, stream->report, report, sizeof *report);
+    copy(lane, stream->report, lane->report, sizeof *lane->report);
     while ((status = cudaStreamQuery(stream->queue.stream)) == cudaErrorNotReady) {
         if (clock_seconds() - start < SPIN_SECONDS)
             continue;
@@ -115,7 +115,7 @@ static bool finish(struct lane *lane, const struct report *report, struct report
     status = stream->status;
     stream->status = cudaSuccess;
     lane->watched_since = 0;
-    *fetched = *stream->report;
+    lane->reported = *stream->report;
     return cuda_explain(status, err);
 }
 
@@ -145,32 +145,28 @@ static void inverse(struct lane *lane, const struct plan *plan, cfloat *spectrum
     note(lane, cufft_transform_inverse(plan, stream_of(lane)->queue.stream, spectrum, volume, work));
 }
 
-#define LAUNCH_FUSED(name, layout)                                          \
-    case FUSED_##name: {                                                    \
-        const struct name##_args *a = args;                                 \
-        note(lane, cuda_##name(&stream_of(lane)->queue, &axes[layout], a)); \
-        break;                                                              \
-    }
+#define LAUNCH_FUSED(name)                                                         \
+    case FUSED_##name:                                                             \
+        note(lane, cuda_##name(&stream_of(lane)->queue, plan->fused->axes, args)); \
+        break;
 
 static void sweep_fused(struct lane *lane, const struct plan *plan, enum fused_sweep sweep, const void *args)
 {
-    const struct fft_axis *axes = ((const struct fused_plan *)plan->state)->axes;
-
     switch (sweep) {
         FUSED_SWEEPS(LAUNCH_FUSED)
     }
 }
 
-void cuda_clear_report(struct lane *lane, struct report *report)
+void cuda_touch(struct lane *lane, void *memory)
 {
     sweep(lane, &(struct sweep){
-                    PASS_clear_report, 0, { 1, 1, 1 }, &(struct clear_report_args){ report }, report });
+                    PASS_narrow, 0, { 1, 1, 1 }, &(struct narrow_args){ memory, memory }, lane->report });
 }
 
 #if FREQNORM_FAULTS
 static void break_device(struct lane *lane)
 {
-    cuda_clear_report(lane, NULL); /* an illegal address */
+    cuda_touch(lane, NULL); /* an illegal address */
 }
 #endif
 

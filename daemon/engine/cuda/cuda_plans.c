@@ -8,45 +8,46 @@
 
 bool cuda_plans_with_cufft(const struct engine *engine, const size_t n[3])
 {
-    return !fused_plan_suits(n, ((const struct device *)engine->state)->fused_shared_bytes);
+    return !fused_plan_suits(n, &((const struct device *)engine->state)->card);
 }
 
 /* Tables come from the device's default pool, in the order of a stream of their own, so no job is made to
  * wait. */
 void cuda_plan_free(struct engine *engine, struct plan *plan)
 {
-    struct fused_plan *fused = plan->state;
-
     cudaSetDevice(engine->number);
     if (!plan->fused) {
         cufft_transform_free(plan);
         return;
     }
-    if (fused && fused->tables)
-        cudaFreeAsync(fused->tables, cudaStreamLegacy);
-    free(fused);
+    if (plan->state)
+        cudaFreeAsync(plan->state, cudaStreamLegacy);
+    free((void *)plan->fused);
 }
 
-static cudaError_t plan_fused(struct plan *plan)
+/* The plan's `state` is its tables. It is made twice, since they hold addresses and their size is not known
+ * before. */
+static cudaError_t plan_fused(const struct fused_card *card, struct plan *plan)
 {
-    struct fused_plan *fused = plan->state = calloc(1, sizeof *fused);
-    struct fused_tables tables = { .host = malloc(FUSED_TABLE_BYTES) };
-    cudaError_t status = fused && tables.host
-                             ? cudaMallocAsync(&fused->tables, FUSED_TABLE_BYTES, cudaStreamLegacy)
-                             : cudaErrorMemoryAllocation;
+    struct fused_plan *fused = malloc(sizeof *fused);
+    unsigned char *host = malloc(FUSED_TABLE_BYTES);
+    struct fft_tables tables = { host, host, 0 };
+    cudaError_t status = cudaErrorMemoryAllocation;
 
-    plan->pitch = fused_plan_pitch(plan->n[0]);
+    plan->fused = fused;
+    plan->pitch = fused_pitch(plan->n[0]);
+    if (fused && host) {
+        fused_plan_make(plan->n, card, &tables);
+        status = cudaMallocAsync(&plan->state, tables.bytes, cudaStreamLegacy);
+    }
     if (status == cudaSuccess) {
-        tables.device = fused->tables;
-        fused_plan_axes(fused->axes, plan->n, &tables);
-        plan->row_tiles =
-            (int32_t)size_div_up((size_t)plan->n[1] * plan->n[2], 2 * (size_t)fused->axes[LAYOUT_X].width);
-        status =
-            cudaMemcpyAsync(fused->tables, tables.host, tables.bytes, cudaMemcpyDefault, cudaStreamLegacy);
+        tables = (struct fft_tables){ host, plan->state, 0 };
+        *fused = fused_plan_make(plan->n, card, &tables);
+        status = cudaMemcpyAsync(plan->state, host, tables.bytes, cudaMemcpyDefault, cudaStreamLegacy);
     }
     if (status == cudaSuccess)
         status = cudaStreamSynchronize(cudaStreamLegacy);
-    free(tables.host);
+    free(host);
     return status;
 }
 
@@ -54,8 +55,9 @@ bool cuda_plan_make(struct engine *engine, struct plan *plan, struct error *err)
 {
     if (!cuda_explain(cudaSetDevice(engine->number), err))
         return false;
-    plan->fused = !cuda_plans_with_cufft(engine, (size_t[]){ plan->n[0], plan->n[1], plan->n[2] });
-    if (plan->fused ? cuda_explain(plan_fused(plan), err) : cufft_transform_plan(plan, err))
+    if (cuda_plans_with_cufft(engine, (size_t[]){ plan->n[0], plan->n[1], plan->n[2] })
+            ? cufft_transform_plan(plan, err)
+            : cuda_explain(plan_fused(&((const struct device *)engine->state)->card, plan), err))
         return true;
     if (plan->fused)
         cuda_plan_free(engine, plan);

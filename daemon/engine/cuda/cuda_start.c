@@ -42,7 +42,8 @@ static cudaError_t open_stream(struct lane *lane, const struct cudaDeviceProp *c
     TRY(cudaMallocHost((void **)&stream->report, sizeof *stream->report));
     TRY(cudaMalloc((void **)&queue->scratch, sizeof *queue->scratch));
     TRY(cudaMemsetAsync(queue->scratch, 0, sizeof *queue->scratch, queue->stream));
-    cuda_clear_report(lane, stream->report);
+    lane->report = &queue->scratch->report;
+    cuda_touch(lane, queue->scratch);
     lane->watched_since = 0;
     TRY(stream->status);
     return cudaStreamSynchronize(queue->stream);
@@ -80,7 +81,9 @@ static cudaError_t open_device(struct engine *engine, const struct engine_settin
     engine->limit_bytes =
         size_min(card.totalGlobalMem,
                  settings->device_memory_bytes ? (size_t)settings->device_memory_bytes : SIZE_MAX);
-    device->fused_shared_bytes =
+    device->card.multiprocessors = card.multiProcessorCount;
+    device->card.cache_bytes = card.l2CacheSize;
+    device->card.shared_bytes =
         settings->fft == FFT_CUFFT ? 0 : card.sharedMemPerBlockOptin - STATIC_SHARED_BYTES;
     for (unsigned i = 0; i < engine->lane_count; i++) {
         engine->lanes[i].state = &device->streams[i];

@@ -13,13 +13,8 @@ struct stream {
 struct device {
     cudaMemPool_t pool;
     _Atomic double trim_due;
-    size_t fused_shared_bytes; /* 0 where the settings turn the fused transform off */
+    struct fused_card card; /* with no shared memory where the settings turn the fused transform off */
     struct stream streams[MAX_LANES];
-};
-
-struct fused_plan {
-    struct fft_axis axes[FUSED_LAYOUTS];
-    void *tables;
 };
 
 static inline struct stream *stream_of(const struct lane *lane)
@@ -36,7 +31,9 @@ bool cuda_context_survives(struct error *err);
 /* True for cudaSuccess. */
 bool cuda_explain(cudaError_t status, struct error *err);
 
-void cuda_clear_report(struct lane *lane, struct report *report);
+/* Queues the least of kernels, on four bytes of zeros. */
+void cuda_touch(struct lane *lane, void *memory);
+
 void cuda_engine_stop(struct engine *engine);
 bool cuda_plan_make(struct engine *engine, struct plan *plan, struct error *err);
 void cuda_plan_free(struct engine *engine, struct plan *plan);

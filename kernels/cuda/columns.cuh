@@ -1,0 +1,110 @@
+/* A tile of columns, along y or z. Its first stage loads from device memory and its last stores there, so a
+ * length of two stages passes through shared memory once. */
+#pragma once
+
+#include "kernels/cuda/tile_fft.cuh"
+
+/* For the L2 cache: data that is wanted again soon stays, and the rest is the first to leave. Along z it also
+ * fetches the neighbouring tiles' bins (H100, riesz at 512^3: from 872 to 769 us for that sweep). */
+enum class reuse { soon, never, by_neighbours };
+
+template <reuse Reuse> static __device__ __forceinline__ cfloat load_bin(const cfloat *from)
+{
+    const float2 *address = reinterpret_cast<const float2 *>(from);
+
+#if __CUDA_ARCH__ >= 800
+    if constexpr (Reuse == reuse::by_neighbours) {
+        cfloat bin;
+
+        asm volatile("ld.global.cg.L2::256B.v2.f32 {%0, %1}, [%2];"
+                     : "=f"(bin.re), "=f"(bin.im)
+                     : "l"(__cvta_generic_to_global(from))
+                     : "memory");
+        return bin;
+    }
+#endif
+    return as_complex(Reuse == reuse::never ? __ldcs(address) : __ldcg(address));
+}
+
+template <reuse Reuse> static __device__ __forceinline__ void store_bin(cfloat *to, cfloat bin)
+{
+    if constexpr (Reuse == reuse::soon)
+        *to = bin;
+    else
+        __stcs(reinterpret_cast<float2 *>(to), float2{ bin.re, bin.im });
+}
+
+/* The column of a thread's line. Columns are numbered by x, spare bins included, and then by the third axis.
+ * Past the last a thread moves nothing; its part of the tile is transformed, and never read. */
+struct column {
+    int32_t across, x;
+
+    __device__ column(divisor pitch, int number)
+        : across(quotient(number, pitch)), x(number - across * pitch.value)
+    {
+    }
+};
+
+/* The first stage, of change(bin, its index). Short butterflies go several at a time, to have as many loads
+ * in flight as long ones. */
+template <reuse Reuse, typename Axis, typename Change>
+static __device__ __forceinline__ void load_column(cfloat *tile, const Axis &axis, const cfloat *first,
+                                                   int32_t stride, Change change)
+{
+    axis.first_stage([&](const auto &stage) {
+        constexpr int RADIX = std::decay_t<decltype(stage)>::RADIX, BATCH = FFT_MAX_RADIX / RADIX;
+        const int32_t count = stage.count, leg_stride = count * stride, step = THREADS >> axis.log2_width;
+
+        each_butterfly<BATCH>(axis, count, [&](int start) {
+            cfloat v[BATCH][RADIX] = {};
+            const cfloat *legs = first + start * stride;
+
+            UNROLL
+            for (int b = 0, j = start; b < BATCH; b++, j += step, legs += step * stride) {
+                UNROLL
+                for (int r = 0; r < RADIX; r++)
+                    if (b == 0 || j < count)
+                        v[b][r] = load_bin<Reuse>(legs + (ptrdiff_t)leg_stride * r);
+            }
+            UNROLL
+            for (int b = 0, j = start; b < BATCH; b++, j += step) {
+                if (b > 0 && j >= count)
+                    break;
+                UNROLL
+                for (int r = 0; r < RADIX; r++)
+                    v[b][r] = change(v[b][r], j + r * count);
+                finish_butterfly(v[b], tile, axis, stage, stage[j]);
+            }
+        });
+    });
+}
+
+/* The last stage, which stores change(bin). */
+template <reuse Reuse, typename Axis, typename Change>
+static __device__ __forceinline__ void store_column(cfloat *tile, const Axis &axis, cfloat *first,
+                                                    int32_t stride, Change change)
+{
+    axis.last_stage([&](const auto &stage) {
+        constexpr int RADIX = std::decay_t<decltype(stage)>::RADIX;
+        const int32_t leg_stride = stage.count * stride;
+        const cfloat *line = tile + own_line(axis);
+
+        each_butterfly<1, (RADIX < 3 ? 4 : 1)>(axis, stage.count, [&](int k) {
+            cfloat *legs = first + k * stride, v[RADIX];
+
+            load_legs(v, line + stage[k].place, stage.stride);
+            dft(v);
+            UNROLL
+            for (int r = 0; r < RADIX; r++)
+                store_bin<Reuse>(legs + (ptrdiff_t)leg_stride * r, change(v[r]));
+        });
+    });
+}
+
+static __device__ __forceinline__ float factor_along(const lattice &lattice, const monomial &monomial,
+                                                     int axis, int index)
+{
+    wavevector w = wavevector_along(&lattice, axis, index);
+
+    return axis_factor(&monomial, &w, axis);
+}

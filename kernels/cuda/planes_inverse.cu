@@ -1,0 +1,281 @@
+/* The fused transform's inverse relay: along y into a ring of memory, then along x to volumes or features. */
+#include "kernels/cuda/fused.h"
+#include "kernels/cuda/planes.cuh"
+
+/* Neighbouring blocks take the same place in different parts, which may share their input. A tile of features
+ * has every part, for each of its pairs of rows. */
+struct part_tiling {
+    divisor of_sweep[2];
+    int32_t log2_parts; /* in a tile along x */
+
+    explicit part_tiling(const planes_inverse_args &args)
+        : of_sweep{ divisor_of(args.parts.count), divisor_of(args.features.count ? 1 : args.parts.count) },
+          log2_parts(args.features.count ? fused_log2_parts(args.parts.count) : 0)
+    {
+    }
+};
+
+template <int N> struct inverse_block : planes<N> {
+    using planes<N>::x, planes<N>::y, planes<N>::turn, planes<N>::relay;
+    using typename planes<N>::x_axis;
+    const planes_inverse_args &args;
+    const part_tiling &tiling;
+    const int32_t tile = quotient(turn.tile, tiling.of_sweep[turn.is_second]);
+    const int32_t part = turn.tile - tile * tiling.of_sweep[turn.is_second].value;
+
+    /* In bins. */
+    __device__ int32_t ring_part_size() const
+    {
+        return relay.slices * y.n * this->pitch().value;
+    }
+
+    __device__ cfloat *ring_part() const
+    {
+        const int slot = turn.group - quotient(turn.group, relay.slots) * relay.slots.value;
+
+        return args.ring + (ptrdiff_t)(slot * args.parts.count + part) * ring_part_size();
+    }
+
+    __device__ void load_columns() const
+    {
+        const monomial &monomial = args.parts.monomials[part % BAND_PARTS];
+        const bool varies = monomial.power[1] > 0;
+        float *factors = reinterpret_cast<float *>(shared_tile() + y.tile_size);
+
+        if (varies) {
+#pragma unroll 1
+            for (int j = threadIdx.x; j < y.n; j += THREADS)
+                factors[j] = factor_along(args.lattice, monomial, 1, j);
+            __syncthreads();
+        }
+
+        const column mine = this->column_of(tile);
+
+        if (mine.across < this->slices())
+            load_column<reuse::never>(
+                shared_tile(), y, args.parts.inputs[part] + this->start_of(mine), this->pitch().value,
+                [&](cfloat bin, int j) { return varies ? scaled(bin, factors[j]) : bin; });
+    }
+
+    __device__ void store_columns() const
+    {
+        const monomial &monomial = args.parts.monomials[part % BAND_PARTS];
+        const column mine = this->column_of(tile);
+        const cfloat along_x = scaled(monomial.coefficient, factor_along(args.lattice, monomial, 0, mine.x));
+
+        if (mine.across < this->slices())
+            store_column<reuse::soon>(shared_tile(), y, ring_part() + this->start_in_group(mine),
+                                      this->pitch().value,
+                                      [&](cfloat bin) { return times(conjugate(bin), along_x); });
+    }
+
+    __device__ row_tile rows() const
+    {
+        return this->rows_of(tile, x.width >> tiling.log2_parts);
+    }
+
+    /* Where each line's two rows start, from ring_part() on. Past the last row or part, that one again. */
+    __device__ int2 *line_starts() const
+    {
+        return reinterpret_cast<int2 *>(shared_tile() + x.tile_size);
+    }
+
+    __device__ void find_lines() const
+    {
+        const int line = THREADS - 1 - threadIdx.x;
+
+        if (line >= x.width)
+            return;
+
+        const row_tile tile = rows();
+        const int pair = line >> tiling.log2_parts;
+        const int line_part = min(line - (pair << tiling.log2_parts), args.parts.count - 1);
+        auto start = [&](int row) {
+            return line_part * ring_part_size() +
+                   (tile.in_group + min(row, tile.rows_left - 1)) * this->pitch().value;
+        };
+
+        line_starts()[line] = { start(2 * pair), start(2 * pair + 1) };
+    }
+
+    /* DC and Nyquist are real, and a line's own thread takes them: with Nyquist among them the slots of a
+     * length like 256 would be a round more. */
+    __device__ void load_rows() const
+    {
+        const divisor bins = fixed_or<N / 2>(this->plan.paired_bins);
+        const int thread = x_axis::thread(), last_line = THREADS - 1 - thread,
+                  nyquist = x.n % 2 ? 0 : x.n / 2;
+        const cfloat *ring = ring_part();
+        auto rows_at = [&](int line, int k) {
+            const int2 starts = line_starts()[line];
+
+            return row_bins{ load_bin<reuse::soon>(ring + k + starts.x),
+                             load_bin<reuse::soon>(ring + k + starts.y) };
+        };
+        row_bins ends[2] = {};
+
+        if (last_line < x.width) {
+            ends[0] = rows_at(last_line, 0);
+            ends[1] = rows_at(last_line, nyquist);
+        }
+        each_index<x_axis>(thread, bins.value * (x.width / SLOT_LINES), THREADS, [&](int i) {
+            const int group = quotient(i, bins), k = i - group * bins.value;
+            const places places = x.input(k);
+            cfloat *up = shared_tile() + group * SLOT_LINES + places.up,
+                   *down = shared_tile() + group * SLOT_LINES + places.down;
+            row_bins rows[SLOT_LINES];
+
+            if (k == 0)
+                return;
+            UNROLL
+            for (int line = 0; line < SLOT_LINES; line++)
+                rows[line] = rows_at(group * SLOT_LINES + line, k);
+            UNROLL
+            for (int line = 0; line < SLOT_LINES; line++) {
+                up[line] = conjugate(joined_up(rows[line]));
+                down[line] = conjugate(joined_down(rows[line]));
+            }
+        });
+        if (last_line < x.width) {
+            shared_tile()[x.input(0).up + last_line] = { ends[0].a.re, -ends[0].b.re };
+            shared_tile()[x.input(nyquist).up + last_line] = { ends[1].a.re, -ends[1].b.re };
+        }
+    }
+
+    /* These return whether a value overflowed. */
+    __device__ bool store_volume() const
+    {
+        const row_tile tile = rows();
+        const restoration restoration =
+            args.restoration ? *args.restoration : (struct restoration){ { 1, 1 }, 0 };
+        float *out = args.volumes[part] + (ptrdiff_t)tile.first * x.n;
+        bool overflowed = false;
+
+        this->template each_slot<SLOT_LINES>(this->nx(), tile.rows_left, [&](auto slot) {
+            const cfloat *lines = shared_tile() + x.output(slot.x).up + slot.line;
+
+            UNROLL
+            for (int line = 0; line < SLOT_LINES; line++) {
+                const cfloat z = lines[line];
+                const float a = restored(&restoration, z.re, args.keeps_mean),
+                            b = restored(&restoration, -z.im, args.keeps_mean);
+
+                overflowed |= !is_finite_f(a) | !is_finite_f(b);
+                if (slot.has(2 * line))
+                    __stcs(slot.in_row(out, 2 * line), a);
+                if (slot.has(2 * line + 1))
+                    __stcs(slot.in_row(out, 2 * line + 1), b);
+            }
+        });
+        return overflowed;
+    }
+
+    __device__ bool store_features() const
+    {
+        const row_tile tile = rows();
+        const int pairs = min(x.width >> tiling.log2_parts, (tile.rows_left + 1) / 2);
+        bool overflowed = false;
+
+#pragma unroll 1
+        for (int i = x_axis::thread(); i < x.n * pairs; i += THREADS) {
+            const int pair = quotient(i, this->nx()), at = i - pair * x.n;
+            const cfloat *z = shared_tile() + x.output(at).up + (pair << tiling.log2_parts);
+            auto real_band = [&] { return band_of(z[0].re, z[1].re, z[2].re, z[3].re); };
+            auto imaginary_band = [&] { return band_of(-z[0].im, -z[1].im, -z[2].im, -z[3].im); };
+            band_sums sums[2] = { real_band(), imaginary_band() };
+
+#pragma unroll 1
+            for (int scale = 1; scale < args.features.context.scales; scale++) {
+                z += BAND_PARTS;
+                add_band(&sums[0], real_band());
+                add_band(&sums[1], imaginary_band());
+            }
+            overflowed |=
+                write_pair(sums, (tile.first + 2 * pair) * x.n + at, N > 0 || 2 * pair + 1 < tile.rows_left);
+        }
+        return overflowed;
+    }
+
+    /* write_features() for two rows, with the choice of each feature's formula made once. */
+    __device__ bool write_pair(const band_sums (&sums)[2], int32_t first, bool has_second) const
+    {
+        bool overflowed = false;
+
+#pragma unroll 1
+        for (int index = 0; index < args.features.count; index++) {
+            const feature feature = args.features.features[index];
+            float values[2] = {}, *out = args.features.results[index] + first;
+            auto compute = [&](int kind) {
+                UNROLL
+                for (int row = 0; row < 2; row++)
+                    values[row] = feature_of(&args.features.context, &sums[row], kind, feature.part);
+            };
+
+            if (feature.kind == FEATURE_CONGRUENCY)
+                compute(FEATURE_CONGRUENCY);
+            else if (feature.kind == FEATURE_AMPLITUDE)
+                compute(FEATURE_AMPLITUDE);
+            else if (feature.kind == FEATURE_PHASE)
+                compute(FEATURE_PHASE);
+            else
+                compute(feature.kind);
+            __stcs(out, values[0]);
+            if (has_second)
+                __stcs(out + x.n, values[1]);
+            overflowed |= !is_finite_f(values[0]) | !is_finite_f(values[1]);
+        }
+        return overflowed;
+    }
+};
+
+template <int N>
+PLANES_KERNEL planes_inverse_kernel(const relay_counts counts, const __grid_constant__ planes_plan plan,
+                                    const __grid_constant__ planes_inverse_args args,
+                                    const __grid_constant__ part_tiling tiling)
+{
+    const relay &relay = args.relay;
+    const inverse_block<N> block = { { plan, relay, args.lattice.n[2] }, args, tiling };
+    const bool along_y = !block.turn.is_second;
+    relay_progress &progress = counts.of_group[block.turn.group];
+
+    await_previous_kernel();
+    counts.clear_next();
+    if (along_y) {
+        const int tenant =
+            block.turn.group - relay.slots.value; /* the group that had this one's slot before */
+        const bool slot_is_free = threadIdx.x != 0 || tenant < 0 ||
+                                  peek(counts.of_group[tenant].read) == (unsigned)relay.second.value;
+
+        block.load_columns();
+        if (!slot_is_free)
+            await_count(counts.of_group[tenant].read, relay.second.value);
+    } else {
+        if (threadIdx.x == 0)
+            await_count(progress.written, relay.first.value);
+        block.find_lines();
+        __syncthreads();
+        block.load_rows();
+    }
+    block.transform(along_y);
+    if (along_y) {
+        block.store_columns();
+        count_as_written(progress);
+    } else {
+        count_as_read(progress);
+        add_count(&args.report->overflowed,
+                  tiling.log2_parts ? block.store_features() : block.store_volume());
+    }
+}
+
+cudaError_t cuda_planes_inverse(cuda_queue *queue, const fft_axis axes[TILE_KINDS],
+                                const planes_inverse_args *args)
+{
+    const tile_kind rows = args->features.count ? TILE_BANDS : TILE_X;
+    const planes_plan plan(axes[rows], axes[TILE_Y]);
+
+    return with_length(plan.side(), [&](auto n) {
+        return launch_relay(planes_inverse_kernel<n>, relay_blocks(&args->relay),
+                            std::max(shared_bytes_of(axes, TILE_Y), shared_bytes_of(axes, rows)), queue, plan,
+                            *args, part_tiling(*args));
+    });
+}

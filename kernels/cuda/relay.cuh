@@ -1,0 +1,65 @@
+/* How the blocks of a relay tell each other of their progress. */
+#pragma once
+
+#include <cuda/atomic>
+
+#include "kernels/cuda/launch.cuh"
+
+using shared_count = cuda::atomic_ref<unsigned, cuda::thread_scope_device>;
+
+/* Relays on a stream use two sets of counts in turn, and each clears the next one's. */
+struct relay_counts {
+    relay_progress *of_group, *of_next_relay;
+
+    explicit relay_counts(const cuda_queue *queue)
+        : of_group(queue->scratch->progress[queue->relays % 2]),
+          of_next_relay(queue->scratch->progress[(queue->relays + 1) % 2])
+    {
+    }
+
+    __device__ void clear_next() const
+    {
+        if (blockIdx.x == 0)
+            for (int group = threadIdx.x; group < RELAY_MAX_GROUPS; group += THREADS)
+                of_next_relay[group] = { 0, 0 };
+    }
+};
+
+template <typename... Args>
+static cudaError_t launch_relay(void (*kernel)(relay_counts, Args...), size_t blocks, size_t shared_bytes,
+                                cuda_queue *queue, Args... args)
+{
+    cudaError_t status = launch(kernel, blocks, THREADS, shared_bytes, queue, relay_counts(queue), args...);
+
+    queue->relays += status == cudaSuccess;
+    return status;
+}
+
+static __device__ __forceinline__ unsigned peek(unsigned &count)
+{
+    return shared_count(count).load(cuda::memory_order_relaxed);
+}
+
+/* By one thread, before a barrier. Each load that acquires empties the L1 cache, so it waits with plain ones.
+ */
+static __device__ __forceinline__ void await_count(unsigned &count, unsigned tiles)
+{
+    while (shared_count(count).load(cuda::memory_order_acquire) < tiles)
+        while (peek(count) < tiles)
+            continue;
+}
+
+/* By the whole block, when it has stored its tile. */
+static __device__ __forceinline__ void count_as_written(relay_progress &progress)
+{
+    __syncthreads();
+    if (threadIdx.x == 0)
+        shared_count(progress.written).fetch_add(1, cuda::memory_order_release);
+}
+
+/* Once the tile is in shared memory. Its loads are then done, so there is nothing to order. */
+static __device__ __forceinline__ void count_as_read(relay_progress &progress)
+{
+    if (threadIdx.x == 0)
+        shared_count(progress.read).fetch_add(1, cuda::memory_order_relaxed);
+}

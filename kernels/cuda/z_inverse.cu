@@ -1,0 +1,179 @@
+/* The fused transform's inverse sweep along z. A block keeps a tile of the spectrum, times one band's gain,
+ * and makes each output from it in a second tile. */
+#include <cuda_pipeline_primitives.h>
+
+#include "kernels/cuda/fused.h"
+#include "kernels/cuda/z_tile.cuh"
+
+template <int N> struct z_block : z_tile<N> {
+    using z_tile<N>::z, z_tile<N>::plan, z_tile<N>::first_column, z_tile<N>::own_lines;
+    const z_inverse_args &args;
+    const int32_t band;
+    cfloat *const kept = shared_tile(), *const work = kept + z.tile_size;
+    /* What a line adds to the radius, and what a frequency along z does. */
+    radius *const across = reinterpret_cast<radius *>(work + z.tile_size), *const along = across + z.width;
+    float *const factors = reinterpret_cast<float *>(along + z.n / 2 + 1); /* [frequency][output] */
+
+    __device__ void tabulate() const
+    {
+        const int line = THREADS - 1 - threadIdx.x;
+
+#pragma unroll 1
+        for (int k = threadIdx.x; 2 * k <= z.n; k += THREADS) {
+            along[k] = wavevector_along(&args.lattice, 2, k).radius;
+#pragma unroll 1
+            for (int output = 0; output < args.count; output++)
+                factors[k * FUSED_MAX_OUTPUTS + output] =
+                    factor_along(args.lattice, args.monomials[output], 2, k);
+        }
+        if (line < z.width) {
+            const column mine(plan.pitch, first_column() + line);
+
+            across[line] = wavevector_at(&args.lattice, mine.x, mine.across, 0).radius;
+        }
+    }
+
+    /* A whole spectrum goes to where the forward stages would have left it. */
+    __device__ void load_spectrum() const
+    {
+        const line_pair lines = own_lines();
+        cfloat *in = args.source.bins + first_column();
+        auto copy = [&](int place, int k) {
+            __pipeline_memcpy_async(&lines.at(kept, place), &lines.at(in, k * plan.columns),
+                                    sizeof(bin_pair));
+        };
+
+        this->template each_frequency<false>([&](int k) {
+            const places places = z.output(k);
+
+            copy(places.up, k);
+            if (places.down != places.up)
+                copy(places.down, z.n - k);
+        });
+        __pipeline_commit();
+        __pipeline_wait_prior(0);
+        __syncthreads();
+    }
+
+    template <int Kind = GAIN_ONE + 1> __device__ __forceinline__ void apply_gain() const
+    {
+        const gain &gain = args.gains[band];
+
+        if (gain.kind == Kind) {
+            const line_pair lines = own_lines();
+            const radius ours[2] = { across[lines.line], across[lines.line + 1] };
+
+            this->template each_frequency<false>([&](int k) {
+                const places places = z.output(k);
+                auto [up, down] = lines.read(kept, places);
+
+                UNROLL
+                for (int i = 0; i < 2; i++) {
+                    float factor =
+                        gain_at(&gain, Kind, { ours[i].r2 + along[k].r2, ours[i].f2 + along[k].f2 });
+
+                    up.of[i] = scaled(up.of[i], factor);
+                    down.of[i] = scaled(down.of[i], factor);
+                }
+                lines.write(kept, places, { up, down });
+            });
+        } else if constexpr (Kind + 1 < GAIN_KINDS) {
+            apply_gain<Kind + 1>();
+        }
+    }
+
+    /* Order is a constant for the common ones, and -1 for any. */
+    template <int Order> __device__ __forceinline__ void multiply(int output) const
+    {
+        const monomial &monomial = args.monomials[output];
+        const int order = Order >= 0 ? Order : monomial.order;
+        const float opposite = monomial.power[2] % 2 ? -1.0f : 1.0f;
+        const line_pair lines = own_lines();
+        const float ours[2] = { across[lines.line].r2, across[lines.line + 1].r2 };
+        bool patched[2], any_patched = false;
+
+        this->template each_frequency<Order >= 0>([&](int k) {
+            auto [up, down] = lines.read(kept, z.output(k));
+
+            UNROLL
+            for (int i = 0; i < 2; i++) {
+                const float factor = Order == 0
+                                         ? 1
+                                         : factors[k * FUSED_MAX_OUTPUTS + output] *
+                                               per_radius_to(order, ours[i] + along[k].r2, &patched[i]);
+
+                up.of[i] = conjugate(scaled(up.of[i], factor));
+                down.of[i] = conjugate(scaled(down.of[i], Order == 0 ? 1 : opposite * factor));
+            }
+            lines.write(work, z.input(k), { up, down });
+            any_patched |= Order != 0 && patched[0];
+        });
+        /* DC is in the first column. A spare bin may look like it. */
+        add_count(&args.report->patched,
+                  any_patched && blockIdx.x == 0 && lines.line == 0 && output == args.counts_patches_in);
+    }
+
+    __device__ __forceinline__ void prepare(int output) const
+    {
+        const int order = args.monomials[output].order;
+
+        if (output == 0)
+            apply_gain();
+        if (order == 0)
+            multiply<0>(output);
+        else if (order == 1)
+            multiply<1>(output);
+        else
+            multiply<-1>(output);
+    }
+
+    __device__ __forceinline__ void store(int output) const
+    {
+        const int column = first_column() + own_line(z);
+
+        if (column < plan.columns)
+            store_column<reuse::soon>(work, z, args.outputs[band][output] + column, plan.columns,
+                                      [](cfloat bin) { return bin; });
+    }
+};
+
+/* Neighbouring blocks take the bands of one tile, which then comes from the L2 cache. */
+template <int N>
+FUSED_KERNEL(4)
+z_inverse_kernel(const __grid_constant__ z_plan plan, const divisor bands,
+                 const __grid_constant__ z_inverse_args args)
+{
+    const int32_t tile = quotient(blockIdx.x, bands);
+    const z_block<N> block = { { plan, tile }, args, (int32_t)blockIdx.x - tile * bands.value };
+
+    block.tabulate();
+    await_previous_kernel();
+    if (args.source.lacks_z)
+        block.load_planes(block.kept, args.lattice, args.source);
+    else
+        block.load_spectrum();
+
+        /* The forward stages are round -1, so that the kernel holds the stages' code once. */
+#pragma unroll 1
+    for (int output = args.source.lacks_z ? -1 : 0; output < args.count; output++) {
+        const bool inverts = output >= 0;
+
+        if (inverts)
+            block.prepare(output);
+        run_stages(inverts ? block.work : block.kept, block.z, !inverts, inverts);
+        if (inverts) {
+            block.store(output);
+            __syncthreads();
+        }
+    }
+}
+
+cudaError_t cuda_z_inverse(cuda_queue *queue, const fft_axis axes[TILE_KINDS], const z_inverse_args *args)
+{
+    const z_plan plan(axes[TILE_Z], args->lattice);
+
+    return with_length(plan.axis.n, [&](auto n) {
+        return launch(z_inverse_kernel<n>, plan.tiles() * args->bands, THREADS, shared_bytes_of(axes, TILE_Z),
+                      queue, plan, divisor_of(args->bands), *args);
+    });
+}
