@@ -1,4 +1,4 @@
-/* The copies around the CPU's 1D transforms. */
+/* The copies and products around the CPU's 1D transforms. */
 #include "kernels/cpu/vectorise.h"
 
 #include "kernels/cpu/tiles.h"
@@ -114,4 +114,11 @@ void tile_unpack_columns(const struct tile *tile, const cfloat *lines, cfloat *b
         for (size_t c = 0; c < columns; c++)
             memcpy(&bins[j * stride + c], &lines[c * line_stride + j], sizeof *bins);
     }
+}
+
+FOR_EACH_CPU void line_multiply(cfloat *product, const cfloat *line, const cfloat *factors, size_t count)
+{
+    INDEPENDENT_SITES
+    for (size_t i = 0; i < count; i++)
+        store_complex(&product[i], times(load_complex(&line[i]), load_complex(&factors[i])));
 }

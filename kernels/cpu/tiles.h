@@ -21,3 +21,6 @@ void tile_pack_columns(const struct tile *tile, cfloat *lines, const cfloat *bin
                        size_t stride);
 void tile_unpack_columns(const struct tile *tile, const cfloat *lines, cfloat *bins, size_t columns,
                          size_t stride);
+
+/* `product` may be `line`. */
+void line_multiply(cfloat *product, const cfloat *line, const cfloat *factors, size_t count);

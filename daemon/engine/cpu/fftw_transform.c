@@ -2,25 +2,13 @@
  * plans are good at that, and need no measuring; an estimated 3D plan is several times slower. */
 #include "engine/cpu/fftw_transform.h"
 
-#include <fftw3.h>
 #include <stdlib.h>
 
 #include "base/parallel.h"
 #include "base/size.h"
-#include "kernels/cpu/tiles.h"
+#include "engine/cpu/line_fft.h"
 
-enum {
-    TILE_LINES = 16,         /* two cache lines of each row that a column crosses */
-    MAX_TILE_BINS = 1 << 15, /* longer lines come fewer at a time */
-    MIN_TASK_BINS = 1 << 14,
-};
-
-enum heading { FORWARD, INVERSE };
-
-struct axis_plan {
-    struct tile tile; /* without its memory */
-    fftwf_plan plans[2];
-};
+enum { MIN_TASK_BINS = 1 << 14 };
 
 struct transform {
     const struct plan *plan;
@@ -31,9 +19,6 @@ struct transform {
     int axis;
     size_t tiles_per_task, tiles;
 };
-
-/* FFTW's planner is not thread-safe. */
-static pthread_mutex_t planner_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static size_t tile_bins(const struct tile *tile)
 {
@@ -49,46 +34,23 @@ static size_t line_count(const struct plan *plan, int axis)
 
 static size_t tile_count(const struct plan *plan, int axis)
 {
-    const struct axis_plan *axes = plan->state;
+    const struct line_fft *axes = plan->state;
 
     return size_div_up(line_count(plan, axis), axes[axis].tile.lines) * (axis == 0 ? 1 : plan->n[3 - axis]);
 }
 
 static size_t worker_bytes(const struct plan *plan, int axis)
 {
-    return 2 * tile_bins(&((const struct axis_plan *)plan->state)[axis].tile) * sizeof(cfloat);
-}
-
-static bool plan_axis(struct axis_plan *axis, int n, size_t lines)
-{
-    struct tile *tile = &axis->tile;
-
-    tile->n = n;
-    tile->line_stride =
-        size_round_up(n, 16) + 8; /* an odd number of cache lines, so that lines share no set */
-    tile->lines = size_min(size_min(lines, TILE_LINES), size_div_up(MAX_TILE_BINS, n));
-
-    /* An estimate never touches the arrays, so they cost no memory. */
-    fftwf_complex *in = fftwf_alloc_complex(2 * tile_bins(tile));
-    int stride = (int)tile->line_stride;
-
-    pthread_mutex_lock(&planner_lock);
-    for (int direction = FORWARD; in && direction <= INVERSE; direction++)
-        axis->plans[direction] =
-            fftwf_plan_many_dft(1, &n, (int)tile->lines, in, NULL, 1, stride, in + tile_bins(tile), NULL, 1,
-                                stride, direction == FORWARD ? FFTW_FORWARD : FFTW_BACKWARD, FFTW_ESTIMATE);
-    pthread_mutex_unlock(&planner_lock);
-    fftwf_free(in);
-    return axis->plans[FORWARD] && axis->plans[INVERSE];
+    return 2 * tile_bins(&((const struct line_fft *)plan->state)[axis].tile) * sizeof(cfloat);
 }
 
 bool fftw_transform_plan(struct engine *engine, struct plan *plan, struct error *err)
 {
-    struct axis_plan *axes = plan->state = calloc(3, sizeof *axes);
+    struct line_fft *axes = plan->state = calloc(3, sizeof *axes);
 
     plan->pitch = plan->n[0] / 2 + 1;
     for (int axis = 0; axis < 3; axis++) {
-        if (!axes || !plan_axis(&axes[axis], plan->n[axis], line_count(plan, axis))) {
+        if (!axes || !line_fft_plan(&axes[axis], plan->n[axis], line_count(plan, axis))) {
             fftw_transform_free(engine, plan);
             return fail(err, ERR_BUSY, "the server is out of memory for planning; try again later");
         }
@@ -101,21 +63,17 @@ bool fftw_transform_plan(struct engine *engine, struct plan *plan, struct error 
 
 void fftw_transform_free(struct engine *engine, struct plan *plan)
 {
-    struct axis_plan *axes = plan->state;
+    struct line_fft *axes = plan->state;
 
-    pthread_mutex_lock(&planner_lock);
     for (int axis = 0; axes && axis < 3; axis++)
-        for (int direction = FORWARD; direction <= INVERSE; direction++)
-            if (axes[axis].plans[direction])
-                fftwf_destroy_plan(axes[axis].plans[direction]);
-    pthread_mutex_unlock(&planner_lock);
+        line_fft_free(&axes[axis]);
     free(axes);
 }
 
 static void transform_tile(const struct transform *transform, size_t number, cfloat *memory)
 {
     const struct plan *plan = transform->plan;
-    const struct axis_plan *axis = &((const struct axis_plan *)plan->state)[transform->axis];
+    const struct line_fft *axis = &((const struct line_fft *)plan->state)[transform->axis];
     const struct tile *tile = &axis->tile;
     size_t pitch = plan->pitch, slice = pitch * plan->n[1];
     cfloat *in = memory, *out = memory + tile_bins(tile);
@@ -130,7 +88,7 @@ static void transform_tile(const struct transform *transform, size_t number, cfl
             tile_pack_rows(tile, in, reals, rows);
         else
             tile_pack_spectra(tile, in, bins, rows);
-        fftwf_execute_dft(axis->plans[transform->direction], (fftwf_complex *)in, (fftwf_complex *)out);
+        line_fft_run(axis, transform->direction, in, out, (rows + 1) / 2);
         if (transform->direction == FORWARD)
             tile_unpack_spectra(tile, out, bins, rows);
         else
@@ -143,7 +101,7 @@ static void transform_tile(const struct transform *transform, size_t number, cfl
     cfloat *bins = transform->spectrum + number / tiles_across * (transform->axis == 1 ? slice : pitch) + x;
 
     tile_pack_columns(tile, in, bins, columns, stride);
-    fftwf_execute_dft(axis->plans[transform->direction], (fftwf_complex *)in, (fftwf_complex *)out);
+    line_fft_run(axis, transform->direction, in, out, columns);
     tile_unpack_columns(tile, out, bins, columns, stride);
 }
 
@@ -159,7 +117,7 @@ static void transform_tiles(void *context, size_t task, unsigned worker)
 
 static void transform_axis(struct transform *transform, int axis)
 {
-    const struct tile *tile = &((const struct axis_plan *)transform->plan->state)[axis].tile;
+    const struct tile *tile = &((const struct line_fft *)transform->plan->state)[axis].tile;
 
     if (axis > 0 && tile->n == 1)
         return;
