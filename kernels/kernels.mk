@@ -8,8 +8,9 @@ $(BUILD)/kernels/cpu/%.o: ALL_CFLAGS += $(if $(SANITIZE),,-O3) -fno-math-errno -
 ifeq ($(CUDA),1)
 CUDA_HOME := $(abspath $(dir $(realpath $(NVCC)))..)
 CUDA_KNOWN_ARCHS := $(shell $(NVCC) --list-gpu-arch | sed 's/compute_//' | sort -n)
-# Machine code for Ampere, Ada and Hopper. Other cards compile the PTX of the oldest at their first start.
-CUDA_CODE := $(foreach arch,$(or $(CUDA_ARCHS),$(filter 80 90,$(CUDA_KNOWN_ARCHS))),\
+# Machine code for Ampere, Ada, Hopper and this machine's cards. Others compile the PTX of the oldest at first use.
+CUDA_LOCAL_ARCHS = $(subst .,,$(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null))
+CUDA_CODE := $(foreach arch,$(or $(CUDA_ARCHS),$(filter 80 90 $(CUDA_LOCAL_ARCHS),$(CUDA_KNOWN_ARCHS))),\
 	-gencode arch=compute_$(arch),code=sm_$(arch))
 ifndef CUDA_ARCHS
 CUDA_CODE += -gencode arch=compute_$(firstword $(CUDA_KNOWN_ARCHS)),code=compute_$(firstword $(CUDA_KNOWN_ARCHS))
