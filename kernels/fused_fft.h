@@ -36,8 +36,8 @@ struct z_source {
     const struct level *level; /* and if this is set, the last step of a riding survey is to come */
 };
 
-/* Gives what the shells are to be summed of. Bins complete their spectrum in place; the rest leave it as it
- * is. */
+/* Makes what `shells.source` names. For bins that completes one spectrum in place; otherwise the sources stay
+ * as they are. */
 struct z_forward_args {
     struct shells_args shells;
     int32_t count;
@@ -101,9 +101,9 @@ static inline int32_t fused_log2_parts(int32_t parts)
     return parts > 2 * BAND_PARTS ? 4 : parts > BAND_PARTS ? 3 : 2;
 }
 
-/* The most that a block needs. Besides its tile, along x: where each line's rows are. Along y: a factor for
- * each place. Along z: a second tile, a radius for each line and half the places, and each output's factors.
- */
+/* The most that a block needs. Besides its tile it has, along x, where each line's rows are; along y, a
+ * factor for each place; along z, a second tile, a radius for each line and frequency, and each output's
+ * factors. */
 static inline size_t fused_shared_bytes(enum tile_kind kind, size_t n, size_t width, size_t tile_size)
 {
     const size_t tile = tile_size * sizeof(cfloat), half = n / 2 + 1;

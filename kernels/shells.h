@@ -15,8 +15,7 @@ enum shell_field {
     SHELL_FIELDS_PAIR
 };
 
-/* The fused transform's last sweep does part of the work: it folds, or for a small volume makes the partials.
- */
+/* The fused transform's last sweep does part of the work: it folds, or in a small volume makes partials. */
 enum shell_source { SHELLS_OF_BINS, SHELLS_OF_FOLDED, SHELLS_OF_PARTIALS };
 
 struct shells_args {

@@ -35,7 +35,8 @@ CONSTANT_FN int32_t fused_pitch(int32_t nx)
     return (nx / 2 + SECTOR_BINS) / SECTOR_BINS * SECTOR_BINS;
 }
 
-/* Long lines still move 128 bytes at a time if they can, but not along z, where a block has two tiles. */
+/* Long lines still move 128 bytes at a time while three tiles fit a multiprocessor. Along z a block has two,
+ * and where a convolution makes them long they narrow to one sector, to fit a card with 99 KiB. */
 CONSTANT_FN int32_t least_width(int32_t positions, bool convolves, enum tile_kind kind)
 {
     if (kind == TILE_Z)

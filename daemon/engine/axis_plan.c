@@ -77,8 +77,7 @@ static struct fft_stage *last_stage(struct planner *planner)
     return &planner->axis.stages[planner->axis.stage_count - 1];
 }
 
-/* Copies the planner's twiddles, which repeat after `period` indices, to `count` rows that lie `step` apart.
- */
+/* Copies the planner's twiddles, which repeat after `period` indices, to `count` rows `step` apart. */
 static void fill_rows(const struct planner *planner, cfloat *rows, int32_t count, int32_t step, int32_t radix,
                       int32_t span, int32_t period)
 {
@@ -154,8 +153,7 @@ static void add_outer_stage(struct planner *planner, int32_t radix, int32_t span
     pair_off(planner, butterflies);
 }
 
-/* One butterfly for each of `count` slots in every block: the ith has its first leg at slot `first` +
- * first_leg(i). */
+/* A stage with `count` butterflies in every block, on the slots from `first` on. */
 static struct fft_butterfly *add_block_stage(struct planner *planner, int32_t radix, int32_t count,
                                              int32_t first, int32_t span)
 {
@@ -180,8 +178,7 @@ static void add_inner_stage(struct planner *planner, int32_t radix, int32_t span
     pair_off(planner, butterflies);
 }
 
-/* Sets the twiddles to the transform of the convolution's other operand, as the inner stages would leave it.
- */
+/* That is the transform of the convolution's other operand, in the order of the inner stages. */
 static void set_twiddles_to_kernel(struct planner *planner, int32_t generator)
 {
     const struct factoring *factoring = &planner->layout.factoring;

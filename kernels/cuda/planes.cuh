@@ -138,8 +138,7 @@ template <int N> struct planes {
             each(row_slot<false>{});
     }
 
-    /* All that lies between the loads and the stores. Where nothing is fixed, the kernel holds its code once.
-     */
+    /* All between the loads and the stores. Where nothing is fixed, the kernel holds this code once. */
     __device__ __forceinline__ void transform(bool along_y) const
     {
         if constexpr (N == 0) {

@@ -40,8 +40,7 @@ static __device__ __forceinline__ unsigned peek(unsigned &count)
     return shared_count(count).load(cuda::memory_order_relaxed);
 }
 
-/* By one thread, before a barrier. Each load that acquires empties the L1 cache, so it waits with plain ones.
- */
+/* By one thread, before a barrier. It spins on plain loads: each one that acquires empties the L1 cache. */
 static __device__ __forceinline__ void await_count(unsigned &count, unsigned tiles)
 {
     while (shared_count(count).load(cuda::memory_order_acquire) < tiles)

@@ -1,6 +1,8 @@
-/* A length with a large prime factor is a convolution with a chirp (Bluestein), as jk = (j^2 + k^2 - (k -
- * j)^2) / 2. FFTW would do much the same, but its estimate picks slow lengths for that, and its products are
- * not vectorised. */
+/* A length with a large prime factor is a convolution with a chirp (Bluestein), because
+ *
+ *     2jk = j^2 + k^2 - (k - j)^2.
+ *
+ * FFTW's estimated plans for such lengths are several times slower. */
 #include "engine/cpu/line_fft.h"
 
 #include <pthread.h>
@@ -35,8 +37,7 @@ static void execute(const struct line_fft *fft, enum heading direction, cfloat *
     fftwf_execute_dft(fft->plans[direction], (fftwf_complex *)in, (fftwf_complex *)out);
 }
 
-/* The chirp is exp(-+ i pi j^2 / n), and the kernel the transform of its conjugate, over the number of terms.
- */
+/* The chirp is exp(-+ i pi j^2 / n). The kernel is the transform of its conjugate, divided by `terms`. */
 static bool tabulate_chirp(struct line_fft *fft, enum heading direction, cfloat *scratch)
 {
     const size_t n = fft->tile.n, terms = fft->terms;
