@@ -71,8 +71,10 @@ bool line_fft_plan(struct line_fft *fft, int32_t n, size_t lines)
     /* An estimate never touches the arrays, so they cost no memory. A convolution goes line by line. */
     fftwf_complex *in = fftwf_alloc_complex(2 * lines * stride);
 
+    if (!in)
+        return false;
     pthread_mutex_lock(&planner_lock);
-    for (int direction = FORWARD; in && direction <= INVERSE; direction++)
+    for (int direction = FORWARD; direction <= INVERSE; direction++)
         fft->plans[direction] = fftwf_plan_many_dft(
             1, &length, terms ? 1 : (int)lines, in, NULL, 1, stride, in + lines * stride, NULL, 1, stride,
             direction == FORWARD ? FFTW_FORWARD : FFTW_BACKWARD, FFTW_ESTIMATE);
