@@ -19,7 +19,7 @@ enum {
  * complex numbers, for line 0: line c lies c further on. */
 struct tile_layout {
     struct factoring factoring;
-    int32_t n, width, slots;
+    int32_t width, slots;
     int32_t row_pitch, first_span, skew;
     int32_t size;
 };
@@ -68,7 +68,7 @@ CONSTANT_FN struct tile_layout tile_layout_of(int32_t n, enum tile_kind kind)
     const int32_t width = tile_width(positions, slots > 1, kind);
     const int32_t first_span = positions / (factoring.outer.count ? factoring.outer.of[0] : 1);
     const int32_t skew = first_span % 2 ? 0 : holds_rows(kind) ? 1 : width % BANK_BINS;
-    struct tile_layout layout = { factoring, n, width, slots, width + holds_rows(kind), first_span, skew, 0 };
+    struct tile_layout layout = { factoring, width, slots, width + holds_rows(kind), first_span, skew, 0 };
 
     layout.size = (int32_t)place_of(layout, positions - 1) + width;
     return layout;

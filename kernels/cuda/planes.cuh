@@ -81,7 +81,7 @@ template <int N> struct planes {
 
     __device__ divisor pitch() const
     {
-        return fixed_or < N ? fused_pitch(N) : 0 > (plan.pitch);
+        return fixed_or<(N ? fused_pitch(N) : 0)>(plan.pitch);
     }
 
     __device__ int slices() const
