@@ -20,7 +20,7 @@ PROJECT_FLAGS := -I. -Idaemon -D_GNU_SOURCE -DFREQNORM_VERSION='"$(VERSION)"' \
 	-DFREQNORM_CUDA=$(CUDA) -DFREQNORM_CPU=$(CPU) -DFREQNORM_FAULTS=$(FAULTS)
 SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
-ALL_CFLAGS = -std=c11 -Wall -Wextra -Wno-unused-parameter $(WERROR) -pthread -fopenmp-simd -fstack-protector-strong \
+ALL_CFLAGS = -std=c2x -Wall -Wextra -Wno-unused-parameter $(WERROR) -pthread -fopenmp-simd -fstack-protector-strong \
 	$(PROJECT_FLAGS) $(LIBRARY_FLAGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE_FLAGS)
 ALL_LIBS = $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) $(CUDA_LIBS) -lm -ldl
 LINK = $(CC) -pthread $(SANITIZE_FLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $(filter %.o %.a,$^) $(ALL_LIBS)

@@ -12,8 +12,10 @@
 #include "ops/task.h"
 
 /* Rounds are as long as the peers' in stopwatch.py. */
-enum { ROUNDS = 7, MAX_RUNS_A_ROUND = 50, CHANNEL_ALIGNMENT = 512 };
-static const double ROUND_SECONDS = 0.005;
+constexpr int ROUNDS = 7;
+constexpr int MAX_RUNS_A_ROUND = 50;
+constexpr int CHANNEL_ALIGNMENT = 512;
+constexpr double ROUND_SECONDS = 0.005;
 
 static struct backend resident;
 
@@ -33,7 +35,7 @@ static void *device_memory(size_t bytes)
     return memory;
 }
 
-static bool finish_later(struct lane *lane, struct error *err)
+[[nodiscard]] static bool finish_later(struct lane *lane, struct error *err)
 {
     lane->watched_since = 0;
     return true;
@@ -116,7 +118,7 @@ static void read_task(struct task *task, char *line)
     task_start(task, operation);
     for (int axis = 0; axis < 3; axis++) {
         check(line, "a size is missing");
-        n[axis] = strtoul(strsep(&line, " "), NULL, 10);
+        n[axis] = strtoul(strsep(&line, " "), nullptr, 10);
         check(n[axis] > 0, "a size is not a number");
     }
     while (line && *line) {
@@ -146,8 +148,7 @@ static void perform(void *context)
     struct performance *performance = context;
     struct error err;
 
-    check(run_perform(performance->run, performance->memory, performance->result, &(struct patience){ 0 },
-                      &err),
+    check(run_perform(performance->run, performance->memory, performance->result, &(struct patience){}, &err),
           err.detail);
 }
 
@@ -173,14 +174,14 @@ static void time_task(char *line)
     cudaFree(performance.result);
 }
 
-static const size_t FILL_BYTES = (size_t)2 << 30;
+constexpr size_t FILL_BYTES = (size_t)2 << 30;
 
 static void fill(void *memory)
 {
-    cudaMemsetAsync(memory, 0x5a, FILL_BYTES, NULL);
+    cudaMemsetAsync(memory, 0x5a, FILL_BYTES, nullptr);
 }
 
-static void time_writes(void)
+static void time_writes()
 {
     void *memory = device_memory(FILL_BYTES);
 

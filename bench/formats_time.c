@@ -10,7 +10,7 @@
 #include "base/parallel.h"
 #include "formats/format.h"
 
-enum { REPEATS = 3 };
+constexpr int REPEATS = 3;
 
 static struct error err;
 
@@ -55,14 +55,14 @@ static void save(const char *path, const struct bytes *pieces, size_t count)
 static struct reading time_decoding(struct bytes body)
 {
     static const struct read_options options = { .frame_axis = FRAMES_UNSAID };
-    struct reading reading = { 0 };
+    struct reading reading = {};
     double best = INFINITY;
 
     require(reading_probe(&reading, body, &options, &err) && reading.unwrap_bytes == 0, "probing");
     void *memory = lend(reading.decode_bytes);
     for (int i = 0; i < REPEATS; i++) {
         reading_free(&reading);
-        reading = (struct reading){ 0 };
+        reading = (struct reading){};
         double start = clock_seconds();
         require(reading_probe(&reading, body, &options, &err) && reading_decode(&reading, memory, &err),
                 "decoding");
@@ -91,7 +91,7 @@ static struct result time_copying(const struct volume *volume)
 
 static void time_encoding(const struct result *result, const char *path)
 {
-    struct writing writing = { 0 };
+    struct writing writing = {};
     enum format format = FORMAT_RAW;
     size_t bytes = 0;
     double best = INFINITY;

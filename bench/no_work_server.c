@@ -2,19 +2,19 @@
  * It prints its loopback port and serves until its standard input closes. */
 #include <arpa/inet.h>
 #include <microhttpd.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { BUFFER_BYTES = 1 << 29, CONNECTION_BYTES = 1 << 20 };
+constexpr int BUFFER_BYTES = 1 << 29;
+constexpr int CONNECTION_BYTES = 1 << 20;
 
 static char uploads[BUFFER_BYTES], replies[BUFFER_BYTES];
 
 static enum MHD_Result reply(struct MHD_Connection *connection)
 {
     const char *text = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "bytes");
-    size_t bytes = text ? strtoull(text, NULL, 10) : 0;
+    size_t bytes = text ? strtoull(text, nullptr, 10) : 0;
     bool fits = bytes <= BUFFER_BYTES;
     struct MHD_Response *response =
         MHD_create_response_from_buffer(fits ? bytes : 0, replies, MHD_RESPMEM_PERSISTENT);
@@ -45,7 +45,7 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
     return MHD_YES;
 }
 
-int main(void)
+int main()
 {
     struct sockaddr_in address = { .sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
 
@@ -53,8 +53,8 @@ int main(void)
     memset(replies, 2, sizeof replies);
 
     struct MHD_Daemon *server =
-        MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD, 0, NULL, NULL, handle,
-                         NULL, MHD_OPTION_SOCK_ADDR, &address, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+        MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD, 0, nullptr, nullptr,
+                         handle, nullptr, MHD_OPTION_SOCK_ADDR, &address, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
                          (size_t)CONNECTION_BYTES, MHD_OPTION_END);
     if (!server) {
         fputs("cannot listen on loopback\n", stderr);

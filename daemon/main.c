@@ -8,7 +8,7 @@
 #include "cli/options.h"
 #include "http/api/reference.h"
 
-enum { EXIT_USAGE = 2 };
+constexpr int EXIT_USAGE = 2;
 
 /* Removes the word from the list if it is there. */
 static bool take_word(char **words, const char *word)
@@ -21,7 +21,7 @@ static bool take_word(char **words, const char *word)
     return found;
 }
 
-static bool dispatch(struct settings *settings, char **words, struct error *err)
+[[nodiscard]] static bool dispatch(struct settings *settings, char **words, struct error *err)
 {
     bool check_only = take_word(words, "--check-config");
 
@@ -40,7 +40,7 @@ static bool dispatch(struct settings *settings, char **words, struct error *err)
 int main(int argc, char **argv)
 {
     char **words = argv + (argc > 0);
-    struct settings settings = { 0 };
+    struct settings settings = {};
     struct error err;
     int status = EXIT_SUCCESS;
 

@@ -5,11 +5,11 @@
 
 #include "admission/machine.h"
 
-#define GIB ((size_t)1 << 30)
-#define MAX_BYTES 0x1p50
+constexpr size_t GIB = (size_t)1 << 30;
+constexpr double MAX_BYTES = 0x1p50;
 #define SETTING(key, kind, field) .name = (key), .type = (kind), .offset = offsetof(struct settings, field)
 
-static const char *const log_format_names[] = { "text", "json", NULL };
+static const char *const log_format_names[] = { "text", "json", nullptr };
 
 const struct param settings_table[] = {
     { SETTING("listen", PARAM_TEXT, listen), .preset = "127.0.0.1:8340",
@@ -106,7 +106,7 @@ const struct param *settings_nearest(const char *name)
         for (const struct param *setting = settings_table; setting->name; setting++)
             if (3 * (size_t)edits <= strlen(setting->name) && within_edits(name, setting->name, edits))
                 return setting;
-    return NULL;
+    return nullptr;
 }
 
 const struct param *settings_find(const char *name, struct error *err)
@@ -122,5 +122,5 @@ const struct param *settings_find(const char *name, struct error *err)
         error_set(err, ERR_BAD_PARAMETER, "unknown setting '%.80s'; did you mean %s?", name, nearest->name);
     else
         error_set(err, ERR_BAD_PARAMETER, "unknown setting '%.80s'; the settings are %s", name, names);
-    return NULL;
+    return nullptr;
 }

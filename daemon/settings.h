@@ -23,9 +23,9 @@ struct settings {
 extern const struct param settings_table[];
 
 /* Fails with the nearest setting's name if that is all but the same, and else with all their names. */
-const struct param *settings_find(const char *name, struct error *err);
+[[nodiscard]] const struct param *settings_find(const char *name, struct error *err);
 
-/* The setting of that name, give or take a slip of two letters; or NULL. */
+/* The setting of that name, give or take a slip of two letters; or nullptr. */
 const struct param *settings_nearest(const char *name);
 
 /* Each further GPU and stream only slows the start of a process that does one job. */

@@ -3,13 +3,11 @@
 
 #include "kernels/voxel.h"
 
-enum {
-    FFT_MAX_LENGTH = 1024,
-    FFT_MAX_CONVOLUTION = 2 * FFT_MAX_LENGTH,
-    FFT_MAX_RADIX = 16, /* every radix up to this has a butterfly, */
-    FFT_MAX_PRIME = 31, /* and so has every prime up to this; a length has at most one larger */
-    FFT_MAX_RADICES = 4,
-};
+constexpr int FFT_MAX_LENGTH = 1024;
+constexpr int FFT_MAX_CONVOLUTION = 2 * FFT_MAX_LENGTH;
+constexpr int FFT_MAX_RADIX = 16; /* every radix up to this has a butterfly, */
+constexpr int FFT_MAX_PRIME = 31; /* and so has every prime up to this; a length has at most one larger */
+constexpr int FFT_MAX_RADICES = 4;
 
 struct radices {
     int32_t count, of[FFT_MAX_RADICES];
@@ -65,7 +63,7 @@ CONSTANT_FN struct radices radices_of(int32_t n)
 /* The first length that holds the whole linear convolution and takes three small radices or fewer. */
 CONSTANT_FN int32_t padded_convolution(int32_t length)
 {
-    int32_t padded = 2 * length - 1, radices[3] = { 0 };
+    int32_t padded = 2 * length - 1, radices[3] = {};
 
     while (!split(padded, 2, FFT_MAX_RADIX, radices) && !split(padded, 3, FFT_MAX_RADIX, radices))
         padded++;

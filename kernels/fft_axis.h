@@ -4,17 +4,15 @@
 
 #include "kernels/tile_layout.h"
 
-enum { FFT_MAX_STAGES = 12 };
+constexpr int FFT_MAX_STAGES = 12;
 
 /* The stages of Rader's method that are not plain butterflies. */
-enum {
-    FFT_CLEAR = 0, /* in place of a radix: zeros at each place */
-    /* Plus a radix: the last stage of the convolution's transform and the first of its inverse, in one. Each
-     * has a row of twiddles, and the first is the convolution's other operand. */
-    FFT_CONVOLVE = 32,
-};
+constexpr int FFT_CLEAR = 0; /* in place of a radix: zeros at each place */
+/* Plus a radix: the last stage of the convolution's transform and the first of its inverse, in one. Each
+ * has a row of twiddles, and the first is the convolution's other operand. */
+constexpr int FFT_CONVOLVE = 32;
 
-struct __attribute__((aligned(4))) fft_butterfly {
+struct [[gnu::aligned(4)]] fft_butterfly {
     uint16_t place;    /* of its first leg */
     uint16_t twiddles; /* where its row of the stage's twiddles starts */
 };
@@ -24,7 +22,7 @@ struct fft_stage {
     int16_t stride;       /* from leg to leg */
     uint16_t origin;      /* FFT_CONVOLVE: from a block's first slot to its last */
     const struct fft_butterfly *butterflies;
-    const cfloat *twiddles; /* rows by which outputs are multiplied; may be NULL */
+    const cfloat *twiddles; /* rows by which outputs are multiplied; may be nullptr */
 };
 
 CONSTANT_FN int32_t twiddle_row(int32_t radix)
@@ -33,7 +31,7 @@ CONSTANT_FN int32_t twiddle_row(int32_t radix)
 }
 
 /* Where index j and index -j are. */
-struct __attribute__((aligned(4))) fft_places {
+struct [[gnu::aligned(4)]] fft_places {
     uint16_t up, down;
 };
 

@@ -9,8 +9,10 @@
 #include "kernels/relay.h"
 #include "kernels/shells.h"
 
-enum { FUSED_WARPS = 8 }; /* in a block */
-enum { FUSED_MAX_OUTPUTS = 4, FUSED_MAX_BANDS = 4, FUSED_MAX_PARTS = FUSED_MAX_BANDS * BAND_PARTS };
+constexpr int FUSED_WARPS = 8; /* in a block */
+constexpr int FUSED_MAX_OUTPUTS = 4;
+constexpr int FUSED_MAX_BANDS = 4;
+constexpr int FUSED_MAX_PARTS = FUSED_MAX_BANDS * BAND_PARTS;
 
 /* A survey that rides along with the forward transform of plain float32 samples, which saves a sweep. The x
  * sweep subtracts the pivot and tallies each tile, one more block adds the tallies up into the level, and the
@@ -18,7 +20,7 @@ enum { FUSED_MAX_OUTPUTS = 4, FUSED_MAX_BANDS = 4, FUSED_MAX_PARTS = FUSED_MAX_B
  * report's `needs_survey_first`, and the frame is done again with a survey of its own. */
 struct riding_survey {
     struct survey_args args;
-    struct tally *tallies; /* NULL for no survey */
+    struct tally *tallies; /* nullptr for no survey */
 };
 
 /* From real rows to the half spectra of the planes. Two rows make one complex line. */

@@ -16,7 +16,7 @@ ifndef CUDA_ARCHS
 CUDA_CODE += -gencode arch=compute_$(firstword $(CUDA_KNOWN_ARCHS)),code=compute_$(firstword $(CUDA_KNOWN_ARCHS))
 endif
 # --fmad=false: see mul_add().
-NVCC_FLAGS = -std=c++17 -O3 --fmad=false -I. $(CUDA_CODE) --threads 0 -Xcompiler -Wall,-Wextra,-Wno-unused-parameter \
+NVCC_FLAGS = -std=c++20 -O3 --fmad=false -I. $(CUDA_CODE) --threads 0 -Xcompiler -Wall,-Wextra,-Wno-unused-parameter \
 	$(if $(WERROR),-Werror all-warnings -Xcompiler -Werror)
 LIBRARY_FLAGS += $(patsubst %,-isystem %,$(filter-out /usr/include,$(CUDA_HOME)/include))
 # The runtime is static and cuFFT is opened when first needed, so the program starts without either installed.

@@ -28,7 +28,7 @@ struct radial_filter {
 };
 
 /* A shell's part of a piecewise linear function of r: its knot, and the slopes on either side. */
-struct __attribute__((aligned(16))) knot {
+struct [[gnu::aligned(16)]] knot {
     float r, value, slope_below, slope_above;
 };
 

@@ -6,7 +6,7 @@
 
 #include "kernels/divisor.h"
 
-enum { RELAY_MAX_GROUPS = 1024 };
+constexpr int RELAY_MAX_GROUPS = 1024;
 
 struct relay {
     int32_t slices, groups;       /* slices in a group, of which the last may have fewer */

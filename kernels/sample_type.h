@@ -16,4 +16,4 @@
     X(context, F64, "float64", 8)
 
 #define SAMPLE_ENUMERATOR(context, name, text, bytes) SAMPLE_##name,
-enum sample_type { SAMPLE_TYPES(SAMPLE_ENUMERATOR, ) SAMPLE_TYPE_COUNT };
+enum sample_type : int { SAMPLE_TYPES(SAMPLE_ENUMERATOR, ) SAMPLE_TYPE_COUNT };

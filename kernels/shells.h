@@ -22,7 +22,7 @@ struct shells_args {
     struct lattice lattice;
     struct extent extent;
     double metric[3][3];            /* (r / shell width)^2 = m' metric m, for the signed indices m */
-    const cfloat *spectrum, *other; /* `other` may be NULL */
+    const cfloat *spectrum, *other; /* `other` may be nullptr */
     enum shell_source source;
     float *folded; /* [product][z up to n / 2][y][x], with z and -z added */
     int32_t shells;
@@ -42,7 +42,7 @@ static inline size_t shell_sum_bytes(const struct shells_args *args)
 }
 
 /* The fields from SHELL_POWER on are sums of products of bins. */
-enum { SHELL_PRODUCTS = SHELL_FIELDS_PAIR - SHELL_POWER };
+constexpr int SHELL_PRODUCTS = SHELL_FIELDS_PAIR - SHELL_POWER;
 
 VOXEL_FN size_t folded_product_size(const struct lattice *lattice)
 {

@@ -7,12 +7,10 @@
 /* Along x has a second kind, with room for every part of every band. */
 enum tile_kind { TILE_X, TILE_Y, TILE_Z, TILE_BANDS, TILE_KINDS };
 
-enum {
-    TILE_MAX_WIDTH = 128,
-    TILE_BINS = 4096,
-    BANK_BINS = 16,  /* complex numbers across the banks of shared memory */
-    SECTOR_BINS = 4, /* and in a sector of device memory */
-};
+constexpr int TILE_MAX_WIDTH = 128;
+constexpr int TILE_BINS = 4096;
+constexpr int BANK_BINS = 16;  /* complex numbers across the banks of shared memory */
+constexpr int SECTOR_BINS = 4; /* and in a sector of device memory */
 
 /* Each block of a large prime has a slot for each term of its convolution and one more; without such a prime
  * a block is one slot. A position counts slots along a line. A place is where that lies in the tile, in

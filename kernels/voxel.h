@@ -4,7 +4,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -24,7 +23,7 @@
 #define PAIR_ALIGNED
 #endif
 
-#define PI 3.14159265358979323846
+constexpr double PI = 3.14159265358979323846;
 
 typedef struct PAIR_ALIGNED cfloat {
     float re, im;
@@ -51,7 +50,7 @@ struct tally {
     double low, high;
 };
 
-enum { HISTOGRAM_BINS = 2048 };
+constexpr int HISTOGRAM_BINS = 2048;
 
 /* What the passes tell the host. A lane's counts only ever grow, so that no frame starts by clearing them. */
 struct report {
@@ -230,12 +229,12 @@ VOXEL_FN struct marks marks_of(bool patched, bool overflowed)
     return marks;
 }
 
-VOXEL_FN struct marks no_marks(void)
+VOXEL_FN struct marks no_marks()
 {
     return marks_of(false, false);
 }
 
-VOXEL_FN struct tally empty_tally(void)
+VOXEL_FN struct tally empty_tally()
 {
     struct tally tally = { { 0, 0, 0 }, INFINITY, -INFINITY };
 

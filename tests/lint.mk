@@ -2,8 +2,8 @@
 # make format  reformats the C, CUDA and Python
 
 # Each version formats and warns differently. Debian 12 and Ubuntu 24.04 both have this one.
-CLANG_FORMAT ?= clang-format-14
-CLANG_TIDY ?= clang-tidy-14
+CLANG_FORMAT ?= clang-format-22
+CLANG_TIDY ?= clang-tidy-22
 
 CODE_FOLDERS := $(wildcard .ci bench config daemon docs kernels packaging systemd tests)
 code_files = $(sort $(shell find $(CODE_FOLDERS) -type f \( $1 \)))

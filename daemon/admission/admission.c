@@ -15,8 +15,9 @@
 #include "admission/pool.h"
 #include "base/clock.h"
 
-enum { POOL_SLACK_DIVISOR = 16, SHARE_DIVISOR = 16 };
-static const double poll_seconds = 0.1;
+constexpr int POOL_SLACK_DIVISOR = 16;
+constexpr int SHARE_DIVISOR = 16;
+constexpr double poll_seconds = 0.1;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static TAILQ_HEAD(, ticket) tickets = TAILQ_HEAD_INITIALIZER(tickets); /* in order of arrival */
@@ -42,19 +43,19 @@ void admission_start(const struct admission_limits *chosen)
     pool_start(memory_bytes, memory_bytes - budget_bytes);
 }
 
-size_t admission_budget_bytes(void)
+size_t admission_budget_bytes()
 {
     return budget_bytes;
 }
 
-size_t admission_job_bytes(void)
+size_t admission_job_bytes()
 {
     return budget_bytes - share_bytes;
 }
 
-static struct census take_census(void)
+static struct census take_census()
 {
-    struct census census = { 0 };
+    struct census census = {};
 
     for (const struct ticket *ticket = TAILQ_FIRST(&tickets); ticket; ticket = TAILQ_NEXT(ticket, link)) {
         census.usage.jobs++;
@@ -104,10 +105,10 @@ static void end_wait(struct ticket *ticket, bool granted)
 }
 
 /* Ends the wait of one ticket, if the rules allow any. */
-static bool decide_one(void)
+static bool decide_one()
 {
     struct census census = take_census();
-    struct ticket *newcomer = NULL, *youngest_blocked = NULL;
+    struct ticket *newcomer = nullptr, *youngest_blocked = nullptr;
     bool progressing = false;
 
     for (struct ticket *ticket = TAILQ_FIRST(&tickets); ticket; ticket = TAILQ_NEXT(ticket, link)) {
@@ -135,7 +136,7 @@ static bool decide_one(void)
 }
 
 /* Every change to a ticket ends with this, so that whoever can go does. */
-static void decide_and_unlock(void)
+static void decide_and_unlock()
 {
     while (decide_one())
         continue;
@@ -147,7 +148,7 @@ bool admission_open(struct ticket *ticket, struct error *err)
     pthread_mutex_lock(&lock);
     bool room = take_census().usage.jobs < limits.max_jobs;
     if (room) {
-        pthread_cond_init(&ticket->decided, NULL);
+        pthread_cond_init(&ticket->decided, nullptr);
         TAILQ_INSERT_TAIL(&tickets, ticket, link);
     }
     pthread_mutex_unlock(&lock);
@@ -155,7 +156,7 @@ bool admission_open(struct ticket *ticket, struct error *err)
                         (long long)limits.max_jobs);
 }
 
-static bool await_decision(struct ticket *ticket, struct error *err)
+[[nodiscard]] static bool await_decision(struct ticket *ticket, struct error *err)
 {
     double start = clock_seconds(), deadline = start + limits.max_wait_seconds - ticket->waited_seconds;
     bool patient = true;
@@ -190,12 +191,13 @@ static void release(struct ticket *ticket, size_t bytes)
     decide_and_unlock();
 }
 
-static bool lend(struct ticket *ticket, struct job_block *blocks, size_t count, struct error *err)
+[[nodiscard]] static bool lend(struct ticket *ticket, struct job_block *blocks, size_t count,
+                               struct error *err)
 {
     bool whole = true;
 
     for (size_t i = 0; i < count; i++) {
-        blocks[i].memory = blocks[i].bytes ? pool_take(blocks[i].bytes, blocks[i].for_device) : NULL;
+        blocks[i].memory = blocks[i].bytes ? pool_take(blocks[i].bytes, blocks[i].for_device) : nullptr;
         whole &= blocks[i].memory || !blocks[i].bytes;
     }
     if (whole)
@@ -203,7 +205,7 @@ static bool lend(struct ticket *ticket, struct job_block *blocks, size_t count, 
     for (size_t i = 0; i < count; i++) {
         if (blocks[i].memory)
             pool_give(blocks[i].memory);
-        blocks[i].memory = NULL;
+        blocks[i].memory = nullptr;
     }
     release(ticket, ticket->wanted_bytes);
     return fail(err, ERR_BUSY, "the system has less memory free than memory_bytes says; try again");
@@ -257,7 +259,7 @@ void admission_close(struct ticket *ticket)
     pthread_cond_destroy(&ticket->decided);
 }
 
-struct admission_usage admission_usage(void)
+struct admission_usage admission_usage()
 {
     pthread_mutex_lock(&lock);
     struct admission_usage usage = take_census().usage;

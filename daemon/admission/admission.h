@@ -42,17 +42,17 @@ struct admission_usage {
 void admission_start(const struct admission_limits *chosen);
 
 /* The most that jobs hold together. */
-size_t admission_budget_bytes(void);
+size_t admission_budget_bytes();
 
 /* The most that one may need. The rest is for the bodies that wait behind it. */
-size_t admission_job_bytes(void);
+size_t admission_job_bytes();
 
 /* Fails with ERR_BUSY. */
-bool admission_open(struct ticket *ticket, struct error *err);
+[[nodiscard]] bool admission_open(struct ticket *ticket, struct error *err);
 
 /* As job_host's take(). Fails with ERR_TOO_LARGE, ERR_BUSY or what keep_waiting() says. */
-bool admission_take(struct ticket *ticket, struct job_block *blocks, size_t count, bool last,
-                    struct error *err);
+[[nodiscard]] bool admission_take(struct ticket *ticket, struct job_block *blocks, size_t count, bool last,
+                                  struct error *err);
 void admission_give(struct ticket *ticket, void *memory);
 
 /* The job takes nothing more and no longer counts as running. */
@@ -61,4 +61,4 @@ void admission_computed(struct ticket *ticket);
 /* After everything has been given back. */
 void admission_close(struct ticket *ticket);
 
-struct admission_usage admission_usage(void);
+struct admission_usage admission_usage();

@@ -13,12 +13,12 @@
 static double read_limit(const char *folder, const char *name, int index)
 {
     char path[PATH_MAX], words[2][32] = { "", "" };
-    FILE *file = snprintf(path, sizeof path, "%s/%s", folder, name) < PATH_MAX ? fopen(path, "re") : NULL;
+    FILE *file = snprintf(path, sizeof path, "%s/%s", folder, name) < PATH_MAX ? fopen(path, "re") : nullptr;
     double value = 0;
 
     if (file) {
         if (fscanf(file, "%31s %31s", words[0], words[1]) > index)
-            value = strtod(words[index], NULL);
+            value = strtod(words[index], nullptr);
         fclose(file);
     }
     return value > 0 ? value : INFINITY;
@@ -60,12 +60,12 @@ static double tightest(double (*limit_of)(const char *folder), double limit)
     return limit;
 }
 
-size_t machine_memory_bytes(void)
+size_t machine_memory_bytes()
 {
     return (size_t)tightest(memory_limit, (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE));
 }
 
-unsigned machine_cpus(void)
+unsigned machine_cpus()
 {
     cpu_set_t allowed;
     int cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;

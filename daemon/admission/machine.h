@@ -3,5 +3,5 @@
 
 #include <stddef.h>
 
-size_t machine_memory_bytes(void);
-unsigned machine_cpus(void);
+size_t machine_memory_bytes();
+unsigned machine_cpus();

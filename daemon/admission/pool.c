@@ -22,9 +22,9 @@
 #endif
 
 /* Pinning costs about as much as five unpinned copies, so a larger block is pinned only on its second use. */
-#define PIN_AT_ONCE_BYTES ((size_t)1 << 30)
+constexpr size_t PIN_AT_ONCE_BYTES = (size_t)1 << 30;
 /* At 0.5 s a GiB, pinning more than this could keep the driver busy for so long that it seems to hang. */
-#define PIN_MAX_BYTES ((size_t)1 << 34)
+constexpr size_t PIN_MAX_BYTES = (size_t)1 << 34;
 
 struct block {
     void *memory;
@@ -53,19 +53,19 @@ size_t pool_cost(size_t bytes)
     return size_round_up(bytes, (size_t)sysconf(_SC_PAGESIZE));
 }
 
-size_t pool_mapped_bytes(void)
+size_t pool_mapped_bytes()
 {
     return mapped;
 }
 
-/* NULL unless a block has been idle for that long. */
+/* nullptr unless a block has been idle for that long. */
 static struct block *remove_oldest(double idle_seconds)
 {
     struct block *block = TAILQ_FIRST(&idle);
 
     // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see that TAILQ_REMOVE changes the list's head
     if (!block || clock_seconds() - block->idle_since < idle_seconds)
-        return NULL;
+        return nullptr;
     TAILQ_REMOVE(&idle, block, link);
     return block;
 }
@@ -84,7 +84,7 @@ static void unmap_block(struct block *block)
 static struct block *reuse_block(size_t cost, bool for_device)
 {
     size_t most = cost + size_min(2 * cost, slack_left);
-    struct block *best = NULL;
+    struct block *best = nullptr;
 
     for (struct block *block = TAILQ_FIRST(&idle); block; block = TAILQ_NEXT(block, link)) {
         if (block->capacity < cost || block->capacity > most)
@@ -114,13 +114,13 @@ static struct block *map_block(size_t capacity)
     struct block *block = calloc(1, sizeof *block);
 
     if (!block)
-        return NULL;
+        return nullptr;
     for (struct block *oldest; mapped + capacity > mapped_limit && (oldest = remove_oldest(0));)
         unmap_block(oldest);
-    block->memory = mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    block->memory = mmap(nullptr, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (block->memory == MAP_FAILED) {
         free(block);
-        return NULL;
+        return nullptr;
     }
     madvise(block->memory, capacity, MADV_HUGEPAGE);
     madvise(block->memory, capacity, MADV_DONTDUMP); /* users' scans stay out of core files */
@@ -143,7 +143,7 @@ void *pool_take(size_t bytes, bool for_device)
     }
     pthread_mutex_unlock(&lock);
     if (!block)
-        return NULL;
+        return nullptr;
 
     if (for_device && !block->pinned && block->capacity <= (reused ? PIN_MAX_BYTES : PIN_AT_ONCE_BYTES))
         block->pinned = engines_pin(block->memory, block->capacity);

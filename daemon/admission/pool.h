@@ -1,7 +1,6 @@
 /* Host buffers that are kept for the next job: a fresh one costs page faults, and pinning it far more. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* The pool maps at most `limit_bytes`, lent and idle together. Of those, `slack_bytes` are its own, for
@@ -11,7 +10,7 @@ void pool_start(size_t limit_bytes, size_t slack_bytes);
 /* What a block of `bytes` adds to that sum. */
 size_t pool_cost(size_t bytes);
 
-/* Aligned to a page, and holding old data. NULL if the system has no memory. */
+/* Aligned to a page, and holding old data. nullptr if the system has no memory. */
 void *pool_take(size_t bytes, bool for_device);
 
 /* Returns the block's cost. */
@@ -20,4 +19,4 @@ size_t pool_give(void *memory);
 /* Unmaps the blocks that have lain idle for that long. It may block on a device. */
 void pool_trim(double idle_seconds);
 
-size_t pool_mapped_bytes(void);
+size_t pool_mapped_bytes();

@@ -3,7 +3,7 @@
 
 #include <time.h>
 
-static inline double clock_seconds(void)
+static inline double clock_seconds()
 {
     struct timespec now;
 

@@ -1,8 +1,6 @@
 /* Failures that reach the user: a stable code, and a sentence that names the cause and the mend. */
 #pragma once
 
-#include <stdbool.h>
-
 /* X(NAME, code in replies, HTTP status, title) */
 #define ERROR_CODES(X)                                             \
     X(BAD_PARAMETER, "bad_parameter", 400, "Bad parameter")        \
@@ -33,8 +31,8 @@ struct error {
 };
 
 /* Fills `err`; bytes of the message outside printable ASCII become '?'. */
-void error_set(struct error *err, enum error_code code, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]] void error_set(struct error *err, enum error_code code, const char *format,
+                                             ...);
 
 /* error_set() as an expression that is false, for `return fail(...)`. */
 #define fail(...) (error_set(__VA_ARGS__), false)

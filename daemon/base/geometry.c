@@ -15,7 +15,7 @@ static const struct {
     [UNIT_INCH] = { "inch", 0.0254 },
 };
 
-struct geometry geometry_unknown(void)
+struct geometry geometry_unknown()
 {
     return (struct geometry){ .step = { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } } };
 }
@@ -66,7 +66,7 @@ static void complete_step(double step[3][3], int axis)
 
     cross(next, previous, missing);
     for (int along = axis; length(missing) == 0 && along < axis + 3; along++) {
-        double world_axis[3] = { 0 }, normal[3];
+        double world_axis[3] = {}, normal[3];
 
         world_axis[along % 3] = 1;
         cross(only, world_axis, normal);
@@ -81,7 +81,7 @@ static void complete_step(double step[3][3], int axis)
 
 bool geometry_set_steps(struct geometry *geometry, double step[3][3])
 {
-    double whole[3][3] = { 0 }, normal[3];
+    double whole[3][3] = {}, normal[3];
     bool known[3];
 
     for (int axis = 0; axis < 3; axis++) {

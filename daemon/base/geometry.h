@@ -1,8 +1,6 @@
 /* Where a volume's voxels lie in the world. */
 #pragma once
 
-#include <stdbool.h>
-
 enum length_unit {
     UNIT_UNKNOWN,
     UNIT_METRE,
@@ -48,12 +46,13 @@ struct geometry {
     enum world world;
     double frame_step;         /* 0 if unknown */
     double frame_unit_seconds; /* 0 if unknown */
+    bool is_stack;             /* the frames are the images of a stack, which a file holds as slices */
     struct nifti_placement nifti;
     struct mrc_placement mrc;
 };
 
 /* Right angles and unknown spacing. */
-struct geometry geometry_unknown(void);
+struct geometry geometry_unknown();
 
 double geometry_spacing(const struct geometry *geometry, int axis);
 

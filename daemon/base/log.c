@@ -2,7 +2,6 @@
 #include "base/log.h"
 
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,7 +38,7 @@ static void print_text(FILE *line, enum log_level level, const char *message, js
     json_t *value;
 
     if (!to_journal)
-        fprintf(line, "%s %s: ", utc_text(time(NULL)).text, level_names[level]);
+        fprintf(line, "%s %s: ", utc_text(time(nullptr)).text, level_names[level]);
     fputs(message, line);
     json_object_foreach(fields, key, value)
     {
@@ -52,7 +51,7 @@ static void print_text(FILE *line, enum log_level level, const char *message, js
 
 static void print_json(FILE *line, enum log_level level, const char *message, json_t *fields)
 {
-    json_t *event = json_pack("{ss ss ss}", "time", utc_text(time(NULL)).text, "level", level_names[level],
+    json_t *event = json_pack("{ss ss ss}", "time", utc_text(time(nullptr)).text, "level", level_names[level],
                               "message", message);
 
     json_object_update(event, fields);
@@ -62,7 +61,7 @@ static void print_json(FILE *line, enum log_level level, const char *message, js
 
 void log_fields(enum log_level level, const char *message, json_t *fields)
 {
-    char *text = NULL;
+    char *text = nullptr;
     size_t size = 0;
     FILE *line = open_memstream(&text, &size);
 
@@ -86,5 +85,5 @@ void log_line(enum log_level level, const char *format, ...)
     va_start(args, format);
     vsnprintf(message, sizeof message, format, args);
     va_end(args);
-    log_fields(level, message, NULL);
+    log_fields(level, message, nullptr);
 }

@@ -4,12 +4,12 @@
 #include <jansson.h>
 
 /* The values are syslog's priorities. */
-enum log_level { LEVEL_ERROR = 3, LEVEL_WARNING = 4, LEVEL_INFO = 6 };
-enum log_format { LOG_AS_TEXT, LOG_AS_JSON };
+enum log_level : int { LEVEL_ERROR = 3, LEVEL_WARNING = 4, LEVEL_INFO = 6 };
+enum log_format : int { LOG_AS_TEXT, LOG_AS_JSON };
 
 void log_start(enum log_format format);
 
-void log_line(enum log_level level, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] void log_line(enum log_level level, const char *format, ...);
 
 /* `fields` is an object of strings and numbers, which is released here. */
 void log_fields(enum log_level level, const char *message, json_t *fields);

@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 
@@ -30,7 +29,7 @@ static void take_tasks(struct loop *loop, unsigned worker)
         loop->work(loop->context, task, worker);
 }
 
-static struct loop *unfinished_loop(void)
+static struct loop *unfinished_loop()
 {
     struct loop *loop = TAILQ_FIRST(&loops);
 
@@ -69,23 +68,23 @@ void parallel_start(unsigned threads)
     stopping = false;
     helpers = calloc(threads, sizeof *helpers);
     while (helpers && helper_count + 1 < threads &&
-           pthread_create(&helpers[helper_count], NULL, help, NULL) == 0)
+           pthread_create(&helpers[helper_count], nullptr, help, nullptr) == 0)
         helper_count++;
 }
 
-void parallel_stop(void)
+void parallel_stop()
 {
     pthread_mutex_lock(&lock);
     stopping = true;
     pthread_cond_broadcast(&loop_added);
     pthread_mutex_unlock(&lock);
     while (helper_count > 0)
-        pthread_join(helpers[--helper_count], NULL);
+        pthread_join(helpers[--helper_count], nullptr);
     free(helpers);
-    helpers = NULL;
+    helpers = nullptr;
 }
 
-unsigned parallel_threads(void)
+unsigned parallel_threads()
 {
     return helper_count + 1;
 }

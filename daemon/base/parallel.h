@@ -5,8 +5,8 @@
 
 /* Starts `threads` - 1 helpers; 0 means one thread for each CPU that the process may use. */
 void parallel_start(unsigned threads);
-void parallel_stop(void);
-unsigned parallel_threads(void);
+void parallel_stop();
+unsigned parallel_threads();
 
 /* Calls `work` for every task below `count`, on this thread and on idle helpers, and returns when all are
  * done. `worker` is below both parallel_threads() and `count`, and no two running tasks of one call have the

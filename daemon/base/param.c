@@ -30,7 +30,8 @@ static double byte_factor(const char *suffix)
     return 0;
 }
 
-static bool parse_number(const struct param *param, const char *text, void *field, struct error *err)
+[[nodiscard]] static bool parse_number(const struct param *param, const char *text, void *field,
+                                       struct error *err)
 {
     static const char *const wanted[] = {
         [PARAM_REAL] = "a number",
@@ -53,8 +54,8 @@ static bool parse_number(const struct param *param, const char *text, void *fiel
     return true;
 }
 
-static bool parse_choice(const char *name, const char *const *choices, const char *text, int *index,
-                         struct error *err)
+[[nodiscard]] static bool parse_choice(const char *name, const char *const *choices, const char *text,
+                                       int *index, struct error *err)
 {
     char list[512] = "";
 
@@ -70,7 +71,7 @@ static bool parse_choice(const char *name, const char *const *choices, const cha
 
 bool param_parse(const struct param *param, const char *text, void *values, struct error *err)
 {
-    static const char *const flags[] = { "false", "true", NULL };
+    static const char *const flags[] = { "false", "true", nullptr };
     void *field = (char *)values + param->offset;
     int flag;
 
@@ -107,7 +108,7 @@ static void unset(const struct param *param, void *field)
         *(bool *)field = false;
         break;
     case PARAM_TEXT:
-        *(const char **)field = NULL;
+        *(const char **)field = nullptr;
         break;
     }
 }
@@ -128,10 +129,10 @@ const struct param *params_find(const struct param *table, const char *name)
     for (const struct param *param = table; param->name; param++)
         if (!strcmp(param->name, name))
             return param;
-    return NULL;
+    return nullptr;
 }
 
-/* NULL where the value is unset. */
+/* nullptr where the value is unset. */
 static json_t *value_to_json(const struct param *param, const void *field)
 {
     switch (param->type) {
@@ -139,9 +140,10 @@ static json_t *value_to_json(const struct param *param, const void *field)
         return json_real(*(const double *)field);
     case PARAM_INTEGER:
     case PARAM_BYTES:
-        return *(const int64_t *)field == PARAM_UNSET ? NULL : json_integer(*(const int64_t *)field);
+        return *(const int64_t *)field == PARAM_UNSET ? nullptr : json_integer(*(const int64_t *)field);
     case PARAM_CHOICE:
-        return *(const int *)field == PARAM_UNSET ? NULL : json_string(param->choices[*(const int *)field]);
+        return *(const int *)field == PARAM_UNSET ? nullptr
+                                                  : json_string(param->choices[*(const int *)field]);
     case PARAM_FLAG:
         return json_boolean(*(const bool *)field);
     default:

@@ -13,10 +13,10 @@ enum param_type {
     PARAM_BYTES,   /* int64_t, given as a count with an optional K, M, G or T (powers of 1024); PARAM_UNSET */
     PARAM_CHOICE,  /* int or enum, the index in `choices`; PARAM_UNSET */
     PARAM_FLAG,    /* bool, given as true or false; false */
-    PARAM_TEXT,    /* const char *, pointing at the caller's text; NULL */
+    PARAM_TEXT,    /* const char *, pointing at the caller's text; nullptr */
 };
 
-enum { PARAM_UNSET = -1 };
+constexpr int PARAM_UNSET = -1;
 
 /* A table is an array of these that ends with a row without a name. */
 struct param {
@@ -24,7 +24,7 @@ struct param {
     enum param_type type;
     size_t offset;              /* of the field, in the struct that the table fills */
     double min, max;            /* numbers: the range, ends included */
-    const char *const *choices; /* ends with NULL */
+    const char *const *choices; /* ends with nullptr */
     const char *preset;         /* the default, as a user would type it */
     const char *preset_text;    /* the default in words, where it depends on something else */
     const char *unit;
@@ -35,7 +35,7 @@ void params_preset(const struct param *table, void *values);
 const struct param *params_find(const struct param *table, const char *name);
 
 /* Fails with ERR_BAD_PARAMETER and a message that names the parameter and what it takes. */
-bool param_parse(const struct param *param, const char *text, void *values, struct error *err);
+[[nodiscard]] bool param_parse(const struct param *param, const char *text, void *values, struct error *err);
 
 /* Adds every value that is set to the JSON object. */
 void params_to_json(const struct param *table, const void *values, json_t *object);

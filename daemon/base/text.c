@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_FILE_BYTES = 1 << 20 };
+constexpr int MAX_FILE_BYTES = 1 << 20;
 
 struct utc_text utc_text(time_t moment)
 {
@@ -26,9 +26,9 @@ char *text_file_read(const char *purpose, const char *path, struct error *err)
 {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
     FILE *file = fopen(path, "re");
-    char *text = file ? calloc(1, MAX_FILE_BYTES + 1) : NULL;
+    char *text = file ? calloc(1, MAX_FILE_BYTES + 1) : nullptr;
     size_t size = text ? fread(text, 1, MAX_FILE_BYTES, file) : 0;
-    const char *fault = NULL;
+    const char *fault = nullptr;
 
     if (!text || ferror(file))
         fault = strerror(errno);
@@ -39,7 +39,7 @@ char *text_file_read(const char *purpose, const char *path, struct error *err)
     if (!text || fault) {
         error_set(err, ERR_BAD_PARAMETER, "%s: cannot read %s: %s", purpose, path, fault);
         free(text);
-        return NULL;
+        return nullptr;
     }
     if (text_starts_with(text, byte_order_mark))
         memmove(text, text + strlen(byte_order_mark), size + 1 - strlen(byte_order_mark));

@@ -4,7 +4,7 @@
 #define SAMPLE_NAME(context, name, text, bytes) text,
 #define SAMPLE_SIZE(context, name, text, bytes) bytes,
 
-const char *const sample_type_names[] = { SAMPLE_TYPES(SAMPLE_NAME, ) NULL };
+const char *const sample_type_names[] = { SAMPLE_TYPES(SAMPLE_NAME, ) nullptr };
 
 size_t sample_bytes(enum sample_type type)
 {

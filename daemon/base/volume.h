@@ -5,9 +5,9 @@
 #include "base/size.h"
 #include "kernels/sample_type.h"
 
-#define MAX_AXIS_LENGTH ((size_t)1 << 24)
-#define MAX_FRAMES ((size_t)1 << 20)
-enum { MAX_CHANNELS = 40 };
+constexpr size_t MAX_AXIS_LENGTH = (size_t)1 << 24;
+constexpr size_t MAX_FRAMES = (size_t)1 << 20;
+constexpr int MAX_CHANNELS = 40;
 
 /* A view of voxels in their stored type and order. Nothing about it need be aligned. */
 struct volume {
@@ -53,7 +53,7 @@ struct result {
     const void *data; /* [channel][frame][z][y][x], dense, little-endian, aligned to 64 bytes */
 };
 
-/* NumPy's names, in the order of enum sample_type, then NULL. */
+/* NumPy's names, in the order of enum sample_type, then nullptr. */
 extern const char *const sample_type_names[];
 
 size_t sample_bytes(enum sample_type type);

@@ -39,7 +39,7 @@ static bool read_to_end(struct input_file *input, int fd)
 static bool map_whole(struct input_file *input, int fd)
 {
     size_t size = (size_t)input->identity.st_size;
-    void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
+    void *data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
 
     input->mapped = data != MAP_FAILED;
     if (input->mapped)
@@ -88,7 +88,7 @@ static void resolve(const char *path, char target[PATH_MAX], char folder[PATH_MA
     snprintf(folder, PATH_MAX, "%s", dirname(copy));
 }
 
-static bool cannot_write(const char *path, struct error *err)
+[[nodiscard]] static bool cannot_write(const char *path, struct error *err)
 {
     return fail(err, ERR_BAD_REQUEST, "cannot write %s: %s", path, strerror(errno));
 }
@@ -113,7 +113,7 @@ bool output_check(const char *path, struct error *err)
 
 static bool write_and_close(int fd, const struct writing *file)
 {
-    FILE *stream = fd < 0 ? NULL : fdopen(fd, "w");
+    FILE *stream = fd < 0 ? nullptr : fdopen(fd, "w");
     bool ok = stream;
 
     for (size_t i = 0; ok && i < file->piece_count; i++)
@@ -157,7 +157,7 @@ bool output_write(const char *path, const struct writing *file, struct error *er
     fchmod(fd, permissions_for(target));
     if (write_and_close(fd, file) && rename(temporary, target) == 0)
         return true;
-    cannot_write(path, err);
+    (void)cannot_write(path, err);
     unlink(temporary);
     return false;
 }

@@ -13,7 +13,7 @@ struct input_file {
 };
 
 /* Maps a regular file, and reads a pipe to its end. */
-bool input_open(struct input_file *input, const char *path, struct error *err);
+[[nodiscard]] bool input_open(struct input_file *input, const char *path, struct error *err);
 
 /* Whether the path leads to this file, through links or not. */
 bool input_is_at(const struct input_file *input, const char *path);
@@ -22,7 +22,7 @@ bool input_is_at(const struct input_file *input, const char *path);
 void input_close(struct input_file *input);
 
 /* Finds out before the work whether the path can be written. */
-bool output_check(const char *path, struct error *err);
+[[nodiscard]] bool output_check(const char *path, struct error *err);
 
 /* The name holds its old content or the whole new one, never a part. */
-bool output_write(const char *path, const struct writing *file, struct error *err);
+[[nodiscard]] bool output_write(const char *path, const struct writing *file, struct error *err);

@@ -4,7 +4,8 @@
 
 #include "cli/commands.h"
 
-enum { WIDTH = 100, MARGIN = 30 };
+constexpr int WIDTH = 100;
+constexpr int MARGIN = 30;
 
 static const char usage[] =
     "freqnormd serves Riesz transforms, phase congruency, whitening and spectra of 3D volumes over HTTP.\n"
@@ -70,7 +71,7 @@ static void print_operation(const struct operation *operation)
 void help_print(char **words)
 {
     for (; *words; words++) {
-        const struct operation *operation = operation_find(*words, &(struct error){ 0 });
+        const struct operation *operation = operation_find(*words, &(struct error){});
 
         if (operation) {
             print_operation(operation);

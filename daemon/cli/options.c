@@ -10,18 +10,19 @@
 
 #include "base/text.h"
 
-enum { MAX_NAME = 96, MAX_PLACE = 320 };
+constexpr int MAX_NAME = 96;
+constexpr int MAX_PLACE = 320;
 
 /* Puts the place of the fault before the message. */
-static bool fail_at(const char *place, struct error *err)
+[[nodiscard]] static bool fail_at(const char *place, struct error *err)
 {
     struct error inner = *err;
 
     return fail(err, inner.code, "%s: %s", place, inner.detail);
 }
 
-static bool set(struct settings *settings, const char *name, const char *value, const char *place,
-                struct error *err)
+[[nodiscard]] static bool set(struct settings *settings, const char *name, const char *value,
+                              const char *place, struct error *err)
 {
     const struct param *setting = settings_find(name, err);
 
@@ -63,11 +64,11 @@ static int line_of_key(const char *text, const char *key)
 static char *spell_as_flag(const json_t *value)
 {
     size_t count = json_is_array(value) ? json_array_size(value) : 1, size;
-    char *text = NULL;
+    char *text = nullptr;
     FILE *stream = open_memstream(&text, &size);
 
     if (!stream)
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < count; i++) {
         const json_t *item = json_is_array(value) ? json_array_get(value, i) : value;
 
@@ -81,8 +82,8 @@ static char *spell_as_flag(const json_t *value)
     return text;
 }
 
-static bool set_from_json(struct settings *settings, const char *key, const json_t *value, const char *place,
-                          struct error *err)
+[[nodiscard]] static bool set_from_json(struct settings *settings, const char *key, const json_t *value,
+                                        const char *place, struct error *err)
 {
     if (json_is_null(value) || (json_is_array(value) && json_array_size(value) == 0))
         return settings_find(key, err) || fail_at(place, err);
@@ -95,7 +96,7 @@ static bool set_from_json(struct settings *settings, const char *key, const json
     return ok;
 }
 
-static bool load_file(struct settings *settings, const char *path, struct error *err)
+[[nodiscard]] static bool load_file(struct settings *settings, const char *path, struct error *err)
 {
     char *text = text_file_read("config", path, err), place[MAX_PLACE];
     json_error_t syntax;
@@ -119,7 +120,7 @@ static bool load_file(struct settings *settings, const char *path, struct error 
     return ok;
 }
 
-static bool load_credentials(struct settings *settings, struct error *err)
+[[nodiscard]] static bool load_credentials(struct settings *settings, struct error *err)
 {
     static const char *const credentials[][2] = {
         { "freqnorm.token", "token_file" },
@@ -138,7 +139,7 @@ static bool load_credentials(struct settings *settings, struct error *err)
 }
 
 /* Clients' variables such as FREQNORM_URL share the prefix, so only a name near a setting's is checked. */
-static bool load_environment(struct settings *settings, struct error *err)
+[[nodiscard]] static bool load_environment(struct settings *settings, struct error *err)
 {
     static const char prefix[] = "FREQNORM_";
     char name[MAX_NAME], place[MAX_PLACE];
@@ -194,7 +195,7 @@ static const char *config_path(char **arguments)
     return path;
 }
 
-static bool load_flags(struct settings *settings, char **arguments, struct error *err)
+[[nodiscard]] static bool load_flags(struct settings *settings, char **arguments, struct error *err)
 {
     char **kept = arguments;
 
@@ -207,7 +208,7 @@ static bool load_flags(struct settings *settings, char **arguments, struct error
         if (strcmp(flag.name, "config") != 0 && !set(settings, flag.name, flag.value, flag.word, err))
             return false;
     }
-    *kept = NULL;
+    *kept = nullptr;
     return true;
 }
 

@@ -13,7 +13,7 @@ struct local_job {
     const char *format;
 };
 
-static bool set_word(struct local_job *local, char *word, struct error *err)
+[[nodiscard]] static bool set_word(struct local_job *local, char *word, struct error *err)
 {
     char *value = strchr(word, '=');
 
@@ -33,7 +33,7 @@ static bool set_word(struct local_job *local, char *word, struct error *err)
     return job_set(local->job, word, value, err);
 }
 
-static bool choose_format(struct local_job *local, const char *output, struct error *err)
+[[nodiscard]] static bool choose_format(struct local_job *local, const char *output, struct error *err)
 {
     enum format format;
 
@@ -48,7 +48,7 @@ static bool choose_format(struct local_job *local, const char *output, struct er
            fail(err, ERR_BAD_PARAMETER, "format=%s does not go with the name %s", local->format, output);
 }
 
-static bool open_inputs(struct local_job *local, const char *output, struct error *err)
+[[nodiscard]] static bool open_inputs(struct local_job *local, const char *output, struct error *err)
 {
     for (int part = 0; part < PART_COUNT; part++) {
         if (!local->paths[part])
@@ -62,7 +62,7 @@ static bool open_inputs(struct local_job *local, const char *output, struct erro
     return true;
 }
 
-static bool compute(struct local_job *local, const char *output, struct error *err)
+[[nodiscard]] static bool compute(struct local_job *local, const char *output, struct error *err)
 {
     struct bytes parts[PART_COUNT];
 
@@ -109,7 +109,7 @@ bool command_run(const struct settings *settings, char **words, struct error *er
     job_free(local.job);
     for (int part = 0; part < PART_COUNT; part++)
         input_close(&local.inputs[part]);
-    if (started && engines_healthy(&(struct error){ 0 }))
+    if (started && engines_healthy(&(struct error){}))
         engines_stop();
     return ok;
 }

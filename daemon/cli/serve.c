@@ -14,13 +14,14 @@
 #include "http/connection.h"
 #include "http/server.h"
 
-enum { MIN_MEMORY_BYTES = 1 << 20 };
+constexpr int MIN_MEMORY_BYTES = 1 << 20;
 
-static const double tick_seconds = 0.1, drain_tick_seconds = 0.01;
+constexpr double tick_seconds = 0.1;
+constexpr double drain_tick_seconds = 0.01;
 /* After a device failure: how long the 503s and the finished results have to get out. */
-static const double failure_grace_seconds = 5;
+constexpr double failure_grace_seconds = 5;
 /* After the last job of a stop: how long requests that are on their way have to arrive. */
-static const double straggler_seconds = 2;
+constexpr double straggler_seconds = 2;
 
 static sigset_t stop_signals;
 static atomic_bool tidying;
@@ -47,7 +48,7 @@ static void *tidy(void *context)
         }
     }
     pthread_mutex_unlock(&tidy_lock);
-    return NULL;
+    return nullptr;
 }
 
 static void end_tidying(pthread_t thread)
@@ -56,7 +57,7 @@ static void end_tidying(pthread_t thread)
     pthread_mutex_lock(&tidy_lock);
     pthread_cond_signal(&tidy_ended);
     pthread_mutex_unlock(&tidy_lock);
-    pthread_join(thread, NULL);
+    pthread_join(thread, nullptr);
 }
 
 /* One round of upkeep. False if a signal to stop came within `seconds`. */
@@ -71,7 +72,7 @@ static bool tick(double seconds)
         fed_at = clock_seconds();
         sd_notify(0, "WATCHDOG=1");
     }
-    return sigtimedwait(&stop_signals, NULL, &timeout) < 0;
+    return sigtimedwait(&stop_signals, nullptr, &timeout) < 0;
 }
 
 /* Waits for the accepted jobs. False if the time runs out or another signal comes. */
@@ -101,7 +102,7 @@ static bool drain(double seconds)
 }
 
 /* Ends the process at once: threads that are stuck in a job or on a device cannot be joined. */
-static _Noreturn void abandon_process(const struct error *err)
+[[noreturn]] static void abandon_process(const struct error *err)
 {
     log_line(LEVEL_ERROR, "exiting: %s", err->detail);
     server_abandon(err);
@@ -128,13 +129,13 @@ static void serve(const struct settings *settings)
     }
 }
 
-static bool serve_on_engines(const struct settings *settings, struct error *err)
+[[nodiscard]] static bool serve_on_engines(const struct settings *settings, struct error *err)
 {
     pthread_t tidier;
 
     admission_start(&settings->admission);
     tidying = true;
-    if (pthread_create(&tidier, NULL, tidy, (void *)settings) != 0)
+    if (pthread_create(&tidier, nullptr, tidy, (void *)settings) != 0)
         return fail(err, ERR_INTERNAL, "cannot start a thread");
     bool started = server_start(err);
     if (started) {
@@ -148,19 +149,19 @@ static bool serve_on_engines(const struct settings *settings, struct error *err)
 }
 
 /* Before any thread starts, so that only tick() sees them. */
-static void block_stop_signals(void)
+static void block_stop_signals()
 {
     struct sigaction on_hangup;
 
     sigemptyset(&stop_signals);
     sigaddset(&stop_signals, SIGTERM);
     sigaddset(&stop_signals, SIGINT);
-    if (sigaction(SIGHUP, NULL, &on_hangup) == 0 && on_hangup.sa_handler != SIG_IGN) /* not under nohup */
+    if (sigaction(SIGHUP, nullptr, &on_hangup) == 0 && on_hangup.sa_handler != SIG_IGN) /* not under nohup */
         sigaddset(&stop_signals, SIGHUP);
-    pthread_sigmask(SIG_BLOCK, &stop_signals, NULL);
+    pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
 }
 
-static bool check_memory(const struct settings *settings, struct error *err)
+[[nodiscard]] static bool check_memory(const struct settings *settings, struct error *err)
 {
     size_t bytes = (size_t)settings->admission.memory_bytes, machine_bytes = machine_memory_bytes();
 

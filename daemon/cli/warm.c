@@ -22,7 +22,7 @@ static bool parse_length(const char **text, size_t *length)
     return *length >= 1 && *length <= MAX_AXIS_LENGTH;
 }
 
-static bool parse_shapes(const char *word, struct shapes *shapes, struct error *err)
+[[nodiscard]] static bool parse_shapes(const char *word, struct shapes *shapes, struct error *err)
 {
     const char *text = word;
     bool ok = true;
@@ -40,7 +40,7 @@ static bool parse_shapes(const char *word, struct shapes *shapes, struct error *
                       word);
 }
 
-static bool warm(const struct shapes *shapes, struct error *err)
+[[nodiscard]] static bool warm(const struct shapes *shapes, struct error *err)
 {
     size_t n[3];
 
@@ -59,7 +59,7 @@ static bool warm(const struct shapes *shapes, struct error *err)
 
 bool command_warm(const struct settings *settings, char **words, struct error *err)
 {
-    struct shapes shapes = { 0 };
+    struct shapes shapes = {};
     bool ok = true;
 
     if (!words[0])
@@ -72,7 +72,7 @@ bool command_warm(const struct settings *settings, char **words, struct error *e
     puts(engines_summary());
     for (char **word = words; ok && *word; word++)
         ok = parse_shapes(*word, &shapes, err) && warm(&shapes, err);
-    if (engines_healthy(&(struct error){ 0 }))
+    if (engines_healthy(&(struct error){}))
         engines_stop();
     return ok;
 }

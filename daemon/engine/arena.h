@@ -3,7 +3,8 @@
 
 #include <stddef.h>
 
-enum { ARENA_ALIGNMENT = 512, ARENA_MAX_PIECES = 96 };
+constexpr int ARENA_ALIGNMENT = 512;
+constexpr int ARENA_MAX_PIECES = 96;
 
 struct arena {
     size_t peak_bytes; /* saturates at SIZE_MAX */

@@ -194,7 +194,7 @@ static void set_twiddles_to_kernel(struct planner *planner, int32_t generator)
         const int32_t radix = factoring->inner.of[digit], span = block / radix;
 
         for (int32_t i = 0; i < length / radix; i++) {
-            double complex *legs = kernel + first_leg(i, radix, span), sums[FFT_MAX_PRIME] = { 0 };
+            double complex *legs = kernel + first_leg(i, radix, span), sums[FFT_MAX_PRIME] = {};
 
             for (int32_t k = 0; k < radix; k++)
                 for (ptrdiff_t r = 0; r < radix; r++)

@@ -3,7 +3,7 @@
 
 #include "kernels/fft_axis.h"
 
-enum { AXIS_TABLE_BYTES = 96 << 10 };
+constexpr int AXIS_TABLE_BYTES = 96 << 10;
 
 /* The tables are written to `host`; an axis points at where they will be once copied to `device`. */
 struct fft_tables {

@@ -10,14 +10,14 @@
 #include "kernels/passes.h"
 #include "kernels/shells.h"
 
-enum { MAX_LANES = 16 };
+constexpr int MAX_LANES = 16;
 
 /* Both transforms of one size. It serves one job at a time. */
 struct plan {
     int32_t n[3];
     int32_t pitch; /* bins from one row of the half spectrum to the next */
     size_t work_bytes;
-    const struct fused_plan *fused; /* NULL for a library's */
+    const struct fused_plan *fused; /* nullptr for a library's */
     void *state;
     TAILQ_ENTRY(plan) link;
 };
@@ -89,12 +89,12 @@ struct backend {
     /* In their place, for a plan that is fused. */
     void (*fused)(struct lane *lane, const struct plan *plan, enum fused_sweep sweep, const void *args);
 
-    /* Test builds: queues an error that only a new process recovers from. May be NULL. */
+    /* Test builds: queues an error that only a new process recovers from. May be nullptr. */
     void (*break_device)(struct lane *lane);
 };
 
 /* The engine for a job: the least loaded GPU, or the CPU. The caller takes one off its `jobs` when done. */
-struct engine *engines_pick(struct placement *placement, struct error *err);
+[[nodiscard]] struct engine *engines_pick(struct placement *placement, struct error *err);
 
 /* Around a call outside any lane that a hung device would block. */
 void engine_watch(struct engine *engine);

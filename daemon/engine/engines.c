@@ -13,8 +13,8 @@
 #include "engine/cuda/cuda_engine.h"
 #include "engine/plans.h"
 
-const char *const engine_choice_names[] = { "auto", "cuda", "cpu", NULL };
-const char *const fft_choice_names[] = { "auto", "cufft", NULL };
+const char *const engine_choice_names[] = { "auto", "cuda", "cpu", nullptr };
+const char *const fft_choice_names[] = { "auto", "cufft", nullptr };
 
 /* The GPUs, then the CPU if it may be used. */
 static struct engine engines[MAX_DEVICES + 1];
@@ -37,7 +37,7 @@ static struct engine *next_engine(unsigned lanes)
         engine->lanes[i].engine = engine;
     TAILQ_INIT(&engine->waiters);
     TAILQ_INIT(&engine->idle_plans);
-    pthread_mutex_init(&engine->lock, NULL);
+    pthread_mutex_init(&engine->lock, nullptr);
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
     pthread_cond_init(&engine->changed, &monotonic);
@@ -79,7 +79,8 @@ bool engines_check(const struct engine_settings *settings, struct error *err)
 
 #if FREQNORM_CUDA
 /* Leaves `why_not` if there are none. */
-static bool start_gpus(const struct engine_settings *settings, const char **why_not, struct error *err)
+[[nodiscard]] static bool start_gpus(const struct engine_settings *settings, const char **why_not,
+                                     struct error *err)
 {
     int numbers[MAX_DEVICES], listed = parse_devices(settings->devices, numbers), present;
 
@@ -115,7 +116,8 @@ bool engines_plan_slowly(const size_t n[3])
     return gpu_count > 0 && cuda_plans_with_cufft(&engines[0], n);
 }
 #else
-static bool start_gpus(const struct engine_settings *settings, const char **why_not, struct error *err)
+[[nodiscard]] static bool start_gpus(const struct engine_settings *settings, const char **why_not,
+                                     struct error *err)
 {
     *why_not = "this program was built without CUDA";
     return true;
@@ -174,7 +176,7 @@ bool engines_start(const struct engine_settings *settings, struct error *err)
     return started;
 }
 
-void engines_stop(void)
+void engines_stop()
 {
     for (gpu_count = 0; engine_count > 0;) {
         struct engine *engine = &engines[--engine_count];
@@ -185,12 +187,12 @@ void engines_stop(void)
     parallel_stop();
 }
 
-const char *engines_name(void)
+const char *engines_name()
 {
     return engines[0].backend->name;
 }
 
-const char *engines_summary(void)
+const char *engines_summary()
 {
     return summary;
 }
@@ -250,7 +252,7 @@ size_t engines_usage(struct device_usage usage[MAX_DEVICES])
     return gpu_count;
 }
 
-void engines_trim(void)
+void engines_trim()
 {
     for (size_t i = 0; i < engine_count && !failed; i++) {
         plans_trim(&engines[i], 0);
@@ -263,7 +265,7 @@ void engines_trim(void)
 /* The least loaded GPU that the job has not tried, and after those the CPU. */
 static struct engine *next_choice(const struct placement *placement)
 {
-    struct engine *best = NULL;
+    struct engine *best = nullptr;
 
     for (size_t i = 0; placement->choice != ENGINE_CPU && i < gpu_count; i++)
         if (!(placement->tried >> i & 1) && (!best || engines[i].jobs < best->jobs))
@@ -277,7 +279,7 @@ static struct engine *next_choice(const struct placement *placement)
 bool engines_offer_another(struct placement *placement, const struct error *refusal)
 {
     placement->refusal = refusal->code;
-    return next_choice(placement) != NULL;
+    return next_choice(placement) != nullptr;
 }
 
 struct engine *engines_pick(struct placement *placement, struct error *err)
@@ -287,7 +289,7 @@ struct engine *engines_pick(struct placement *placement, struct error *err)
     if (!engine) {
         error_set(err, ERR_BAD_PARAMETER, "engine=%s is not available on this server; leave `engine` out",
                   engine_choice_names[placement->choice]);
-        return NULL;
+        return nullptr;
     }
     placement->tried |= 1U << (engine - engines);
     engine->jobs++;
@@ -305,5 +307,5 @@ bool engines_warm(const size_t n[3], struct error *err)
 
     if (plan)
         plan_return(engine, plan);
-    return plan != NULL;
+    return plan != nullptr;
 }

@@ -6,13 +6,13 @@
 
 #include "base/error.h"
 
-enum engine_choice { ENGINE_AUTO, ENGINE_CUDA, ENGINE_CPU };
-enum fft_choice { FFT_AUTO, FFT_CUFFT };
+enum engine_choice : int { ENGINE_AUTO, ENGINE_CUDA, ENGINE_CPU };
+enum fft_choice : int { FFT_AUTO, FFT_CUFFT };
 
-/* The names of those values, then NULL. */
+/* The names of those values, then nullptr. */
 extern const char *const engine_choice_names[], *const fft_choice_names[];
 
-enum { MAX_DEVICES = 16 };
+constexpr int MAX_DEVICES = 16;
 
 struct engine_settings {
     enum engine_choice engine;
@@ -25,21 +25,21 @@ struct engine_settings {
 };
 
 /* What can be told of the settings without touching a GPU. */
-bool engines_check(const struct engine_settings *settings, struct error *err);
+[[nodiscard]] bool engines_check(const struct engine_settings *settings, struct error *err);
 
 /* Also starts the pool of compute threads. Fails if a GPU is there but broken, or is asked for and absent. */
-bool engines_start(const struct engine_settings *settings, struct error *err);
-void engines_stop(void);
+[[nodiscard]] bool engines_start(const struct engine_settings *settings, struct error *err);
+void engines_stop();
 
 /* "cuda" or "cpu": the engine that jobs go to first. */
-const char *engines_name(void);
+const char *engines_name();
 
 /* One line for the log: which engine, on what, and why. */
-const char *engines_summary(void);
+const char *engines_summary();
 
 /* False for good, with ERR_DEVICE_FAILED, after a fatal CUDA error or a hang. Never blocks.
  * Only a new process helps then, and it must end without engines_stop(). */
-bool engines_healthy(struct error *err);
+[[nodiscard]] bool engines_healthy(struct error *err);
 
 struct device_usage {
     int number;
@@ -52,7 +52,7 @@ struct device_usage {
 size_t engines_usage(struct device_usage usage[MAX_DEVICES]);
 
 /* Gives idle device memory and plans back. It may block on a device. */
-void engines_trim(void);
+void engines_trim();
 
 /* Where a job may run, and where it has been refused. Start with `choice` alone. */
 struct placement {
@@ -62,10 +62,10 @@ struct placement {
 };
 
 /* Notes why an engine refused the job, and says whether one is left that it has not tried. */
-bool engines_offer_another(struct placement *placement, const struct error *refusal);
+[[nodiscard]] bool engines_offer_another(struct placement *placement, const struct error *refusal);
 
 /* Plans the transforms of that size ahead, which also fills cuFFT's cache of compiled kernels. */
-bool engines_warm(const size_t n[3], struct error *err);
+[[nodiscard]] bool engines_warm(const size_t n[3], struct error *err);
 
 /* Whether the first plan for that size takes long enough to be worth a thread. */
 bool engines_plan_slowly(const size_t n[3]);

@@ -2,13 +2,11 @@
 
 #include "base/size.h"
 
-enum {
-    GROUP_BINS = 1 << 16, /* at least, so that few of a group's tiles are part empty */
-    /* Up to here a sweep along z sums shells too. Each warp then needs shared memory for them. */
-    SMALL_VOLUME_BINS = 1 << 18,
-};
+constexpr int GROUP_BINS = 1 << 16; /* at least, so that few of a group's tiles are part empty */
+/* Up to here a sweep along z sums shells too. Each warp then needs shared memory for them. */
+constexpr int SMALL_VOLUME_BINS = 1 << 18;
 
-_Static_assert((int)FFT_MAX_LENGTH <= (int)RELAY_MAX_GROUPS, "a group may be a single slice");
+static_assert((int)FFT_MAX_LENGTH <= (int)RELAY_MAX_GROUPS, "a group may be a single slice");
 
 static int axis_of(enum tile_kind kind)
 {

@@ -4,7 +4,7 @@
 #include "engine/axis_plan.h"
 #include "kernels/fused_fft.h"
 
-enum { FUSED_TABLE_BYTES = TILE_KINDS * AXIS_TABLE_BYTES };
+constexpr int FUSED_TABLE_BYTES = TILE_KINDS * AXIS_TABLE_BYTES;
 
 struct fused_card {
     size_t shared_bytes; /* the most that a block may have */

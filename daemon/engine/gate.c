@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 
-static const double POLL_SECONDS = 0.05;
+constexpr double POLL_SECONDS = 0.05;
 
 bool patience_holds(const struct patience *patience, struct error *err)
 {
@@ -21,7 +21,7 @@ struct lane *gate_enter(struct engine *engine, size_t bytes, const struct patien
                         struct error *err)
 {
     struct waiter me;
-    struct lane *lane = NULL;
+    struct lane *lane = nullptr;
     bool patient = true;
 
     pthread_mutex_lock(&engine->lock);

@@ -5,12 +5,10 @@
 
 #include "engine/steps.h"
 
-enum {
-    MAX_IDLE_PLANS = 128,
-    /* A library's tables grow with the length, outside any budget. */
-    MAX_KEPT_LENGTH = 1 << 14,
-    MAX_LENGTH_PLANNED = 1 << 20,
-};
+constexpr int MAX_IDLE_PLANS = 128;
+/* A library's tables grow with the length, outside any budget. */
+constexpr int MAX_KEPT_LENGTH = 1 << 14;
+constexpr int MAX_LENGTH_PLANNED = 1 << 20;
 
 static void plan_free(struct engine *engine, struct plan *plan)
 {
@@ -33,7 +31,7 @@ static struct plan *take_idle(struct engine *engine, const int32_t n[3])
     return plan;
 }
 
-static bool may_plan(const struct engine *engine, const int32_t n[3], struct error *err)
+[[nodiscard]] static bool may_plan(const struct engine *engine, const int32_t n[3], struct error *err)
 {
     size_t least_bytes = size_mul(site_count(n), 2 * sizeof(float));
 
@@ -53,11 +51,11 @@ struct plan *plan_borrow(struct engine *engine, const int32_t n[3], struct error
     if (plan)
         return plan;
     if (!may_plan(engine, n, err))
-        return NULL;
+        return nullptr;
     plan = calloc(1, sizeof *plan);
     if (!plan) {
         error_set(err, ERR_BUSY, "the server is out of memory; try again later");
-        return NULL;
+        return nullptr;
     }
     memcpy(plan->n, n, sizeof plan->n);
     engine_watch(engine);
@@ -68,7 +66,7 @@ struct plan *plan_borrow(struct engine *engine, const int32_t n[3], struct error
     if (made)
         return plan;
     free(plan);
-    return NULL;
+    return nullptr;
 }
 
 void plan_return(struct engine *engine, struct plan *plan)

@@ -3,7 +3,7 @@
 
 #include "engine/backend.h"
 
-struct plan *plan_borrow(struct engine *engine, const int32_t n[3], struct error *err);
+[[nodiscard]] struct plan *plan_borrow(struct engine *engine, const int32_t n[3], struct error *err);
 void plan_return(struct engine *engine, struct plan *plan);
 
 /* Frees idle plans, the least recently used first, until `keep` are left. */

@@ -17,7 +17,7 @@ const struct plan *run_plan_for(struct run *run, const int32_t n[3])
         if (!memcmp(run->plans[i]->n, n, sizeof run->plans[i]->n))
             return run->plans[i];
 
-    struct plan *plan = run->plan_error.code ? NULL : plan_borrow(run->engine, n, &run->plan_error);
+    struct plan *plan = run->plan_error.code ? nullptr : plan_borrow(run->engine, n, &run->plan_error);
 
     if (!plan)
         return &stand_in;
@@ -29,20 +29,20 @@ static void follow_recipe(struct run *run)
 {
     run->arena.count = run->arena.peak_bytes = run->staged_bytes = 0;
     run->patches_counted = false;
-    run->report = run->lane ? run->lane->report : NULL;
+    run->report = run->lane ? run->lane->report : nullptr;
     run->work->recipe(run, run->work->context);
 }
 
 static size_t rehearse(struct run *run, bool lean)
 {
     run->lean = lean;
-    run->memory = ARENA_ALIGNMENT; /* any address but NULL */
+    run->memory = ARENA_ALIGNMENT; /* any address but nullptr */
     follow_recipe(run);
     run->staging_bytes = run->staged_bytes;
     return run->arena.peak_bytes;
 }
 
-static bool plan_on(struct run *run, struct placement *placement, struct error *err)
+[[nodiscard]] static bool plan_on(struct run *run, struct placement *placement, struct error *err)
 {
     run->engine = engines_pick(placement, err);
     if (!run->engine)
@@ -74,19 +74,19 @@ static void leave_engine(struct run *run)
 
 struct run *run_plan(const struct work *work, struct placement *placement, struct error *err)
 {
-    struct run *run = engines_healthy(err) ? calloc(1, sizeof *run) : NULL;
+    struct run *run = engines_healthy(err) ? calloc(1, sizeof *run) : nullptr;
 
     if (!run) {
         if (engines_healthy(err))
             error_set(err, ERR_BUSY, "the server is out of memory; try again later");
-        return NULL;
+        return nullptr;
     }
     run->work = work;
     while (!plan_on(run, placement, err)) {
         if ((err->code != ERR_TOO_LARGE && err->code != ERR_DEVICE_FULL) ||
             !engines_offer_another(placement, err)) {
             run_free(run);
-            return NULL;
+            return nullptr;
         }
         leave_engine(run);
     }
@@ -112,7 +112,7 @@ size_t run_host_bytes(const struct run *run)
                                   : run->lean_bytes;
 }
 
-static bool inject_fault(struct run *run, struct error *err)
+[[nodiscard]] static bool inject_fault(struct run *run, struct error *err)
 {
     double start = clock_seconds();
 
@@ -136,7 +136,7 @@ static bool inject_fault(struct run *run, struct error *err)
     }
 }
 
-static bool perform_frame(struct run *run, struct error *err)
+[[nodiscard]] static bool perform_frame(struct run *run, struct error *err)
 {
     if (!patience_holds(run->patience, err))
         return false;
@@ -157,11 +157,11 @@ static void add_growth(struct report *total, const struct report *before, const 
     total->threshold = total->thresholds > 0 ? after->threshold : 0;
 }
 
-static bool perform_frames(struct run *run, struct error *err)
+[[nodiscard]] static bool perform_frames(struct run *run, struct error *err)
 {
     const struct report *reported = &run->lane->reported;
 
-    run->outcome.report = (struct report){ 0 };
+    run->outcome.report = (struct report){};
     if (FREQNORM_FAULTS && !inject_fault(run, err))
         return false;
     for (run->frame = 0; run->frame < run->work->frames; run->frame++) {
@@ -181,12 +181,12 @@ static bool perform_frames(struct run *run, struct error *err)
     return true;
 }
 
-static bool perform_in(struct run *run, bool lean, void *host_memory, struct error *err)
+[[nodiscard]] static bool perform_in(struct run *run, bool lean, void *host_memory, struct error *err)
 {
     void *memory = host_memory;
 
     run->lean = lean;
-    run->outcome.order = !run->backend->has_fast_order ? NULL : lean ? "lean" : "fast";
+    run->outcome.order = !run->backend->has_fast_order ? nullptr : lean ? "lean" : "fast";
     run->outcome.engine_bytes = lean ? run->lean_bytes : run->fast_bytes;
     if (run_uses_device(run) && !run->backend->allocate(run->lane, run->outcome.engine_bytes, &memory, err))
         return false;
@@ -201,7 +201,7 @@ static bool perform_in(struct run *run, bool lean, void *host_memory, struct err
 }
 
 /* Takes the fast order if it fits, and only with the engine to itself settles for the lean one. */
-static bool perform_admitted(struct run *run, bool alone, void *host_memory, struct error *err)
+[[nodiscard]] static bool perform_admitted(struct run *run, bool alone, void *host_memory, struct error *err)
 {
     bool fast = fast_order_fits(run);
     size_t bytes = !run_uses_device(run) ? 0
@@ -219,7 +219,7 @@ static bool perform_admitted(struct run *run, bool alone, void *host_memory, str
                 (alone && fast && err->code == ERR_DEVICE_FULL && perform_in(run, true, host_memory, err));
 
     gate_leave(run->lane, bytes);
-    run->lane = NULL;
+    run->lane = nullptr;
     return done;
 }
 

@@ -5,7 +5,7 @@
 #include "engine/gate.h"
 
 /* Test builds only. */
-enum fault { FAULT_NONE, FAULT_FATAL, FAULT_HANG, FAULT_SLOW };
+enum fault : int { FAULT_NONE, FAULT_FATAL, FAULT_HANG, FAULT_SLOW };
 
 struct run;
 
@@ -22,7 +22,7 @@ struct work {
 
 struct outcome {
     const char *engine, *order, *fft;
-    const char *fallback; /* why it is not on the GPU, or NULL */
+    const char *fallback; /* why it is not on the GPU, or nullptr */
     int device;           /* -1 for the CPU */
     size_t engine_bytes;
     double queue_seconds;
@@ -30,15 +30,15 @@ struct outcome {
 };
 
 /* A job that one engine can never hold goes to the next. `work` must outlive the run. */
-struct run *run_plan(const struct work *work, struct placement *placement, struct error *err);
+[[nodiscard]] struct run *run_plan(const struct work *work, struct placement *placement, struct error *err);
 
 /* The host memory that run_perform() needs besides the result. */
 size_t run_host_bytes(const struct run *run);
 bool run_uses_device(const struct run *run);
 
 /* Fails with ERR_DEVICE_FULL if other programs hold the memory that it needs. */
-bool run_perform(struct run *run, void *host_memory, void *result, const struct patience *patience,
-                 struct error *err);
+[[nodiscard]] bool run_perform(struct run *run, void *host_memory, void *result,
+                               const struct patience *patience, struct error *err);
 
 const struct outcome *run_outcome(const struct run *run);
 void run_free(struct run *run);

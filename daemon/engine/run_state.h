@@ -4,7 +4,7 @@
 #include "engine/arena.h"
 #include "engine/transform.h"
 
-enum { MAX_RUN_PLANS = 8 }; /* two volumes, each with three faces */
+constexpr int MAX_RUN_PLANS = 8; /* two volumes, each with three faces */
 
 struct run {
     const struct work *work;
@@ -17,7 +17,7 @@ struct run {
     struct outcome outcome;
 
     /* One pass through the recipe. */
-    struct lane *lane; /* NULL in a rehearsal */
+    struct lane *lane; /* nullptr in a rehearsal */
     bool lean, patches_counted;
     bool surveys_first; /* see struct riding_survey */
     const struct patience *patience;

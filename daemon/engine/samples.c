@@ -39,7 +39,7 @@ static struct gather_args frame_layout(const struct run *run, const struct volum
     if (run->lane) {
         layout.from = volume->data + (volume->has_slice_offsets ? 0 : frame * volume->frame_stride_bytes);
         layout.slice_offsets =
-            volume->has_slice_offsets ? volume->slice_offsets + frame * volume->n[2] : NULL;
+            volume->has_slice_offsets ? volume->slice_offsets + frame * volume->n[2] : nullptr;
     }
     return layout;
 }
@@ -55,7 +55,7 @@ static struct sweep gather_sweep(const struct gather_args *gather, enum sample_t
 
 static void *gathered(struct run *run, struct gather_args gather, enum sample_type type, size_t bytes)
 {
-    struct sweep sweep = gather_sweep(&gather, type, NULL);
+    struct sweep sweep = gather_sweep(&gather, type, nullptr);
 
     gather.to = run_take(run, bytes);
     run_sweep(run, sweep.pass, sweep.variant, sweep.extent, &gather);
@@ -101,7 +101,7 @@ static const void *on_device(struct run *run, const struct volume *volume, struc
         needs_gather = true;
     } else { /* interleaved with other frames, which are to stay off the device */
         if (run_is_live(run)) {
-            struct sweep sweep = gather_sweep(&layout, volume->type, &(struct report){ 0 });
+            struct sweep sweep = gather_sweep(&layout, volume->type, &(struct report){});
 
             layout.to = run->staging + run->staged_bytes;
             cpu_sweep(&sweep, parallel_for);
@@ -114,7 +114,7 @@ static const void *on_device(struct run *run, const struct volume *volume, struc
         return uploaded;
 
     layout.from = uploaded;
-    layout.slice_offsets = NULL;
+    layout.slice_offsets = nullptr;
 
     const void *dense = gathered(run, layout, volume->type, bytes);
 

@@ -4,7 +4,7 @@
 #include "engine/run_state.h"
 
 /* Below this many bytes of arena a frame is over before asking after the client could pay. */
-static const size_t WORTH_INTERRUPTING_BYTES = (size_t)16 << 20;
+constexpr size_t WORTH_INTERRUPTING_BYTES = (size_t)16 << 20;
 
 bool run_is_live(struct run *run)
 {
@@ -51,12 +51,12 @@ void run_sweep(struct run *run, enum pass pass, int variant, struct extent exten
         run->backend->sweep(run->lane, &(struct sweep){ pass, variant, extent, args, run->report });
 }
 
-/* NULL in a rehearsal. */
+/* nullptr in a rehearsal. */
 static unsigned char *place_in_result(const struct run *run, size_t channel)
 {
     return run->lane
                ? run->result + channel * run->work->channel_stride + run->frame * run->work->frame_stride
-               : NULL;
+               : nullptr;
 }
 
 static bool narrows(const struct run *run)

@@ -12,7 +12,7 @@ bool run_is_lean(const struct run *run);
 /* Engine memory with old data in it. All of it is given back at the end of a frame. */
 void *run_take(struct run *run, size_t bytes);
 
-/* Takes NULL, and memory from run_result() or run_samples(), too. */
+/* Takes nullptr, and memory from run_result() or run_samples(), too. */
 void run_give(struct run *run, const void *memory);
 
 struct report *run_report(struct run *run);

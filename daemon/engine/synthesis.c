@@ -31,7 +31,7 @@ static void deliver(struct run *run, const struct spectrum *spectrum, const stru
     const int32_t *margin = synthesis->margin;
 
     args.start = margin[2] * args.slice_stride + margin[1] * args.row_stride + margin[0];
-    run_deliver(run, synthesis->restoration != NULL, extent_of(synthesis->n), &args);
+    run_deliver(run, synthesis->restoration != nullptr, extent_of(synthesis->n), &args);
 }
 
 static cfloat *multiplied(struct run *run, const struct spectrum *spectrum, const struct gain *gain,
@@ -155,7 +155,7 @@ static void synthesise_fused(struct run *run, const struct spectrum *spectrum,
 {
     bool cropped = is_cropped(spectrum, synthesis);
     struct planes_inverse_args planes = { .parts = run_along_z(run, spectrum, synthesis, 1),
-                                          .restoration = cropped ? NULL : synthesis->restoration,
+                                          .restoration = cropped ? nullptr : synthesis->restoration,
                                           .keeps_mean = synthesis->keeps_mean };
 
     for (int i = 0; i < synthesis->count; i++)

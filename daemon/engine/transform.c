@@ -44,7 +44,7 @@ void run_complete(struct run *run, struct spectrum *spectrum)
                                             1,
                                             { z_source_of(spectrum) } });
     spectrum->lacks_z = false;
-    spectrum->level_to_apply = NULL;
+    spectrum->level_to_apply = nullptr;
 }
 
 static void fused_forward(struct run *run, struct spectrum *spectrum, const float *volume,
@@ -62,7 +62,7 @@ static void fused_forward(struct run *run, struct spectrum *spectrum, const floa
 void run_forward(struct run *run, struct spectrum *spectrum, const float *working)
 {
     if (spectrum->plan->fused) {
-        fused_forward(run, spectrum, working, (struct riding_survey){ 0 });
+        fused_forward(run, spectrum, working, (struct riding_survey){});
         return;
     }
 
@@ -94,7 +94,7 @@ void run_forward_samples(struct run *run, struct spectrum *spectrum, const struc
     const struct samples *samples = &survey->samples;
     bool can_ride = survey_can_ride(spectrum, survey);
     struct condition_args condition = { *samples, run_take_volume(run, samples->n) };
-    struct tally *tallies = can_ride ? take_tallies(run, spectrum) : NULL;
+    struct tally *tallies = can_ride ? take_tallies(run, spectrum) : nullptr;
 
     if (can_ride && !run->surveys_first) {
         fused_forward(run, spectrum, (const float *)samples->data,
@@ -115,7 +115,7 @@ void run_shells(struct run *run, const struct spectrum *spectrum, const struct s
     args->lattice = spectrum->lattice;
     args->extent = radial_extent(&args->lattice);
     args->spectrum = spectrum->bins;
-    args->other = other ? other->bins : NULL;
+    args->other = other ? other->bins : nullptr;
 
     const int32_t tiles =
         spectrum->lacks_z && !other ? fused_shell_tiles(spectrum->plan->fused, shell_sum_bytes(args)) : 0;

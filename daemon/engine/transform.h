@@ -28,7 +28,7 @@ void run_forward_samples(struct run *run, struct spectrum *spectrum, const struc
 /* Before a pass reads or changes the bins. Syntheses and shell sums need no more than a forward transform. */
 void run_complete(struct run *run, struct spectrum *spectrum);
 
-/* Fills in the rest of `args`, and takes `sums`. `other` may be NULL. */
+/* Fills in the rest of `args`, and takes `sums`. `other` may be nullptr. */
 void run_shells(struct run *run, const struct spectrum *spectrum, const struct spectrum *other,
                 struct shells_args *args);
 
@@ -36,7 +36,7 @@ void run_shells(struct run *run, const struct spectrum *spectrum, const struct s
 struct synthesis {
     struct gain gain;
     int32_t n[3], margin[3];
-    const struct restoration *restoration; /* NULL leaves working values */
+    const struct restoration *restoration; /* nullptr leaves working values */
     bool keeps_mean;
     int count;
     struct component {

@@ -4,7 +4,7 @@
 #include "formats/format.h"
 
 /* Room for any header that is written, and the most that is unpacked to tell a format. */
-enum { HEADER_BYTES = 4096 };
+constexpr int HEADER_BYTES = 4096;
 
 enum packing { PACK_NOTHING, PACK_FILE, PACK_VOXELS };
 
@@ -30,7 +30,7 @@ struct codec {
     size_t parse_bytes;
 
     bool holds_float16, holds_complex;
-    /* May refuse the result, or raise the needs from HEADER_BYTES and two pieces. May be NULL. */
+    /* May refuse the result, or raise the needs from HEADER_BYTES and two pieces. May be nullptr. */
     bool (*measure)(const struct result *result, struct needs *needs, struct error *err);
     /* Adds the file's pieces. */
     void (*write)(struct writing *writing, const struct draft *draft);
@@ -38,7 +38,7 @@ struct codec {
 
 extern const struct codec nifti_codec, mrc_codec, nrrd_codec, tiff_codec, npy_codec, raw_codec;
 
-/* NULL for pictures and tables. */
+/* nullptr for pictures and tables. */
 const struct codec *format_codec(enum format format);
 enum packing format_packing(enum format format);
 
@@ -51,14 +51,15 @@ struct file_axis {
 
 /* Sets the sizes and strides of a dense array of the volume's type, whose axes are given fastest first.
  * Refuses sizes that are 0 or past the limits. */
-bool layout_set_axes(struct reading *reading, const struct file_axis *axes, size_t count, struct error *err);
+[[nodiscard]] bool layout_set_axes(struct reading *reading, const struct file_axis *axes, size_t count,
+                                   struct error *err);
 
 /* Checks that the source can hold the voxels and sets `decode_bytes`. */
-bool layout_check(struct reading *reading, struct error *err);
-bool layout_decode(struct reading *reading, void *memory, struct error *err);
+[[nodiscard]] bool layout_check(struct reading *reading, struct error *err);
+[[nodiscard]] bool layout_decode(struct reading *reading, void *memory, struct error *err);
 
 /* The 415 for a file that no codec recognises. Returns false. */
-bool foreign_refuse(struct bytes file, struct error *err);
+[[nodiscard]] bool foreign_refuse(struct bytes file, struct error *err);
 
 bool bytes_match(struct bytes bytes, size_t offset, const char *magic, size_t magic_bytes);
 #define BYTES_MATCH(bytes, offset, literal) bytes_match(bytes, offset, literal, sizeof(literal) - 1)
@@ -66,4 +67,4 @@ bool bytes_match(struct bytes bytes, size_t offset, const char *magic, size_t ma
 void writing_add(struct writing *writing, const void *data, size_t size);
 
 /* printf to the end of a header's text, which stays below half of HEADER_BYTES. */
-void header_append(char *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] void header_append(char *text, const char *format, ...);

@@ -18,7 +18,7 @@ double field_get(struct header header, struct field field, int index)
 {
     size_t size = sample_bytes(field.type);
     const unsigned char *stored = header.data + field.offset + (size_t)index * size;
-    union number number = { 0 };
+    union number number = {};
 
     for (size_t i = 0; i < size; i++)
         number.bytes[i] = stored[header.swapped ? size - 1 - i : i];

@@ -1,8 +1,6 @@
 /* Numbers at fixed places in a binary header. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/size.h"
 #include "kernels/sample_type.h"
 

@@ -45,7 +45,7 @@ static const struct {
 
 static bool mentions(struct bytes file, const char *text)
 {
-    return memmem(file.data, size_min(file.size, HEADER_BYTES), text, strlen(text)) != NULL;
+    return memmem(file.data, size_min(file.size, HEADER_BYTES), text, strlen(text)) != nullptr;
 }
 
 /* A zip archive names its first member right after that member's 30-byte header. */
@@ -74,7 +74,7 @@ static const char *describe(struct bytes file)
     for (size_t i = 0; i < COUNT_OF(signatures); i++)
         if (bytes_match(file, signatures[i].offset, signatures[i].magic, signatures[i].magic_bytes))
             return signatures[i].description;
-    return NULL;
+    return nullptr;
 }
 
 /* What curl sends when the @ before a file's name is forgotten, or when parameters are given with -d. */

@@ -8,21 +8,21 @@
 #define GZIP "application/gzip"
 
 /* X(NAME, name, media type, codec, packing) */
-#define FORMATS(X)                                           \
-    X(NII, "nii", BINARY, &nifti_codec, PACK_NOTHING)        \
-    X(NII_GZ, "nii.gz", GZIP, &nifti_codec, PACK_FILE)       \
-    X(MRC, "mrc", BINARY, &mrc_codec, PACK_NOTHING)          \
-    X(MRC_GZ, "mrc.gz", GZIP, &mrc_codec, PACK_FILE)         \
-    X(NRRD, "nrrd", BINARY, &nrrd_codec, PACK_NOTHING)       \
-    X(TIFF, "tiff", "image/tiff", &tiff_codec, PACK_NOTHING) \
-    X(NPY, "npy", BINARY, &npy_codec, PACK_NOTHING)          \
-    X(RAW, "raw", BINARY, &raw_codec, PACK_NOTHING)          \
-    X(PNG, "png", "image/png", NULL, PACK_NOTHING)           \
-    X(JSON, "json", "application/json", NULL, PACK_NOTHING)  \
-    X(CSV, "csv", "text/csv", NULL, PACK_NOTHING)            \
-    X(NRRD_GZ, "nrrd.gz", GZIP, &nrrd_codec, PACK_FILE)      \
-    X(TIFF_GZ, "tiff.gz", GZIP, &tiff_codec, PACK_FILE)      \
-    X(NPY_GZ, "npy.gz", GZIP, &npy_codec, PACK_FILE)         \
+#define FORMATS(X)                                             \
+    X(NII, "nii", BINARY, &nifti_codec, PACK_NOTHING)          \
+    X(NII_GZ, "nii.gz", GZIP, &nifti_codec, PACK_FILE)         \
+    X(MRC, "mrc", BINARY, &mrc_codec, PACK_NOTHING)            \
+    X(MRC_GZ, "mrc.gz", GZIP, &mrc_codec, PACK_FILE)           \
+    X(NRRD, "nrrd", BINARY, &nrrd_codec, PACK_NOTHING)         \
+    X(TIFF, "tiff", "image/tiff", &tiff_codec, PACK_NOTHING)   \
+    X(NPY, "npy", BINARY, &npy_codec, PACK_NOTHING)            \
+    X(RAW, "raw", BINARY, &raw_codec, PACK_NOTHING)            \
+    X(PNG, "png", "image/png", nullptr, PACK_NOTHING)          \
+    X(JSON, "json", "application/json", nullptr, PACK_NOTHING) \
+    X(CSV, "csv", "text/csv", nullptr, PACK_NOTHING)           \
+    X(NRRD_GZ, "nrrd.gz", GZIP, &nrrd_codec, PACK_FILE)        \
+    X(TIFF_GZ, "tiff.gz", GZIP, &tiff_codec, PACK_FILE)        \
+    X(NPY_GZ, "npy.gz", GZIP, &npy_codec, PACK_FILE)           \
     X(GZ_NRRD, "gz.nrrd", BINARY, &nrrd_codec, PACK_VOXELS)
 
 #define FORMAT_NAME(NAME, name, media_type, codec, packing) [FORMAT_##NAME] = name,

@@ -27,7 +27,7 @@ enum format {
     FORMAT_COUNT
 };
 
-/* The values of `format=`, which are also the file name extensions, in that order; then NULL. */
+/* The values of `format=`, which are also the file name extensions, in that order; then nullptr. */
 extern const char *const format_names[];
 
 const char *format_media_type(enum format format);
@@ -35,15 +35,17 @@ const char *format_media_type(enum format format);
 /* By the extension, in any letter case and with the usual other spellings (.tif, .map, .ccp4). */
 bool format_of_file_name(const char *name, enum format *format);
 
-enum frame_axis { FRAMES_UNSAID = -1, FRAMES_FIRST, FRAMES_LAST };
+enum frame_axis : int { FRAMES_UNSAID = -1, FRAMES_FIRST, FRAMES_LAST };
 
 struct read_options {
     size_t raw_n[3]; /* all 0 unless the body is raw */
     enum sample_type raw_type;
     bool raw_swapped;
     enum frame_axis frame_axis;
-    size_t
-        max_unwrap_bytes; /* the most to unpack just to size a file or to reach its voxels; 0 for no limit */
+    const char *axes; /* as the user gave it, or nullptr */
+    bool named_as_stack;
+    /* The most to unpack just to size a file or to reach its voxels; 0 for no limit. */
+    size_t max_unwrap_bytes;
 };
 
 /* A file on its way in. Start with one that is zeroed. */
@@ -60,12 +62,12 @@ struct reading {
 /* Tells the format and reads the header, without changing `body`. Only a file whose header cannot be read
  * without unpacking all of it (gzipped TIFF or NRRD) sets `unwrap_bytes`; then reading_unwrap() finishes the
  * probe. */
-bool reading_probe(struct reading *reading, struct bytes body, const struct read_options *options,
-                   struct error *err);
-bool reading_unwrap(struct reading *reading, void *memory, struct error *err);
+[[nodiscard]] bool reading_probe(struct reading *reading, struct bytes body,
+                                 const struct read_options *options, struct error *err);
+[[nodiscard]] bool reading_unwrap(struct reading *reading, void *memory, struct error *err);
 
 /* `memory` has `decode_bytes`: next to none where the voxels can be used where they are, in the body. */
-bool reading_decode(struct reading *reading, void *memory, struct error *err);
+[[nodiscard]] bool reading_decode(struct reading *reading, void *memory, struct error *err);
 
 /* Safe after any step, failed or not, and on a zeroed reading. */
 void reading_free(struct reading *reading);
@@ -80,14 +82,14 @@ struct writing {
 };
 
 /* Checks that the format can hold the result, whose `data` is not yet set, and gives the memory to lend. */
-bool writing_measure(enum format format, const struct result *result, size_t *memory_bytes,
-                     struct error *err);
-bool writing_encode(struct writing *writing, enum format format, const struct result *result, void *memory,
-                    struct error *err);
+[[nodiscard]] bool writing_measure(enum format format, const struct result *result, size_t *memory_bytes,
+                                   struct error *err);
+[[nodiscard]] bool writing_encode(struct writing *writing, enum format format, const struct result *result,
+                                  void *memory, struct error *err);
 
 /* A table, as the JSON reply has it, in FORMAT_JSON, FORMAT_CSV or FORMAT_PNG. */
-bool writing_encode_table(struct writing *writing, enum format format, const json_t *table,
-                          struct error *err);
+[[nodiscard]] bool writing_encode_table(struct writing *writing, enum format format, const json_t *table,
+                                        struct error *err);
 
 /* Safe on a zeroed writing and after a failure. */
 void writing_free(struct writing *writing);

@@ -19,7 +19,7 @@ static void add_frame_axis(struct layout *layout, size_t length, size_t stride_b
     layout->frame_runs[layout->frame_run_count++] = (struct frame_run){ length, stride_bytes };
 }
 
-static bool check_limits(const size_t n[3], size_t frames, size_t bytes, struct error *err)
+[[nodiscard]] static bool check_limits(const size_t n[3], size_t frames, size_t bytes, struct error *err)
 {
     for (int axis = 0; axis < 3; axis++)
         if (n[axis] > MAX_AXIS_LENGTH)
@@ -80,7 +80,7 @@ static size_t offset_table_bytes(const struct volume *volume)
     return volume->has_slice_offsets ? size_round_up(volume->frames * volume->n[2] * sizeof(size_t), 64) : 0;
 }
 
-static bool check_raw(const struct reading *reading, struct error *err)
+[[nodiscard]] static bool check_raw(const struct reading *reading, struct error *err)
 {
     const struct layout *layout = &reading->layout;
     const struct volume *volume = &reading->volume;
@@ -97,7 +97,7 @@ static bool check_raw(const struct reading *reading, struct error *err)
                 need, layout->source.size);
 }
 
-static bool check_gzip(const struct reading *reading, struct error *err)
+[[nodiscard]] static bool check_gzip(const struct reading *reading, struct error *err)
 {
     const struct layout *layout = &reading->layout;
     size_t max_skip_bytes = reading->options.max_unwrap_bytes;
@@ -114,7 +114,7 @@ static bool check_gzip(const struct reading *reading, struct error *err)
     return true;
 }
 
-static bool check_text(const struct reading *reading, struct error *err)
+[[nodiscard]] static bool check_text(const struct reading *reading, struct error *err)
 {
     size_t count = reading->layout.voxel_bytes / sample_bytes(reading->volume.type);
 
@@ -156,7 +156,8 @@ static void list_slice_offsets(const struct reading *reading, size_t *offsets)
     }
 }
 
-static bool unpack_voxels(const struct reading *reading, unsigned char *voxels, struct error *err)
+[[nodiscard]] static bool unpack_voxels(const struct reading *reading, unsigned char *voxels,
+                                        struct error *err)
 {
     const struct layout *layout = &reading->layout;
     enum sample_type type = reading->volume.type;

@@ -3,7 +3,7 @@
 
 #include "base/size.h"
 
-enum { MAX_FILE_AXES = 16 };
+constexpr int MAX_FILE_AXES = 16;
 
 enum encoding {
     ENCODING_RAW,

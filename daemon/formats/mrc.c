@@ -7,22 +7,20 @@
 #include "formats/field.h"
 #include "formats/statistics.h"
 
-enum {
-    MRC_BYTES = 1024,
-    MAGIC_OFFSET = 208,
-    STAMP_OFFSET = 212,
-    MODE_FLOAT32 = 2,
-    MODE_COMPLEX_INT16 = 3,
-    MODE_COMPLEX64 = 4,
-    MODE_FLOAT16 = 12,
-    MODE_RGB = 16,
-    MODE_4_BIT = 101,
-    ISPG_VOLUME = 1,
-    ISPG_FIRST_STACK = 401,
-    ISPG_LAST_STACK = 630,
-    IMOD_STAMP = 1146047817,
-    IMOD_SIGNED_BYTES = 1,
-};
+constexpr int MRC_BYTES = 1024;
+constexpr int MAGIC_OFFSET = 208;
+constexpr int STAMP_OFFSET = 212;
+constexpr int MODE_FLOAT32 = 2;
+constexpr int MODE_COMPLEX_INT16 = 3;
+constexpr int MODE_COMPLEX64 = 4;
+constexpr int MODE_FLOAT16 = 12;
+constexpr int MODE_RGB = 16;
+constexpr int MODE_4_BIT = 101;
+constexpr int ISPG_VOLUME = 1;
+constexpr int ISPG_FIRST_STACK = 401;
+constexpr int ISPG_LAST_STACK = 630;
+constexpr int IMOD_STAMP = 1146047817;
+constexpr int IMOD_SIGNED_BYTES = 1;
 
 static const struct field counts = { 0, SAMPLE_I32 }, mode = { 12, SAMPLE_I32 }, starts = { 16, SAMPLE_I32 },
                           sampling = { 28, SAMPLE_I32 }, cell_lengths = { 40, SAMPLE_F32 },
@@ -32,7 +30,7 @@ static const struct field counts = { 0, SAMPLE_I32 }, mode = { 12, SAMPLE_I32 },
                           imod_stamp = { 152, SAMPLE_I32 }, imod_flags = { 156, SAMPLE_I32 },
                           origin = { 196, SAMPLE_F32 }, deviation = { 216, SAMPLE_F32 };
 
-static const double degree = M_PI / 180;
+constexpr double degree = M_PI / 180;
 
 static bool has_axis_map(struct header header)
 {
@@ -71,7 +69,7 @@ static bool mrc_recognise(struct bytes start)
     return has_magic || (has_axis_map(header) && has_mode_and_counts(header));
 }
 
-static bool parse_type(struct header header, struct volume *volume, struct error *err)
+[[nodiscard]] static bool parse_type(struct header header, struct volume *volume, struct error *err)
 {
     int stored_mode = (int)field_get(header, mode, 0);
     bool imod_unsigned = field_get(header, imod_stamp, 0) == IMOD_STAMP &&
@@ -148,7 +146,7 @@ static void parse_geometry(struct header header, struct geometry *geometry)
             geometry->origin[i] += mrc->start[axis] * geometry->step[axis][i];
 }
 
-static bool mrc_parse(struct reading *reading, struct bytes file, struct error *err)
+[[nodiscard]] static bool mrc_parse(struct reading *reading, struct bytes file, struct error *err)
 {
     if (file.size < MRC_BYTES)
         return fail(err, ERR_BAD_VOLUME, "the MRC file is cut short within its header");
@@ -183,7 +181,7 @@ static size_t section_count(const struct result *result)
     return size_mul(result->n[2], size_mul(result->frames, result->channels));
 }
 
-static bool mrc_measure(const struct result *result, struct needs *needs, struct error *err)
+[[nodiscard]] static bool mrc_measure(const struct result *result, struct needs *needs, struct error *err)
 {
     (void)needs;
     if (section_count(result) > INT32_MAX)
@@ -214,9 +212,9 @@ static void put_geometry(unsigned char *header, struct geometry geometry, const 
 
 static void mrc_write(struct writing *writing, const struct draft *draft)
 {
-    static const int modes[] = {
-        [RESULT_FLOAT32] = MODE_FLOAT32, [RESULT_FLOAT16] = MODE_FLOAT16, [RESULT_COMPLEX64] = MODE_COMPLEX64
-    };
+    static const int modes[] = { [RESULT_FLOAT32] = MODE_FLOAT32,
+                                 [RESULT_FLOAT16] = MODE_FLOAT16,
+                                 [RESULT_COMPLEX64] = MODE_COMPLEX64 };
     static const struct statistics undetermined = { .min = 0, .max = -1, .mean = -2, .deviation = -1 };
     static const char magic_and_stamp[8] = "MAP \x44\x44";
     const struct result *result = draft->result;

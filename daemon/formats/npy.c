@@ -8,12 +8,10 @@
 
 #define MAGIC "\x93NUMPY"
 
-enum {
-    MAX_DICTIONARY_BYTES = 10000, /* NumPy's own limit */
-    MAX_DIMENSIONS = 64,
-    V1_PREFIX_BYTES = 10,
-    V2_PREFIX_BYTES = 12,
-};
+constexpr int MAX_DICTIONARY_BYTES = 10000; /* NumPy's own limit */
+constexpr int MAX_DIMENSIONS = 64;
+constexpr int V1_PREFIX_BYTES = 10;
+constexpr int V2_PREFIX_BYTES = 12;
 
 struct shape {
     size_t lengths[MAX_DIMENSIONS];
@@ -34,12 +32,12 @@ static const char *skip_spaces(const char *text)
 static const char *value_of(const char *dictionary, const char *key)
 {
     const char *found = strstr(dictionary, key);
-    const char *colon = found ? strchr(found, ':') : NULL;
+    const char *colon = found ? strchr(found, ':') : nullptr;
 
     return colon ? skip_spaces(colon + 1) : "";
 }
 
-static bool parse_type(const char *value, struct volume *volume, struct error *err)
+[[nodiscard]] static bool parse_type(const char *value, struct volume *volume, struct error *err)
 {
     static const struct {
         const char *code;
@@ -94,7 +92,8 @@ static void drop_unit_axes(struct shape *shape, size_t keep)
     shape->count = kept;
 }
 
-static bool set_axes(struct reading *reading, struct shape *shape, bool fortran_order, struct error *err)
+[[nodiscard]] static bool set_axes(struct reading *reading, struct shape *shape, bool fortran_order,
+                                   struct error *err)
 {
     enum frame_axis frame_axis = reading->options.frame_axis;
     const size_t *lengths = shape->lengths;
@@ -119,7 +118,7 @@ static bool set_axes(struct reading *reading, struct shape *shape, bool fortran_
     return layout_set_axes(reading, axes, shape->count, err);
 }
 
-static bool npy_parse(struct reading *reading, struct bytes file, struct error *err)
+[[nodiscard]] static bool npy_parse(struct reading *reading, struct bytes file, struct error *err)
 {
     char dictionary[MAX_DICTIONARY_BYTES + 1];
     uint32_t length = 0;
@@ -151,9 +150,9 @@ static bool npy_parse(struct reading *reading, struct bytes file, struct error *
 
 static void npy_write(struct writing *writing, const struct draft *draft)
 {
-    static const char *const codes[] = {
-        [RESULT_FLOAT32] = "f4", [RESULT_FLOAT16] = "f2", [RESULT_COMPLEX64] = "c8"
-    };
+    static const char *const codes[] = { [RESULT_FLOAT32] = "f4",
+                                         [RESULT_FLOAT16] = "f2",
+                                         [RESULT_COMPLEX64] = "c8" };
     const struct result *result = draft->result;
     char *text = (char *)draft->memory + V1_PREFIX_BYTES;
 

@@ -6,7 +6,9 @@
 
 #include "base/parallel.h"
 
-enum { MAX_PARTS = 128, MIN_PART_BYTES = 64 << 10, MAX_WORD_BYTES = 400 };
+constexpr int MAX_PARTS = 128;
+constexpr int MIN_PART_BYTES = 64 << 10;
+constexpr int MAX_WORD_BYTES = 400;
 
 struct part {
     const unsigned char *start, *end;

@@ -5,4 +5,5 @@
 #include "base/volume.h"
 
 /* Reads exactly `count` numbers, parted by white space or commas, as SAMPLE_F32 or SAMPLE_F64. */
-bool numbers_parse(struct bytes text, enum sample_type type, void *values, size_t count, struct error *err);
+[[nodiscard]] bool numbers_parse(struct bytes text, enum sample_type type, void *values, size_t count,
+                                 struct error *err);

@@ -1,7 +1,7 @@
 /* Voxels with no header, x fastest. */
 #include "formats/codec.h"
 
-static bool raw_parse(struct reading *reading, struct bytes file, struct error *err)
+[[nodiscard]] static bool raw_parse(struct reading *reading, struct bytes file, struct error *err)
 {
     const struct read_options *options = &reading->options;
     const size_t *n = options->raw_n;

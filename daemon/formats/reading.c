@@ -20,15 +20,16 @@ static const struct readable *recognise(struct bytes start)
     for (size_t i = 0; i < COUNT_OF(readables); i++)
         if (format_codec(readables[i].plain)->recognise(start))
             return &readables[i];
-    return NULL;
+    return nullptr;
 }
 
-static bool parse(struct reading *reading, struct bytes header, struct error *err)
+[[nodiscard]] static bool parse(struct reading *reading, struct bytes header, struct error *err)
 {
     return format_codec(reading->format)->parse(reading, header, err) && layout_check(reading, err);
 }
 
-static bool parse_gzipped_header(struct reading *reading, size_t header_bytes, struct error *err)
+[[nodiscard]] static bool parse_gzipped_header(struct reading *reading, size_t header_bytes,
+                                               struct error *err)
 {
     unsigned char *memory = malloc(header_bytes);
     struct bytes header;
@@ -41,7 +42,7 @@ static bool parse_gzipped_header(struct reading *reading, size_t header_bytes, s
     return ok;
 }
 
-static bool probe_gzipped(struct reading *reading, struct bytes body, struct error *err)
+[[nodiscard]] static bool probe_gzipped(struct reading *reading, struct bytes body, struct error *err)
 {
     unsigned char memory[HEADER_BYTES];
     struct bytes start;
@@ -60,7 +61,7 @@ static bool probe_gzipped(struct reading *reading, struct bytes body, struct err
     return parse_gzipped_header(reading, header_bytes, err);
 }
 
-static bool probe_raw(struct reading *reading, struct bytes body, struct error *err)
+[[nodiscard]] static bool probe_raw(struct reading *reading, struct bytes body, struct error *err)
 {
     reading->format = FORMAT_RAW;
     if (parse(reading, body, err))
@@ -72,7 +73,7 @@ static bool probe_raw(struct reading *reading, struct bytes body, struct error *
     return false;
 }
 
-static bool probe(struct reading *reading, struct bytes body, struct error *err)
+[[nodiscard]] static bool probe(struct reading *reading, struct bytes body, struct error *err)
 {
     if (reading->options.raw_n[0] != 0)
         return probe_raw(reading, body, err);
@@ -130,5 +131,5 @@ bool reading_decode(struct reading *reading, void *memory, struct error *err)
 void reading_free(struct reading *reading)
 {
     tiff_stack_free(reading->layout.tiff);
-    reading->layout.tiff = NULL;
+    reading->layout.tiff = nullptr;
 }

@@ -5,7 +5,7 @@
 
 #include "base/geometry.h"
 
-/* The index of the list that has the word, in any letter case, or -1. A list is NULL, or has a comma after
+/* The index of the list that has the word, in any letter case, or -1. A list is nullptr, or has a comma after
  * each word. */
 int spelling_find(const char *word, const char *const *lists, size_t count);
 

@@ -6,7 +6,9 @@
 
 #include "base/parallel.h"
 
-enum { MAX_PARTS = 256, MIN_PART_VALUES = 1 << 17, BLOCK_VALUES = 2048 };
+constexpr int MAX_PARTS = 256;
+constexpr int MIN_PART_VALUES = 1 << 17;
+constexpr int BLOCK_VALUES = 2048;
 
 /* The sums are of the values less the result's first, so that a large mean does not swamp the deviation. */
 struct sums {
@@ -54,9 +56,9 @@ static void add_sums(struct sums *all, struct sums more)
 /* Each lane has its own sums, which lets the loop vectorise with no reordering of additions. */
 static void add_block(struct sums *sums, const float *values, size_t count, double first)
 {
-    enum { LANES = 16 };
+    constexpr int LANES = 16;
     float min[LANES], max[LANES];
-    double sum[LANES] = { 0 }, squares[LANES] = { 0 };
+    double sum[LANES] = {}, squares[LANES] = {};
 
     for (size_t lane = 0; lane < LANES; lane++)
         min[lane] = max[lane] = values[0];

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* The most that prints 0.1 as 0.1. */
-enum { DIGITS = 15 };
+constexpr int DIGITS = 15;
 
 static void print_cell(FILE *out, const json_t *value)
 {
@@ -13,7 +13,7 @@ static void print_cell(FILE *out, const json_t *value)
         fprintf(out, "%.*g", DIGITS, json_number_value(value));
 }
 
-/* Prints the columns' names if `row` is NULL. Returns the length of the longest column. */
+/* Prints the columns' names if `row` is nullptr. Returns the length of the longest column. */
 static size_t print_line(FILE *out, json_t *table, const size_t *row)
 {
     const char *name, *separator = "";
@@ -43,7 +43,7 @@ static void print_csv(FILE *out, json_t *table)
 
     if (has_frames)
         fputs("frame,", out);
-    size_t rows = print_line(out, has_frames ? json_array_get(frames, 0) : table, NULL);
+    size_t rows = print_line(out, has_frames ? json_array_get(frames, 0) : table, nullptr);
     for (size_t frame = 0; frame < (has_frames ? json_array_size(frames) : 1); frame++)
         for (size_t row = 0; row < rows; row++) {
             if (has_frames)
@@ -54,7 +54,7 @@ static void print_csv(FILE *out, json_t *table)
 
 bool table_to_text(const json_t *table, enum format format, struct bytes *text, struct error *err)
 {
-    char *data = NULL;
+    char *data = nullptr;
     FILE *out = open_memstream(&data, &text->size);
     bool ok = true;
 

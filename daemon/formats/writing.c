@@ -30,7 +30,7 @@ void header_append(char *text, const char *format, ...)
 }
 
 /* Takes over a malloc'd file, even on failure. The list of its one piece goes behind it. */
-static bool writing_adopt(struct writing *writing, struct bytes file, struct error *err)
+[[nodiscard]] static bool writing_adopt(struct writing *writing, struct bytes file, struct error *err)
 {
     size_t list_offset = size_round_up(file.size, sizeof(struct bytes));
     unsigned char *owned = realloc((void *)file.data, list_offset + sizeof(struct bytes));
@@ -44,7 +44,8 @@ static bool writing_adopt(struct writing *writing, struct bytes file, struct err
     return true;
 }
 
-static bool check_format_holds(enum format format, const struct result *result, struct error *err)
+[[nodiscard]] static bool check_format_holds(enum format format, const struct result *result,
+                                             struct error *err)
 {
     const struct codec *codec = format_codec(format);
 
@@ -63,8 +64,8 @@ static bool check_format_holds(enum format format, const struct result *result, 
     return true;
 }
 
-static bool plan_memory(enum format format, const struct result *result, struct memory_plan *plan,
-                        struct error *err)
+[[nodiscard]] static bool plan_memory(enum format format, const struct result *result,
+                                      struct memory_plan *plan, struct error *err)
 {
     const struct codec *codec = format_codec(format);
     struct needs needs = { HEADER_BYTES, 2 };
@@ -86,7 +87,7 @@ static bool plan_memory(enum format format, const struct result *result, struct 
 
 bool writing_measure(enum format format, const struct result *result, size_t *memory_bytes, struct error *err)
 {
-    struct memory_plan plan = { 0 };
+    struct memory_plan plan = {};
 
     if (format != FORMAT_PNG && !plan_memory(format, result, &plan, err))
         return false;
@@ -94,7 +95,7 @@ bool writing_measure(enum format format, const struct result *result, size_t *me
     return true;
 }
 
-static bool pack(struct writing *writing, size_t first_piece, void *memory, struct error *err)
+[[nodiscard]] static bool pack(struct writing *writing, size_t first_piece, void *memory, struct error *err)
 {
     size_t count = writing->piece_count - first_piece;
 
@@ -104,8 +105,8 @@ static bool pack(struct writing *writing, size_t first_piece, void *memory, stru
     return true;
 }
 
-static bool encode_volume(struct writing *writing, enum format format, const struct result *result,
-                          void *memory, struct error *err)
+[[nodiscard]] static bool encode_volume(struct writing *writing, enum format format,
+                                        const struct result *result, void *memory, struct error *err)
 {
     enum packing packing = format_packing(format);
     unsigned char *bytes = memory;
@@ -156,5 +157,5 @@ bool writing_encode_table(struct writing *writing, enum format format, const jso
 void writing_free(struct writing *writing)
 {
     free(writing->owned);
-    *writing = (struct writing){ 0 };
+    *writing = (struct writing){};
 }

@@ -13,7 +13,8 @@
 
 #include "base/text.h"
 
-enum { DIGEST_BYTES = 32, MAX_HOST = 256 };
+constexpr int DIGEST_BYTES = 32;
+constexpr int MAX_HOST = 256;
 static const char blanks[] = " \t\r\n";
 
 static bool needs_token, checks_host;
@@ -27,7 +28,7 @@ static bool digest(const char *text, size_t length, unsigned char result[DIGEST_
     return gnutls_hash_fast(GNUTLS_DIG_SHA256, text, length, result) == 0;
 }
 
-static bool load_token(const char *path, struct error *err)
+[[nodiscard]] static bool load_token(const char *path, struct error *err)
 {
     char *text = text_file_read("token_file", path, err);
     size_t length = 0;
@@ -64,7 +65,7 @@ bool access_configure(const struct settings *settings, const struct listener *li
                 address);
 }
 
-static bool check_token(const char *authorization, struct error *err)
+[[nodiscard]] static bool check_token(const char *authorization, struct error *err)
 {
     static const char scheme[] = "Bearer ";
     unsigned char offered[DIGEST_BYTES];
@@ -119,7 +120,7 @@ static bool is_own_page(const char *origin, const char *authority)
     return (authority && !strcasecmp(separator + strlen("://"), authority)) || is_listed(host);
 }
 
-static bool check_site(const struct connection *connection, struct error *err)
+[[nodiscard]] static bool check_site(const struct connection *connection, struct error *err)
 {
     const char *authority = connection_header(connection, "Host");
     const char *origin = connection_header(connection, "Origin");

@@ -6,7 +6,8 @@
 #include "http/listener.h"
 
 /* Reads the token, and refuses an address that would be open to the network without one. */
-bool access_configure(const struct settings *settings, const struct listener *listener, struct error *err);
+[[nodiscard]] bool access_configure(const struct settings *settings, const struct listener *listener,
+                                    struct error *err);
 
 /* Fails with ERR_UNAUTHORIZED or ERR_FORBIDDEN. */
-bool access_check(const struct connection *connection, struct error *err);
+[[nodiscard]] bool access_check(const struct connection *connection, struct error *err);

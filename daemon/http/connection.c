@@ -13,15 +13,13 @@
 #include "base/clock.h"
 #include "http/listener.h"
 
-enum {
-    /* Connections beyond max_jobs. When half are taken the longest idle is cut, so a health check gets in. */
-    SPARE_CONNECTIONS = 512,
-    MAX_LINGER_SECONDS = 120,
-    /* A client on this machine then reads what is still in the cache: 151 MB over loopback take 32 ms,
-     * against 37 ms with the 4 MiB that TCP tunes itself to (2 cores of an EPYC). A network needs that
-     * tuning. */
-    LOCAL_SEND_BUFFER_BYTES = 1 << 18,
-};
+/* Connections beyond max_jobs. When half are taken the longest idle is cut, so a health check gets in. */
+constexpr int SPARE_CONNECTIONS = 512;
+constexpr int MAX_LINGER_SECONDS = 120;
+/* A client on this machine then reads what is still in the cache: 151 MB over loopback take 32 ms,
+ * against 37 ms with the 4 MiB that TCP tunes itself to (2 cores of an EPYC). A network needs that
+ * tuning. */
+constexpr int LOCAL_SEND_BUFFER_BYTES = 1 << 18;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static TAILQ_HEAD(, connection) connections = TAILQ_HEAD_INITIALIZER(connections);
@@ -44,9 +42,9 @@ static void cut(struct connection *connection)
     connection->phase = CONNECTION_CUT;
 }
 
-static void make_room(void)
+static void make_room()
 {
-    struct connection *oldest = NULL;
+    struct connection *oldest = nullptr;
     unsigned count = 0;
 
     for (struct connection *each = TAILQ_FIRST(&connections); each; each = TAILQ_NEXT(each, link)) {
@@ -66,7 +64,7 @@ static struct connection *connection_open(struct MHD_Connection *handle)
         MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
 
     if (!connection)
-        return NULL;
+        return nullptr;
     connection->handle = handle;
     connection->fd = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     if (peer && peer->sa_family == AF_INET)
@@ -155,7 +153,7 @@ static gnutls_session_t tls_session(const struct connection *connection)
     const union MHD_ConnectionInfo *info =
         MHD_get_connection_info(connection->handle, MHD_CONNECTION_INFO_GNUTLS_SESSION);
 
-    return info ? info->tls_session : NULL;
+    return info ? info->tls_session : nullptr;
 }
 
 void connection_write_last(struct connection *connection, const char *text, size_t size)
@@ -217,7 +215,7 @@ static bool is_overdue(struct connection *connection, double now)
     }
 }
 
-void connections_sweep(void)
+void connections_sweep()
 {
     double now = clock_seconds();
 

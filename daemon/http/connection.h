@@ -42,10 +42,10 @@ unsigned connections_configure(const struct settings *settings);
 void connection_notify(void *unused, struct MHD_Connection *handle, void **context,
                        enum MHD_ConnectionNotificationCode event);
 
-/* NULL if memory was short when it opened. */
+/* nullptr if memory was short when it opened. */
 struct connection *connection_of(struct MHD_Connection *handle);
 
-/* NULL if the request has no such header. */
+/* nullptr if the request has no such header. */
 const char *connection_header(const struct connection *connection, const char *name);
 
 /* Starts the clock of that phase. `bytes` is the size of what is to be sent, or 0. */
@@ -67,7 +67,7 @@ void connection_write_last(struct connection *connection, const char *text, size
 void connection_linger(struct connection *connection);
 
 /* Cuts the connections that are past their deadline. Call it several times a second. */
-void connections_sweep(void);
+void connections_sweep();
 
 /* For a process that is about to end: calls `last_words` for each client that awaits a reply, and cuts it. */
 void connections_dismiss(void (*last_words)(struct connection *connection, const struct error *err),

@@ -23,7 +23,7 @@ struct job_request {
     struct error err;
 };
 
-static bool keep_waiting(void *context, struct error *err)
+[[nodiscard]] static bool keep_waiting(void *context, struct error *err)
 {
     const struct job_request *request = context;
 
@@ -31,7 +31,8 @@ static bool keep_waiting(void *context, struct error *err)
            (!connection_client_left(request->connection) || fail(err, ERR_ABANDONED, "the client has left"));
 }
 
-static bool host_take(void *context, struct job_block *blocks, size_t count, bool last, struct error *err)
+[[nodiscard]] static bool host_take(void *context, struct job_block *blocks, size_t count, bool last,
+                                    struct error *err)
 {
     return admission_take(&((struct job_request *)context)->ticket, blocks, count, last, err);
 }
@@ -55,11 +56,11 @@ struct job_request *job_request_create(struct connection *connection, const stru
                                        size_t length)
 {
     struct job_request *request = calloc(1, sizeof *request);
-    struct job *job = request ? job_create(operation) : NULL;
+    struct job *job = request ? job_create(operation) : nullptr;
 
     if (!job) {
         free(request);
-        return NULL;
+        return nullptr;
     }
     request->connection = connection;
     request->job = job;
@@ -91,7 +92,7 @@ static void time_stages(struct job_request *request, double seconds[STAGE_COUNT]
 /* Replies with the result or, after a failure, with `request->err`. */
 static void answer(struct job_request *request, bool succeeded)
 {
-    const struct writing *file = succeeded ? job_file(request->job) : NULL;
+    const struct writing *file = succeeded ? job_file(request->job) : nullptr;
     json_t *info = json_pack("{ss}", "job", request->record.id);
     char timing[256] = "", item[64], disposition[96] = "";
     double seconds[STAGE_COUNT];
@@ -106,7 +107,7 @@ static void answer(struct job_request *request, bool succeeded)
     char *info_text = json_dumps(info, JSON_ONE_LINE);
     struct header headers[] = { { "Server-Timing", timing },
                                 { "Freqnorm-Info", info_text },
-                                { "Content-Disposition", file ? disposition : NULL },
+                                { "Content-Disposition", file ? disposition : nullptr },
                                 { 0 } };
 
     upload_release(&request->upload);
@@ -142,7 +143,7 @@ static enum MHD_Result set_query_parameter(void *context, enum MHD_ValueKind kin
     if (strlen(name) != name_size)
         error_set(&request->err, ERR_BAD_PARAMETER, "the name of a parameter holds a zero byte");
     else if (name_size > 0 || value_size > 0) /* a stray & makes an empty one */
-        parameter_set(request->job, name, text, &request->err);
+        (void)parameter_set(request->job, name, text, &request->err);
     return request->err.code == ERR_NONE ? MHD_YES : MHD_NO;
 }
 

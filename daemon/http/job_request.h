@@ -5,7 +5,7 @@
 
 struct job_request;
 
-/* NULL if memory is short. `length` is the body's, or LENGTH_UNKNOWN. */
+/* nullptr if memory is short. `length` is the body's, or LENGTH_UNKNOWN. */
 struct job_request *job_request_create(struct connection *connection, const struct operation *operation,
                                        size_t length);
 

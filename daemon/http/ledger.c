@@ -12,7 +12,7 @@
 #include "base/text.h"
 #include "http/metrics.h"
 
-enum { RECENT_JOBS = 100 };
+constexpr int RECENT_JOBS = 100;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static TAILQ_HEAD(, job_record) open_jobs = TAILQ_HEAD_INITIALIZER(open_jobs);
@@ -33,7 +33,7 @@ bool record_fell_back(const struct job_record *record)
 void ledger_open(struct job_record *record, const char *operation, const char *client)
 {
     *record = (struct job_record){
-        .operation = operation, .started = time(NULL), .stage = STAGE_QUEUE, .stage_since = clock_seconds()
+        .operation = operation, .started = time(nullptr), .stage = STAGE_QUEUE, .stage_since = clock_seconds()
     };
     snprintf(record->client, sizeof record->client, "%s", client);
 
@@ -147,7 +147,7 @@ static void append_job(json_t *list, const struct job_record *record, bool close
     json_array_append_new(list, job);
 }
 
-json_t *ledger_json(void)
+json_t *ledger_json()
 {
     json_t *queued = json_array(), *running = json_array(), *done = json_array();
 

@@ -8,7 +8,8 @@
 #include "job/job.h"
 
 /* The server adds one stage to the job's own. */
-enum { STAGE_SEND = STAGE_COUNT, RECORD_STAGES };
+constexpr int STAGE_SEND = STAGE_COUNT;
+constexpr int RECORD_STAGES = STAGE_SEND + 1;
 
 /* Only the job's own thread changes it, and only through the calls below. */
 struct job_record {
@@ -41,4 +42,4 @@ void ledger_reply(struct job_record *record, const double seconds[STAGE_COUNT], 
 
 void ledger_close(struct job_record *record, enum error_code outcome);
 
-json_t *ledger_json(void);
+json_t *ledger_json();

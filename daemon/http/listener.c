@@ -19,7 +19,7 @@ static const char *unix_path(const struct listener *listener)
     return ((const struct sockaddr_un *)&listener->address)->sun_path;
 }
 
-static bool resolve_unix(struct listener *listener, const char *path, struct error *err)
+[[nodiscard]] static bool resolve_unix(struct listener *listener, const char *path, struct error *err)
 {
     struct sockaddr_un *address = (struct sockaddr_un *)&listener->address;
 
@@ -32,13 +32,13 @@ static bool resolve_unix(struct listener *listener, const char *path, struct err
     return true;
 }
 
-static bool resolve_tcp(struct listener *listener, const char *setting, struct error *err)
+[[nodiscard]] static bool resolve_tcp(struct listener *listener, const char *setting, struct error *err)
 {
     const char *colon = strrchr(setting, ':'), *port = colon ? colon + 1 : "";
     struct addrinfo *found, hints = { .ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV };
     char host[NI_MAXHOST];
 
-    if (colon == setting || !*port || port[strspn(port, "0123456789")] || strtoul(port, NULL, 10) > 65535)
+    if (colon == setting || !*port || port[strspn(port, "0123456789")] || strtoul(port, nullptr, 10) > 65535)
         return fail(err, ERR_BAD_PARAMETER,
                     "listen must be HOST:PORT with a port up to 65535, or unix:PATH, not '%.80s'", setting);
     int brackets = setting[0] == '[' && colon[-1] == ']';

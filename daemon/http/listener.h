@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-enum { ADDRESS_TEXT_BYTES = 128 };
+constexpr int ADDRESS_TEXT_BYTES = 128;
 
 struct listener {
     struct sockaddr_storage address;
@@ -15,8 +15,8 @@ struct listener {
 };
 
 /* Finds the address without binding it. */
-bool listener_resolve(struct listener *listener, const char *setting, struct error *err);
-bool listener_open(struct listener *listener, struct error *err);
+[[nodiscard]] bool listener_resolve(struct listener *listener, const char *setting, struct error *err);
+[[nodiscard]] bool listener_open(struct listener *listener, struct error *err);
 
 /* Removes a Unix socket that listener_open() made. */
 void listener_unlink(const struct listener *listener);

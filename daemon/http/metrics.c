@@ -14,7 +14,7 @@
 static const double bucket_seconds[] = { 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25,
                                          0.5,    1,     2.5,    5,     10,   30,    60,   300, INFINITY };
 
-enum { MAX_OUTCOMES = 512 }; /* more than operations times error codes */
+constexpr int MAX_OUTCOMES = 512; /* more than operations times error codes */
 
 struct totals {
     struct {
@@ -148,7 +148,7 @@ static void print_process(FILE *out)
     if (statm) {
         if (fscanf(statm, "%*s %31s", pages) == 1)
             print_single(out, "process_resident_memory_bytes", "gauge",
-                         strtoull(pages, NULL, 10) * (size_t)sysconf(_SC_PAGESIZE), "Resident memory.");
+                         strtoull(pages, nullptr, 10) * (size_t)sysconf(_SC_PAGESIZE), "Resident memory.");
         fclose(statm);
     }
     if (descriptors) {
@@ -161,12 +161,12 @@ static void print_process(FILE *out)
 
 char *metrics_text(bool ready)
 {
-    char *text = NULL;
+    char *text = nullptr;
     size_t size;
     FILE *out = open_memstream(&text, &size);
 
     if (!out)
-        return NULL;
+        return nullptr;
     declare(out, "freqnorm_build_info", "gauge", "The version and the engine that jobs go to first.");
     fprintf(out, "freqnorm_build_info{version=\"%s\",engine=\"%s\"} 1\n", FREQNORM_VERSION, engines_name());
     print_single(out, "freqnorm_ready", "gauge", ready, "1 while the server takes jobs.");

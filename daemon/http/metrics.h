@@ -6,5 +6,5 @@
 /* Counts a job that has ended. */
 void metrics_count(const struct job_record *record);
 
-/* For free(); NULL if memory is short. */
+/* For free(); nullptr if memory is short. */
 char *metrics_text(bool ready);

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_HEAD_BYTES = 8192 };
+constexpr int MAX_HEAD_BYTES = 8192;
 
 enum step { STEP_FAILED, STEP_NEEDS_MORE, STEP_DONE };
 
@@ -42,7 +42,7 @@ static int header_parameter(const char *line, const char *key, const char **valu
 
 bool multipart_start(struct multipart *multipart, const char *content_type, struct error *err)
 {
-    const char *boundary = NULL;
+    const char *boundary = nullptr;
     int length = header_parameter(content_type, "boundary", &boundary);
 
     if (length < 1 || length > MAX_BOUNDARY)
@@ -79,9 +79,9 @@ static enum step pass_delimiter(struct multipart *multipart, struct bytes body, 
     return STEP_DONE;
 }
 
-static bool name_field(struct multipart_field *field, const char *head, struct error *err)
+[[nodiscard]] static bool name_field(struct multipart_field *field, const char *head, struct error *err)
 {
-    const char *line = strcasestr(head, "\r\nContent-Disposition:"), *value = NULL;
+    const char *line = strcasestr(head, "\r\nContent-Disposition:"), *value = nullptr;
     int length = line ? header_parameter(line + 2, "name", &value) : -1;
 
     if (length < 1)

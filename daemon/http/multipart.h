@@ -4,7 +4,8 @@
 #include "base/error.h"
 #include "base/size.h"
 
-enum { MAX_BOUNDARY = 70, MAX_FIELD_NAME = 80 };
+constexpr int MAX_BOUNDARY = 70;
+constexpr int MAX_FIELD_NAME = 80;
 
 /* Offsets into the body, which may move between calls. */
 struct multipart_field {
@@ -27,11 +28,11 @@ typedef bool multipart_receiver(void *context, const struct multipart_field *fie
 
 bool is_multipart(const char *content_type);
 
-bool multipart_start(struct multipart *multipart, const char *content_type, struct error *err);
+[[nodiscard]] bool multipart_start(struct multipart *multipart, const char *content_type, struct error *err);
 
 /* `body` is all that has come so far. Calls `receive` for each field that has become whole. */
-bool multipart_scan(struct multipart *multipart, struct bytes body, multipart_receiver *receive,
-                    void *context, struct error *err);
+[[nodiscard]] bool multipart_scan(struct multipart *multipart, struct bytes body, multipart_receiver *receive,
+                                  void *context, struct error *err);
 
 /* Fails unless the closing delimiter has been seen. */
-bool multipart_finish(const struct multipart *multipart, struct error *err);
+[[nodiscard]] bool multipart_finish(const struct multipart *multipart, struct error *err);

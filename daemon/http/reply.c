@@ -8,7 +8,7 @@
 
 static atomic_bool keep_alive_ended;
 
-void replies_end_keep_alive(void)
+void replies_end_keep_alive()
 {
     keep_alive_ended = true;
 }
@@ -25,7 +25,7 @@ static void add_usual_headers(struct MHD_Response *response, const char *media_t
     add_headers(response, (struct header[]){ { "Content-Type", media_type },
                                              { "Cache-Control", "no-store" },
                                              { "X-Content-Type-Options", "nosniff" },
-                                             { "Connection", keep_alive_ended ? "close" : NULL },
+                                             { "Connection", keep_alive_ended ? "close" : nullptr },
                                              { 0 } });
 }
 
@@ -50,18 +50,19 @@ void reply_pieces(struct connection *connection, const char *media_type, const s
         vectors[i] = (struct MHD_IoVec){ pieces[i].data, pieces[i].size };
         size += pieces[i].size;
     }
-    struct MHD_Response *response = MHD_create_response_from_iovec(vectors, (unsigned)count, NULL, NULL);
+    struct MHD_Response *response =
+        MHD_create_response_from_iovec(vectors, (unsigned)count, nullptr, nullptr);
     free(vectors);
     add_usual_headers(response, media_type);
     add_headers(response, headers);
     queue(connection, MHD_HTTP_OK, response, size);
 }
 
-/* The response owns the text. NULL if memory is short. */
+/* The response owns the text. nullptr if memory is short. */
 static struct MHD_Response *text_response(const char *media_type, char *text)
 {
     struct MHD_Response *response =
-        text ? MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_FREE) : NULL;
+        text ? MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_FREE) : nullptr;
 
     if (!response)
         free(text);
@@ -79,10 +80,10 @@ void reply_text(struct connection *connection, const char *media_type, char *tex
 /* Indented and ended with a newline, since people read it in a terminal. Releases the value. */
 static char *json_text(json_t *value)
 {
-    char *bare = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15)), *text = NULL;
+    char *bare = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15)), *text = nullptr;
 
     if (bare && asprintf(&text, "%s\n", bare) < 0)
-        text = NULL;
+        text = nullptr;
     free(bare);
     json_decref(value);
     return text;
@@ -103,8 +104,8 @@ static enum MHD_Result print_header(void *stream, enum MHD_ValueKind kind, const
 }
 
 /* `*body` belongs to the response. */
-static struct MHD_Response *problem_response(const struct error *err, const struct header *headers,
-                                             char **body)
+[[nodiscard]] static struct MHD_Response *problem_response(const struct error *err,
+                                                           const struct header *headers, char **body)
 {
     unsigned status = error_http_status(err->code);
 
@@ -112,10 +113,10 @@ static struct MHD_Response *problem_response(const struct error *err, const stru
                                 "status", (int)status, "code", error_code_name(err->code), "detail",
                                 err->detail));
     struct MHD_Response *response = text_response("application/problem+json", *body);
-    add_headers(response,
-                (struct header[]){ { "Retry-After", status == MHD_HTTP_SERVICE_UNAVAILABLE ? "2" : NULL },
-                                   { "WWW-Authenticate", status == MHD_HTTP_UNAUTHORIZED ? "Bearer" : NULL },
-                                   { 0 } });
+    add_headers(response, (struct header[]){
+                              { "Retry-After", status == MHD_HTTP_SERVICE_UNAVAILABLE ? "2" : nullptr },
+                              { "WWW-Authenticate", status == MHD_HTTP_UNAUTHORIZED ? "Bearer" : nullptr },
+                              { 0 } });
     add_headers(response, headers);
     return response;
 }
@@ -124,10 +125,10 @@ static struct MHD_Response *problem_response(const struct error *err, const stru
 static void interrupt(struct connection *connection, const struct error *err, const struct header *headers)
 {
     unsigned status = error_http_status(err->code);
-    char *body, *message = NULL;
+    char *body, *message = nullptr;
     size_t size = 0;
     struct MHD_Response *response = problem_response(err, headers, &body);
-    FILE *stream = response ? open_memstream(&message, &size) : NULL;
+    FILE *stream = response ? open_memstream(&message, &size) : nullptr;
 
     if (stream) {
         fprintf(stream, "HTTP/1.1 %u %s\r\nConnection: close\r\nContent-Length: %zu\r\n", status,
@@ -154,7 +155,7 @@ void reply_problem(struct connection *connection, const struct error *err, const
 
 static void interrupt_plainly(struct connection *connection, const struct error *err)
 {
-    interrupt(connection, err, NULL);
+    interrupt(connection, err, nullptr);
 }
 
 void replies_fail_all(const struct error *err)

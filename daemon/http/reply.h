@@ -19,11 +19,11 @@ void reply_text(struct connection *connection, const char *media_type, char *tex
 /* Releases the value. */
 void reply_json(struct connection *connection, json_t *value);
 
-/* RFC 9457. It works in the middle of a body too. `headers` may be NULL. */
+/* RFC 9457. It works in the middle of a body too. `headers` may be nullptr. */
 void reply_problem(struct connection *connection, const struct error *err, const struct header *headers);
 
 /* Answers every request that has no reply yet, even if its thread is stuck. The process must end next. */
 void replies_fail_all(const struct error *err);
 
 /* From now on every reply asks the client to close its connection. */
-void replies_end_keep_alive(void);
+void replies_end_keep_alive();

@@ -25,7 +25,7 @@ static enum MHD_Result count_framing(void *count, enum MHD_ValueKind kind, const
 
 /* libmicrohttpd takes the first of two lengths. A proxy in front might take the other, so both are refused.
  */
-static bool read_length(const struct connection *connection, size_t *length, struct error *err)
+[[nodiscard]] static bool read_length(const struct connection *connection, size_t *length, struct error *err)
 {
     const char *announced = connection_header(connection, "Content-Length");
     const char *encoding = connection_header(connection, "Transfer-Encoding");
@@ -37,7 +37,7 @@ static bool read_length(const struct connection *connection, size_t *length, str
         return fail(err, ERR_BAD_REQUEST,
                     "a request must have one Content-Length or 'Transfer-Encoding: chunked', and no more");
     if (!encoding)
-        *length = announced ? size_min(strtoull(announced, NULL, 10), LENGTH_UNKNOWN - 1) : 0;
+        *length = announced ? size_min(strtoull(announced, nullptr, 10), LENGTH_UNKNOWN - 1) : 0;
     return true;
 }
 
@@ -47,7 +47,7 @@ static bool begin(struct connection *connection, struct request *request, const 
 {
     const struct operation *operation = route(connection, method, path);
 
-    request->job = operation ? job_request_create(connection, operation, request->length) : NULL;
+    request->job = operation ? job_request_create(connection, operation, request->length) : nullptr;
     return request->job && job_request_admit(request->job);
 }
 
@@ -61,7 +61,7 @@ static bool take_headers(struct connection *connection, struct request *request,
     connection->body_pending = request->length > 0;
     connection_enter(connection, CONNECTION_WORKING, 0);
     if (!framed) {
-        reply_problem(connection, &err, NULL);
+        reply_problem(connection, &err, nullptr);
         return false;
     }
     /* A reply at this step closes the connection, so a request with no body waits for the next. */
@@ -125,7 +125,7 @@ void request_ended(void *unused, struct MHD_Connection *handle, void **state,
     if (request->job)
         job_request_end(request->job, how);
     free(request);
-    *state = NULL;
+    *state = nullptr;
     if (connection->body_pending)
         connection_linger(connection);
     connection->body_pending = connection->in_body = connection->replied = false;

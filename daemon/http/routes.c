@@ -36,11 +36,11 @@ static const struct page *find_page(const char *path)
     for (const struct page *page = pages; page < pages + COUNT_OF(pages); page++)
         if (!strcmp(path, page->path))
             return page;
-    return NULL;
+    return nullptr;
 }
 
 /* /v1/OP, or /v1/OP/NAME as `curl -T` makes of a trailing slash. */
-static const struct operation *find_operation(const char *path, struct error *err)
+[[nodiscard]] static const struct operation *find_operation(const char *path, struct error *err)
 {
     static const char prefix[] = "/v1/";
     char name[96];
@@ -48,7 +48,7 @@ static const struct operation *find_operation(const char *path, struct error *er
     if (!text_starts_with(path, prefix)) {
         error_set(err, ERR_NOT_FOUND, "nothing is at '%.80s'; jobs go to /v1/OP, and /v1/info lists them",
                   path);
-        return NULL;
+        return nullptr;
     }
     path += strlen(prefix);
     snprintf(name, sizeof name, "%.*s", (int)strcspn(path, "/"), path);
@@ -84,7 +84,7 @@ static bool allow_client(struct connection *connection)
     log_fields(LEVEL_WARNING, "refused",
                json_pack("{si ss ss}", "status", (int)error_http_status(err.code), "code",
                          error_code_name(err.code), "client", connection->client));
-    reply_problem(connection, &err, NULL);
+    reply_problem(connection, &err, nullptr);
     return false;
 }
 
@@ -113,14 +113,14 @@ const struct operation *route(struct connection *connection, const char *method,
     struct error err;
 
     if (serve_console(connection, method, path) || (!(page && page->is_public) && !allow_client(connection)))
-        return NULL;
+        return nullptr;
     if (page) {
         if (allow_method(connection, method, read_methods))
             page->reply(connection);
-        return NULL;
+        return nullptr;
     }
     const struct operation *operation = find_operation(path, &err);
     if (!operation)
-        reply_problem(connection, &err, NULL);
-    return operation && allow_method(connection, method, methods_of(operation)) ? operation : NULL;
+        reply_problem(connection, &err, nullptr);
+    return operation && allow_method(connection, method, methods_of(operation)) ? operation : nullptr;
 }

@@ -14,17 +14,16 @@
 #include "http/request.h"
 #include "http/status.h"
 
-enum {
-    CONNECTION_MEMORY_BYTES = 1 << 19, /* half of it is the most that one read of the socket takes */
-    OTHER_DESCRIPTORS = 256,
-};
+constexpr int CONNECTION_MEMORY_BYTES = 1
+                                        << 19; /* half of it is the most that one read of the socket takes */
+constexpr int OTHER_DESCRIPTORS = 256;
 
 static struct listener listener = { .fd = -1 };
 static struct MHD_Daemon *daemon_handle;
 static char *certificate, *private_key;
 static unsigned max_connections;
 
-static bool load_tls(const struct settings *settings, struct error *err)
+[[nodiscard]] static bool load_tls(const struct settings *settings, struct error *err)
 {
     gnutls_certificate_credentials_t trial;
 
@@ -33,7 +32,7 @@ static bool load_tls(const struct settings *settings, struct error *err)
     if (!settings->tls_cert_file || !settings->tls_key_file)
         return fail(err, ERR_BAD_PARAMETER, "tls_cert_file and tls_key_file must be set together");
     certificate = text_file_read("tls_cert_file", settings->tls_cert_file, err);
-    private_key = certificate ? text_file_read("tls_key_file", settings->tls_key_file, err) : NULL;
+    private_key = certificate ? text_file_read("tls_key_file", settings->tls_key_file, err) : nullptr;
     if (!private_key)
         return false;
 
@@ -77,7 +76,7 @@ bool server_listen(struct error *err)
     return listener_open(&listener, err);
 }
 
-const char *server_address(void)
+const char *server_address()
 {
     static char text[ADDRESS_TEXT_BYTES + sizeof "https://"];
     char address[ADDRESS_TEXT_BYTES];
@@ -95,16 +94,16 @@ bool server_start(struct error *err)
         { MHD_OPTION_HTTPS_MEM_CERT, 0, certificate },
         { MHD_OPTION_HTTPS_MEM_KEY, 0, private_key },
         { MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2" },
-        { MHD_OPTION_END, 0, NULL },
+        { MHD_OPTION_END, 0, nullptr },
     };
 
     // clang-format off
-    daemon_handle = MHD_start_daemon(flags | (certificate ? MHD_USE_TLS : 0), 0, NULL, NULL, request_step, NULL,
+    daemon_handle = MHD_start_daemon(flags | (certificate ? MHD_USE_TLS : 0), 0, nullptr, nullptr, request_step, nullptr,
         MHD_OPTION_LISTEN_SOCKET, listener.fd,
         MHD_OPTION_CONNECTION_LIMIT, max_connections,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY_BYTES,
-        MHD_OPTION_NOTIFY_CONNECTION, connection_notify, NULL,
-        MHD_OPTION_NOTIFY_COMPLETED, request_ended, NULL,
+        MHD_OPTION_NOTIFY_CONNECTION, connection_notify, nullptr,
+        MHD_OPTION_NOTIFY_COMPLETED, request_ended, nullptr,
         MHD_OPTION_ARRAY, certificate ? tls : &tls[COUNT_OF(tls) - 1],
         MHD_OPTION_END);
     // clang-format on
@@ -113,7 +112,7 @@ bool server_start(struct error *err)
 
 /* On systemd's socket, new clients wait in the kernel for the next process, and those that are in get their
  * answer here. On our own there is nobody to take over, so they are told to retry. */
-void server_drain(void)
+void server_drain()
 {
     replies_end_keep_alive();
     if (listener.inherited)
@@ -122,12 +121,12 @@ void server_drain(void)
         status_stop_taking_jobs();
 }
 
-bool server_is_quiet(void)
+bool server_is_quiet()
 {
     return connections_idle_for(listener.inherited ? 1 : 0);
 }
 
-void server_stop(void)
+void server_stop()
 {
     MHD_quiesce_daemon(daemon_handle); /* or stopping would close the socket, which is the listener's to do */
     MHD_stop_daemon(daemon_handle);
@@ -139,7 +138,7 @@ void server_abandon(const struct error *err)
     listener_unlink(&listener);
 }
 
-void server_free(void)
+void server_free()
 {
     listener_unlink(&listener);
     if (listener.fd >= 0)

@@ -4,29 +4,29 @@
 #include "settings.h"
 
 /* Checks the address, the token and the certificate. The settings must outlive the server. */
-bool server_configure(const struct settings *settings, struct error *err);
+[[nodiscard]] bool server_configure(const struct settings *settings, struct error *err);
 
 /* Binds the address. Clients that connect wait until server_start(). */
-bool server_listen(struct error *err);
+[[nodiscard]] bool server_listen(struct error *err);
 
 /* "http://HOST:PORT", "https://HOST:PORT" or "unix:PATH". */
-const char *server_address(void);
+const char *server_address();
 
 /* The engines and admission must have started. */
-bool server_start(struct error *err);
+[[nodiscard]] bool server_start(struct error *err);
 
 /* Takes no new work, and lets the accepted jobs go on. */
-void server_drain(void);
+void server_drain();
 
 /* While draining: whether no request is being answered or likely to be on its way. */
-bool server_is_quiet(void);
+bool server_is_quiet();
 
 /* Cuts every connection, and waits for its thread. */
-void server_stop(void);
+void server_stop();
 
 /* In place of server_stop() and server_free(), for a process that cannot wait for its threads: every client
  * that still waits gets this problem. */
 void server_abandon(const struct error *err);
 
 /* Safe after any step, failed or not. */
-void server_free(void);
+void server_free();

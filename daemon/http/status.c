@@ -18,12 +18,12 @@ void status_start(const struct settings *chosen)
     started = clock_seconds();
 }
 
-const struct settings *status_settings(void)
+const struct settings *status_settings()
 {
     return settings;
 }
 
-void status_stop_taking_jobs(void)
+void status_stop_taking_jobs()
 {
     stopping = true;
 }
@@ -46,10 +46,10 @@ void reply_readiness(struct connection *connection)
     if (status_ready(&err))
         reply_json(connection, json_pack("{ss}", "status", "ready"));
     else
-        reply_problem(connection, &err, NULL);
+        reply_problem(connection, &err, nullptr);
 }
 
-static json_t *devices_json(void)
+static json_t *devices_json()
 {
     struct device_usage devices[MAX_DEVICES];
     size_t count = engines_usage(devices);
@@ -64,7 +64,7 @@ static json_t *devices_json(void)
     return list;
 }
 
-static json_t *limits_json(void)
+static json_t *limits_json()
 {
     static const char *const shown[] = { "max_body_bytes", "memory_bytes",     "max_jobs",
                                          "max_running",    "max_wait_seconds", "min_bytes_per_second",
@@ -102,5 +102,5 @@ void reply_jobs(struct connection *connection)
 void reply_metrics(struct connection *connection)
 {
     reply_text(connection, "text/plain; version=0.0.4; charset=utf-8",
-               metrics_text(status_ready(&(struct error){ 0 })));
+               metrics_text(status_ready(&(struct error){})));
 }

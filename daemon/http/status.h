@@ -5,13 +5,13 @@
 
 /* The settings must outlive the server. */
 void status_start(const struct settings *chosen);
-const struct settings *status_settings(void);
+const struct settings *status_settings();
 
 /* From now on status_ready() fails. */
-void status_stop_taking_jobs(void);
+void status_stop_taking_jobs();
 
 /* Fails with ERR_STOPPING or ERR_DEVICE_FAILED. */
-bool status_ready(struct error *err);
+[[nodiscard]] bool status_ready(struct error *err);
 
 void reply_health(struct connection *connection);
 void reply_readiness(struct connection *connection);

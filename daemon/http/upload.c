@@ -4,12 +4,10 @@
 #include <ctype.h>
 #include <string.h>
 
-enum {
-    LOOK_AHEAD_BYTES = 1 << 16, /* holds the header of nearly every file, packed or not */
-    MAX_VALUE_BYTES = 4096,
-    FIRST_CHUNKED_BYTES = 1 << 20,
-    FAST_GROWTH_BYTES = 1 << 26,
-};
+constexpr int LOOK_AHEAD_BYTES = 1 << 16; /* holds the header of nearly every file, packed or not */
+constexpr int MAX_VALUE_BYTES = 4096;
+constexpr int FIRST_CHUNKED_BYTES = 1 << 20;
+constexpr int FAST_GROWTH_BYTES = 1 << 26;
 
 static bool is_text(struct bytes value)
 {
@@ -57,7 +55,7 @@ bool parameter_set(struct job *job, const char *name, struct bytes value, struct
     return job_set(job, name, text, err);
 }
 
-static bool too_large(const struct upload *upload, size_t bytes, struct error *err)
+[[nodiscard]] static bool too_large(const struct upload *upload, size_t bytes, struct error *err)
 {
     return fail(err, ERR_TOO_LARGE,
                 "the body has %s%zu bytes, and %zu are allowed (max_body_bytes); send a smaller or a gzipped "
@@ -65,7 +63,7 @@ static bool too_large(const struct upload *upload, size_t bytes, struct error *e
                 upload->length == LENGTH_UNKNOWN ? "at least " : "", bytes, upload->max_bytes);
 }
 
-static bool move_to(struct upload *upload, size_t capacity, struct error *err)
+[[nodiscard]] static bool move_to(struct upload *upload, size_t capacity, struct error *err)
 {
     struct job_block block = { .bytes = capacity, .for_device = true };
 
@@ -91,7 +89,7 @@ bool upload_begin(struct upload *upload, const char *content_type, struct error 
 }
 
 /* Sizes are max_bytes halved some number of times, so that the last move needs only 1.5 times max_bytes. */
-static bool grow(struct upload *upload, size_t needed, struct error *err)
+[[nodiscard]] static bool grow(struct upload *upload, size_t needed, struct error *err)
 {
     size_t least = size_max(needed < FAST_GROWTH_BYTES ? 2 * needed : needed, FIRST_CHUNKED_BYTES);
     size_t capacity = size_min(upload->max_bytes, admission_job_bytes() / 5 * 3);
@@ -107,7 +105,7 @@ static bool grow(struct upload *upload, size_t needed, struct error *err)
     return move_to(upload, capacity, err);
 }
 
-static bool receive_field(void *context, const struct multipart_field *field, struct error *err)
+[[nodiscard]] static bool receive_field(void *context, const struct multipart_field *field, struct error *err)
 {
     struct upload *upload = context;
     struct bytes content = content_of(upload, field);
@@ -191,5 +189,5 @@ void upload_blame_missing_file(const struct upload *upload, struct error *err)
 void upload_release(struct upload *upload)
 {
     admission_give(upload->ticket, upload->data);
-    upload->data = NULL;
+    upload->data = nullptr;
 }

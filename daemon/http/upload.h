@@ -4,7 +4,7 @@
 #include "admission/admission.h"
 #include "http/multipart.h"
 
-#define LENGTH_UNKNOWN SIZE_MAX
+constexpr size_t LENGTH_UNKNOWN = SIZE_MAX;
 
 /* The caller sets the first four fields and zeroes the rest. */
 struct upload {
@@ -21,12 +21,12 @@ struct upload {
 };
 
 /* Waits for the memory of a body whose length is known. */
-bool upload_begin(struct upload *upload, const char *content_type, struct error *err);
+[[nodiscard]] bool upload_begin(struct upload *upload, const char *content_type, struct error *err);
 
 /* A chunked body waits here, whenever it outgrows its memory. */
-bool upload_append(struct upload *upload, struct bytes piece, struct error *err);
+[[nodiscard]] bool upload_append(struct upload *upload, struct bytes piece, struct error *err);
 
-bool upload_finish(struct upload *upload, struct bytes parts[PART_COUNT], struct error *err);
+[[nodiscard]] bool upload_finish(struct upload *upload, struct bytes parts[PART_COUNT], struct error *err);
 
 /* Rewords the refusal of an unreadable part that is a file's name, as curl -F sends when the @ is forgotten.
  */
@@ -36,4 +36,4 @@ void upload_blame_missing_file(const struct upload *upload, struct error *err);
 void upload_release(struct upload *upload);
 
 /* job_set() for a value that has a length, from the query or from a field. */
-bool parameter_set(struct job *job, const char *name, struct bytes value, struct error *err);
+[[nodiscard]] bool parameter_set(struct job *job, const char *name, struct bytes value, struct error *err);

@@ -4,9 +4,10 @@
 
 #include "job/job.h"
 
-enum { HUGE_PAGE_BYTES = 2 << 20 };
+constexpr int HUGE_PAGE_BYTES = 2 << 20;
 
-static bool take(void *context, struct job_block *blocks, size_t count, bool last, struct error *err)
+[[nodiscard]] static bool take(void *context, struct job_block *blocks, size_t count, bool last,
+                               struct error *err)
 {
     for (size_t i = 0; i < count; i++) {
         if (blocks[i].bytes == 0)
@@ -14,7 +15,7 @@ static bool take(void *context, struct job_block *blocks, size_t count, bool las
         if (posix_memalign(&blocks[i].memory, HUGE_PAGE_BYTES, blocks[i].bytes) != 0) {
             size_t wanted = blocks[i].bytes;
 
-            for (blocks[i].memory = NULL; i-- > 0; blocks[i].memory = NULL)
+            for (blocks[i].memory = nullptr; i-- > 0; blocks[i].memory = nullptr)
                 free(blocks[i].memory);
             return fail(err, ERR_TOO_LARGE, "this job needs a block of %zu bytes, more than the system gives",
                         wanted);

@@ -38,49 +38,26 @@ bool job_set(struct job *job, const char *name, const char *value, struct error 
     return task_set(&job->given, param, text, err);
 }
 
-bool job_read_options(const struct job *job, struct read_options *options, struct error *err)
-{
-    const struct arguments *args = &job->given.args;
-    bool raw = args->n[0] != PARAM_UNSET || args->n[1] != PARAM_UNSET || args->n[2] != PARAM_UNSET;
-
-    *options =
-        (struct read_options){ .raw_type = args->input_dtype == PARAM_UNSET ? SAMPLE_F32 : args->input_dtype,
-                               .raw_swapped = args->big_endian == 1,
-                               .frame_axis = args->frames,
-                               .max_unwrap_bytes = job->host ? job->host->max_bytes : 1 };
-    if (!raw && (args->input_dtype != PARAM_UNSET || args->big_endian != PARAM_UNSET))
-        return fail(err, ERR_BAD_PARAMETER,
-                    "input_dtype and endian describe a raw body, which also needs nx, ny and nz");
-    for (int axis = 0; raw && axis < 3; axis++) {
-        if (args->n[axis] == PARAM_UNSET)
-            return fail(err, ERR_BAD_PARAMETER,
-                        "n%c is missing: a raw body needs nx, ny and nz, with 1 for an axis that it lacks",
-                        "xyz"[axis]);
-        options->raw_n[axis] = (size_t)args->n[axis];
-    }
-    return true;
-}
-
 /* If this fails, so does the job's own planning, which reports it. */
 static void *plan_ahead(void *job)
 {
     struct error ignored;
 
-    engines_warm(((struct job *)job)->planned_n, &ignored);
-    return NULL;
+    (void)engines_warm(((struct job *)job)->planned_n, &ignored);
+    return nullptr;
 }
 
 void job_look_ahead(struct job *job, struct bytes start)
 {
     struct read_options options;
-    struct reading reading = { 0 };
+    struct reading reading = {};
     struct error cut_short;
     int32_t n[3], size[3];
 
     if (job->looking_ahead || job->given.operation->recipe->ignores_voxels ||
-        job->given.args.engine == ENGINE_CPU || !job_read_options(job, &options, &cut_short))
+        job->given.args.engine == ENGINE_CPU || !job_read_options(job, PART_VOLUME, &options, &cut_short))
         return;
-    reading_probe(&reading, start, &options, &cut_short);
+    (void)reading_probe(&reading, start, &options, &cut_short);
     for (int axis = 0; axis < 3; axis++)
         n[axis] = reading.volume.n[axis] <= MAX_AXIS_LENGTH ? (int32_t)reading.volume.n[axis] : 0;
     reading_free(&reading);
@@ -90,13 +67,13 @@ void job_look_ahead(struct job *job, struct bytes start)
     for (int axis = 0; axis < 3; axis++)
         job->planned_n[axis] = size[axis];
     job->looking_ahead =
-        engines_plan_slowly(job->planned_n) && pthread_create(&job->planner, NULL, plan_ahead, job) == 0;
+        engines_plan_slowly(job->planned_n) && pthread_create(&job->planner, nullptr, plan_ahead, job) == 0;
 }
 
 void job_join_planner(struct job *job)
 {
     if (job->looking_ahead)
-        pthread_join(job->planner, NULL);
+        pthread_join(job->planner, nullptr);
     job->looking_ahead = false;
 }
 
@@ -169,7 +146,7 @@ void job_give_blocks(struct job *job, enum block first, enum block end)
     for (struct job_block *block = job->blocks + first; block < job->blocks + end; block++) {
         if (block->memory)
             job->host->give(job->host->context, block->memory);
-        *block = (struct job_block){ 0 };
+        *block = (struct job_block){};
     }
 }
 

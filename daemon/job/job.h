@@ -18,7 +18,7 @@ enum job_stage {
 
 extern const char *const job_stage_names[STAGE_COUNT];
 
-/* A block of host memory that a job asks for. One of 0 bytes stays NULL. */
+/* A block of host memory that a job asks for. One of 0 bytes stays nullptr. */
 struct job_block {
     size_t bytes;
     bool for_device; /* the GPU copies to or from it, so pinning pays */
@@ -33,9 +33,9 @@ struct job_host {
      */
     bool (*take)(void *context, struct job_block *blocks, size_t count, bool last, struct error *err);
     void (*give)(void *context, void *memory);
-    /* Polled while the job waits and between its steps. May be NULL. */
+    /* Polled while the job waits and between its steps. May be nullptr. */
     bool (*abandoned)(void *context);
-    /* Told when the job enters a stage. May be NULL. */
+    /* Told when the job enters a stage. May be nullptr. */
     void (*entered)(void *context, enum job_stage stage);
     size_t max_bytes; /* the most that take() could ever lend; 0 for no limit */
 };
@@ -45,20 +45,23 @@ extern const struct job_host job_heap_host;
 
 struct job;
 
-/* NULL if memory is short. */
+/* nullptr if memory is short. */
 struct job *job_create(const struct operation *operation);
 
 /* Copies the text. Fails on an unknown or repeated name and on a bad value. */
-bool job_set(struct job *job, const char *name, const char *value, struct error *err);
+[[nodiscard]] bool job_set(struct job *job, const char *name, const char *value, struct error *err);
+
+/* Optional: the name of a part's file, whose ending may mark a stack of images. It is not kept. */
+void job_name_part(struct job *job, enum part part, const char *file_name);
 
 /* Optional and cheap: given the start of the volume while the rest arrives, plans its transforms in the
  * background. */
 void job_look_ahead(struct job *job, struct bytes start);
 
-/* Runs on the calling thread. A part that was not sent has NULL data. The parts are only read, and can be
+/* Runs on the calling thread. A part that was not sent has nullptr data. The parts are only read, and can be
  * released on return. `host` must outlive the job. */
-bool job_run(struct job *job, const struct bytes parts[PART_COUNT], const struct job_host *host,
-             struct error *err);
+[[nodiscard]] bool job_run(struct job *job, const struct bytes parts[PART_COUNT], const struct job_host *host,
+                           struct error *err);
 
 /* After a job_run() that succeeded. */
 const struct writing *job_file(const struct job *job);

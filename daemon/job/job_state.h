@@ -4,7 +4,7 @@
 #include "job/job.h"
 #include "ops/task.h"
 
-enum { MAX_SETTINGS = 48 }; /* more than any operation has parameters */
+constexpr int MAX_SETTINGS = 48; /* more than any operation has parameters */
 
 /* The host memory of a job. Each part has one of the first two. */
 enum block {
@@ -23,6 +23,7 @@ struct job {
         const struct param *param;
         char *text;
     } settings[MAX_SETTINGS];
+    bool named_as_stack[PART_COUNT];
 
     bool looking_ahead;
     pthread_t planner;
@@ -42,7 +43,11 @@ struct job {
 };
 
 /* Fails where the parameters for a raw body do not go together. */
-bool job_read_options(const struct job *job, struct read_options *options, struct error *err);
+[[nodiscard]] bool job_read_options(const struct job *job, enum part part, struct read_options *options,
+                                    struct error *err);
+
+/* The one asked for, or that of the input. */
+enum format job_result_format(const struct job *job);
 
 /* Waits for job_look_ahead()'s thread. */
 void job_join_planner(struct job *job);

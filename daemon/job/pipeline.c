@@ -14,7 +14,7 @@ static void enter(struct job *job, enum job_stage stage)
         job->host->entered(job->host->context, stage);
 }
 
-static bool take_blocks(struct job *job, enum block first, enum block end, struct error *err)
+[[nodiscard]] static bool take_blocks(struct job *job, enum block first, enum block end, struct error *err)
 {
     enter(job, STAGE_QUEUE);
 
@@ -26,14 +26,15 @@ static bool take_blocks(struct job *job, enum block first, enum block end, struc
 }
 
 /* Says which part an error is about, unless it is the volume. */
-static bool blame(enum part part, struct error *err)
+[[nodiscard]] static bool blame(enum part part, struct error *err)
 {
     struct error cause = *err;
 
     return part != PART_VOLUME && fail(err, cause.code, "%s: %.1000s", part_names[part], cause.detail);
 }
 
-static bool check_presence(const struct operation *operation, enum part part, bool present, struct error *err)
+[[nodiscard]] static bool check_presence(const struct operation *operation, enum part part, bool present,
+                                         struct error *err)
 {
     if (present && operation->parts[part] == PART_UNUSED)
         return fail(err, ERR_BAD_REQUEST, "%s takes no part '%s'", operation->name, part_names[part]);
@@ -44,13 +45,13 @@ static bool check_presence(const struct operation *operation, enum part part, bo
     return true;
 }
 
-static bool probe_part(struct job *job, enum part part, struct bytes body, struct error *err)
+[[nodiscard]] static bool probe_part(struct job *job, enum part part, struct bytes body, struct error *err)
 {
     struct reading *reading = &job->readings[part];
     struct job_block *unwrapped = &job->blocks[BLOCK_UNWRAPPED + part];
     struct read_options options;
 
-    if (!job_read_options(job, &options, err))
+    if (!job_read_options(job, part, &options, err))
         return false;
     if (!reading_probe(reading, body, &options, err))
         return blame(part, err);
@@ -66,41 +67,26 @@ static bool probe_part(struct job *job, enum part part, struct bytes body, struc
     return true;
 }
 
-static enum format result_format(const struct job *job)
-{
-    const struct task *task = &job->task;
-    enum format format = FORMAT_NPY;
-
-    if (task->args.format == PARAM_UNSET)
-        return task->has[PART_VOLUME] ? job->readings[PART_VOLUME].format : format;
-
-    const char *name = task_find_param(task, "format")->choices[task->args.format];
-
-    for (format = 0; strcmp(format_names[format], name) != 0;)
-        format++;
-    return format;
-}
-
-static bool prepare(struct job *job, const struct bytes parts[PART_COUNT], struct error *err)
+[[nodiscard]] static bool prepare(struct job *job, const struct bytes parts[PART_COUNT], struct error *err)
 {
     struct task *task = &job->task;
 
     *task = job->given;
     job->prepared = false;
     for (int part = 0; part < PART_COUNT; part++)
-        if (!check_presence(task->operation, part, parts[part].data != NULL, err))
+        if (!check_presence(task->operation, part, parts[part].data != nullptr, err))
             return false;
     for (int part = 0; part < PART_COUNT; part++)
         if (parts[part].data && !probe_part(job, part, parts[part], err))
             return false;
-    job->format = result_format(job);
+    job->format = job_result_format(job);
     task->wants_table = task->operation->domain == DOMAIN_TABLE || job->format == FORMAT_JSON;
     job->prepared = task_prepare(task, err);
     return job->prepared && (task->wants_table || writing_measure(job->format, &task->result,
                                                                   &job->blocks[BLOCK_ENCODED].bytes, err));
 }
 
-static bool take_memory(struct job *job, const struct run *run, struct error *err)
+[[nodiscard]] static bool take_memory(struct job *job, const struct run *run, struct error *err)
 {
     const struct task *task = &job->task;
     bool on_device = run_uses_device(run);
@@ -115,7 +101,7 @@ static bool take_memory(struct job *job, const struct run *run, struct error *er
     return take_blocks(job, BLOCK_DECODED, BLOCK_COUNT, err);
 }
 
-static bool decode(struct job *job, struct error *err)
+[[nodiscard]] static bool decode(struct job *job, struct error *err)
 {
     for (int part = 0; part < PART_COUNT; part++) {
         struct reading *reading = &job->readings[part];
@@ -130,24 +116,7 @@ static bool decode(struct job *job, struct error *err)
     return true;
 }
 
-static bool check_report(const struct task *task, const struct report *report, struct error *err)
-{
-    if (report->nonfinite > 0 && task->args.nonfinite == NONFINITE_ERROR)
-        return fail(err, ERR_BAD_VOLUME,
-                    "the input has %llu NaN or Inf voxels; nonfinite=zero or nonfinite=mean replaces them",
-                    report->nonfinite);
-    if (report->empty_masks > 0)
-        return fail(err, ERR_BAD_VOLUME, "the mask is empty: every voxel of it is 0");
-    if (report->overflowed > 0 || report->underflowed > 0)
-        return fail(err, ERR_OVERFLOW, "the result has values too %s for %s; %s",
-                    report->overflowed ? "large" : "small", task->args.float16 ? "float16" : "float32",
-                    task->args.float16   ? "use dtype=float32"
-                    : report->overflowed ? "scale the input down, or amplify less"
-                                         : "scale the input up");
-    return true;
-}
-
-static bool compute(struct job *job, struct placement *placement, struct error *err)
+[[nodiscard]] static bool compute(struct job *job, struct placement *placement, struct error *err)
 {
     struct patience patience = { job->host->abandoned, job->host->context };
 
@@ -166,10 +135,10 @@ static bool compute(struct job *job, struct placement *placement, struct error *
         job->seconds[STAGE_QUEUE] += job->outcome.queue_seconds;
     }
     run_free(run);
-    return done && check_report(&job->task, &job->outcome.report, err);
+    return done && task_check_report(&job->task, &job->outcome.report, err);
 }
 
-static bool encode(struct job *job, struct error *err)
+[[nodiscard]] static bool encode(struct job *job, struct error *err)
 {
     struct task *task = &job->task;
 
@@ -185,8 +154,8 @@ static bool encode(struct job *job, struct error *err)
     return encoded;
 }
 
-static bool attempt(struct job *job, const struct bytes parts[PART_COUNT], struct placement *placement,
-                    struct error *err)
+[[nodiscard]] static bool attempt(struct job *job, const struct bytes parts[PART_COUNT],
+                                  struct placement *placement, struct error *err)
 {
     enter(job, STAGE_DECODE);
 
@@ -194,7 +163,7 @@ static bool attempt(struct job *job, const struct bytes parts[PART_COUNT], struc
 
     for (int part = 0; part < PART_COUNT; part++) {
         reading_free(&job->readings[part]);
-        job->readings[part] = (struct reading){ 0 };
+        job->readings[part] = (struct reading){};
     }
     job_give_blocks(job, BLOCK_UNWRAPPED, BLOCK_RESULT);
     job_give_blocks(job, BLOCK_WORK, BLOCK_ENCODED);

@@ -30,7 +30,7 @@ struct analysis analyse(struct run *run, const struct task *task, enum part part
 /* With no components yet, and for working values. */
 struct synthesis synthesis_of(const struct analysis *analysis, struct gain gain);
 
-/* Computes and emits every output. `power_of` gives each one's Riesz powers; NULL means none. */
+/* Computes and emits every output. `power_of` gives each one's Riesz powers; nullptr means none. */
 void emit_components(struct run *run, const struct task *task, const struct analysis *analysis,
                      struct synthesis synthesis,
                      void (*power_of)(const struct output *output, int32_t power[3]));

@@ -1,33 +1,13 @@
 /* The parameters that several operations share. */
 #include "ops/arguments.h"
 
-#define RAW_SIZE "Voxels along this axis. With nx, ny and nz the body is raw, x fastest."
-
-const struct param input_params[] = {
+const struct param voxel_params[] = {
     { .name = "nonfinite",
       CHOICES("zero", "mean", "error"),
       ARGUMENT(nonfinite),
       .preset = "zero",
       .help = "What stands in for NaN and Inf voxels: 0, the mean of the others, or an error. They are "
               "always counted." },
-    { .name = "frames",
-      CHOICES("first", "last"),
-      ARGUMENT(frames),
-      .help = "Which axis of a 4D npy file counts the volumes." },
-    SIZE_PARAM("x", 0, NULL, RAW_SIZE),
-    SIZE_PARAM("y", 1, NULL, RAW_SIZE),
-    SIZE_PARAM("z", 2, NULL, RAW_SIZE),
-    { .name = "input_dtype",
-      .type = PARAM_CHOICE,
-      .choices = sample_type_names,
-      ARGUMENT(input_dtype),
-      .preset_text = "float32",
-      .help = "The number type of a raw body." },
-    { .name = "endian",
-      CHOICES("little", "big"),
-      ARGUMENT(big_endian),
-      .preset_text = "little",
-      .help = "The byte order of a raw body." },
     END_OF_TABLE,
 };
 
@@ -61,11 +41,6 @@ const struct param dtype_params[] = {
     END_OF_TABLE,
 };
 
-const struct param volume_format_params[] = { FORMAT_PARAM(NULL, "as the input came", VOLUME_FORMATS),
-                                              END_OF_TABLE };
-
-const struct param table_format_params[] = { FORMAT_PARAM("json", NULL, "json", "csv", "png"), END_OF_TABLE };
-
 const struct param engine_params[] = {
     { .name = "engine",
       .type = PARAM_CHOICE,
@@ -77,13 +52,13 @@ const struct param engine_params[] = {
     END_OF_TABLE,
 };
 
-#define BOUNDARY_PARAM(preset_value)                                                                        \
-    {                                                                                                       \
-        .name = "boundary", CHOICES("periodic", "smooth", "mirror", "zero"), ARGUMENT(boundary),            \
-        .preset = (preset_value),                                                                           \
-        .help = "What lies beyond the faces: the volume again, the same with its jumps smoothed away, its " \
-                "mirror image, or zeros."                                                                   \
-    }
+#define BOUNDARY_PARAM(preset_value)                                                                      \
+    { .name = "boundary",                                                                                 \
+      CHOICES("periodic", "smooth", "mirror", "zero"),                                                    \
+      ARGUMENT(boundary),                                                                                 \
+      .preset = (preset_value),                                                                           \
+      .help = "What lies beyond the faces: the volume again, the same with its jumps smoothed away, its " \
+              "mirror image, or zeros." }
 
 const struct param periodic_params[] = { BOUNDARY_PARAM("periodic"), END_OF_TABLE };
 const struct param smooth_params[] = { BOUNDARY_PARAM("smooth"), END_OF_TABLE };

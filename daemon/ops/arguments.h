@@ -2,18 +2,20 @@
 #pragma once
 
 #include "engine/run.h"
+#include "ops/file_params.h"
 #include "ops/operation.h"
 
-enum boundary { BOUNDARY_PERIODIC, BOUNDARY_SMOOTH, BOUNDARY_MIRROR, BOUNDARY_ZERO };
-enum units { UNITS_PHYSICAL, UNITS_INDEX };
-enum nonfinite { NONFINITE_ZERO, NONFINITE_MEAN, NONFINITE_ERROR };
-enum riesz_band { BAND_NONE, BAND_LOG_GABOR, BAND_LAPLACIAN };
+enum boundary : int { BOUNDARY_PERIODIC, BOUNDARY_SMOOTH, BOUNDARY_MIRROR, BOUNDARY_ZERO };
+enum units : int { UNITS_PHYSICAL, UNITS_INDEX };
+enum nonfinite : int { NONFINITE_ZERO, NONFINITE_MEAN, NONFINITE_ERROR };
+enum riesz_band : int { BAND_NONE, BAND_LOG_GABOR, BAND_LAPLACIAN };
 
 /* Each choice is an int here, because PARAM_UNSET may stand in it. A field counts only for the operations
  * that have its parameter. */
 struct arguments {
     int64_t n[3];
     int input_dtype, big_endian, frames, nonfinite;
+    const char *axes;
     double d[3], spacing;
     int units;
     const char *outputs;
@@ -34,50 +36,43 @@ struct arguments {
 #define CHOICES(...)                                       \
     .type = PARAM_CHOICE, .choices = (const char *const[]) \
     {                                                      \
-        __VA_ARGS__, NULL                                  \
+        __VA_ARGS__, nullptr                               \
     }
 
 /* Any length that a header or a user may mean, from femtometres in metres to the reverse. */
-#define MIN_LENGTH 1e-15
-#define MAX_LENGTH 1e15
+constexpr double MIN_LENGTH = 1e-15;
+constexpr double MAX_LENGTH = 1e15;
 #define A_LENGTH \
     .type = PARAM_REAL, .min = MIN_LENGTH, .max = MAX_LENGTH, .unit = "the volume's unit of length"
 
-#define SIZE_PARAM(axis_name, axis, preset_value, help_text)                                               \
-    {                                                                                                      \
-        .name = "n" axis_name, .type = PARAM_INTEGER, ARGUMENT(n[axis]), .min = 1, .max = MAX_AXIS_LENGTH, \
-        .preset = (preset_value), .unit = "voxels", .help = (help_text)                                    \
-    }
+#define SIZE_PARAM(axis_name, axis, preset_value, help_text) \
+    { .name = "n" axis_name,                                 \
+      .type = PARAM_INTEGER,                                 \
+      ARGUMENT(n[axis]),                                     \
+      .min = 1,                                              \
+      .max = MAX_AXIS_LENGTH,                                \
+      .preset = (preset_value),                              \
+      .unit = "voxels",                                      \
+      .help = (help_text) }
 
-#define UNITS_PARAM(preset_value)                                                                    \
-    {                                                                                                \
-        .name = "units", CHOICES("physical", "index"), ARGUMENT(units), .preset = (preset_value),    \
-        .help = "physical: k in cycles per unit of length. index: k in cycles per side of the box, " \
-                "whatever the spacing."                                                              \
-    }
-
-#define FORMAT_PARAM(preset_value, preset_words, ...)                                       \
-    {                                                                                       \
-        .name = "format", CHOICES(__VA_ARGS__), ARGUMENT(format), .preset = (preset_value), \
-        .preset_text = (preset_words), .help = "The file format of the result."             \
-    }
-
-#define VOLUME_FORMATS                                                                                  \
-    "nii", "nii.gz", "mrc", "mrc.gz", "nrrd", "nrrd.gz", "gz.nrrd", "tiff", "tiff.gz", "npy", "npy.gz", \
-        "raw", "png"
+#define UNITS_PARAM(preset_value)                                                                  \
+    { .name = "units",                                                                             \
+      CHOICES("physical", "index"),                                                                \
+      ARGUMENT(units),                                                                             \
+      .preset = (preset_value),                                                                    \
+      .help = "physical: k in cycles per unit of length. index: k in cycles per side of the box, " \
+              "whatever the spacing." }
 
 /* A table's last row. */
-#define END_OF_TABLE \
-    {                \
-        .name = NULL \
-    }
+#define END_OF_TABLE { .name = nullptr }
 
-extern const struct param input_params[], spacing_params[], physical_params[], outputs_params[],
+extern const struct param voxel_params[], spacing_params[], physical_params[], outputs_params[],
     dtype_params[];
-extern const struct param volume_format_params[], table_format_params[], engine_params[];
+extern const struct param engine_params[];
 extern const struct param periodic_params[], smooth_params[], pad_params[];
 
 #define IN_SPACE_PARAMS                                                                              \
     pad_params, outputs_params, volume_format_params, dtype_params, spacing_params, physical_params, \
-        input_params, engine_params
-#define TABLE_PARAMS table_format_params, spacing_params, physical_params, input_params, engine_params
+        voxel_params, input_params, engine_params
+#define TABLE_PARAMS \
+    table_format_params, spacing_params, physical_params, voxel_params, input_params, engine_params

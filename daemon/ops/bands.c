@@ -106,7 +106,7 @@ static void emit_fused(struct run *run, const struct task *task, const struct an
 
     run_give(run, analysis->spectrum.bins);
     if (needs_threshold(task, plan, 0)) {
-        float *even = plan->foreground ? run_take_volume(run, bands->n) : NULL;
+        float *even = plan->foreground ? run_take_volume(run, bands->n) : nullptr;
 
         if (even)
             run_first_part(run, &analysis->spectrum, &parts, even);
@@ -124,7 +124,7 @@ static void emit_fast(struct run *run, const struct task *task, const struct ana
                       const struct band_plan *plan)
 {
     struct feature_context context = { .level = analysis->level, .scales = plan->scales };
-    struct features_args features = { 0 };
+    struct features_args features = {};
 
     for (int scale = 0; scale < plan->scales; scale++)
         make_band(run, task, analysis, plan, scale, features.bands[scale], &context);
@@ -139,7 +139,7 @@ static void emit_lean(struct run *run, const struct task *task, const struct ana
 {
     struct extent extent = extent_of(task->space.n);
     struct feature_args feature = { .context = { .level = analysis->level, .scales = plan->scales } };
-    struct band_add_args add = { 0 };
+    struct band_add_args add = {};
     enum feature_kind last = last_feature_kind(task, plan->features);
     int kept = last >= FEATURE_SYMMETRY ? BAND_SUMS : plan->scales > 1 ? SUM_EVEN_SIZE : BAND_PARTS;
     int sizes = kept == BAND_SUMS ? BAND_ADD_SIZES : 0;

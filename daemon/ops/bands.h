@@ -3,37 +3,34 @@
 
 #include "ops/analysis.h"
 
-#define LOG_GABOR_PARAMS(wavelength_voxels, wavelength_help)                                             \
-    { .name = "wavelength",                                                                              \
-      A_LENGTH,                                                                                          \
-      ARGUMENT(wavelength),                                                                              \
-      .preset_text = #wavelength_voxels " voxels",                                                       \
-      .help = (wavelength_help) },                                                                       \
-        { .name = "bandwidth",                                                                           \
-          .type = PARAM_REAL,                                                                            \
-          ARGUMENT(bandwidth),                                                                           \
-          .min = 0.01,                                                                                   \
-          .max = 0.99,                                                                                   \
-          .preset = "0.55",                                                                              \
-          .help = "The width of a log-Gabor band: 0.75 is about one octave, 0.55 two, 0.41 three." },    \
-    {                                                                                                    \
-        .name = "cutoff", .type = PARAM_REAL, ARGUMENT(cutoff), .min = 0, .max = 1, .preset = "0.45",    \
-        .unit = "cycles per voxel",                                                                      \
-        .help = "Where a log-Gabor band is rolled off towards the spectrum's corners; 0 turns that off." \
-    }
+#define LOG_GABOR_PARAMS(wavelength_voxels, wavelength_help)                                          \
+    { .name = "wavelength",                                                                           \
+      A_LENGTH,                                                                                       \
+      ARGUMENT(wavelength),                                                                           \
+      .preset_text = #wavelength_voxels " voxels",                                                    \
+      .help = (wavelength_help) },                                                                    \
+        { .name = "bandwidth",                                                                        \
+          .type = PARAM_REAL,                                                                         \
+          ARGUMENT(bandwidth),                                                                        \
+          .min = 0.01,                                                                                \
+          .max = 0.99,                                                                                \
+          .preset = "0.55",                                                                           \
+          .help = "The width of a log-Gabor band: 0.75 is about one octave, 0.55 two, 0.41 three." }, \
+        { .name = "cutoff",                                                                           \
+          .type = PARAM_REAL,                                                                         \
+          ARGUMENT(cutoff),                                                                           \
+          .min = 0,                                                                                   \
+          .max = 1,                                                                                   \
+          .preset = "0.45",                                                                           \
+          .unit = "cycles per voxel",                                                                 \
+          .help = "Where a log-Gabor band is rolled off towards the spectrum's corners; 0 turns that off." }
 
 #define DIRECTION_CHANNELS                                                                            \
     { "direction_x", CHANNEL_SIGNED, false, "The unit vector across the local structure, along x." }, \
         { "direction_y", CHANNEL_SIGNED, false, "The same along y." },                                \
-    {                                                                                                 \
-        "direction_z", CHANNEL_SIGNED, false, "The same along z."                                     \
-    }
+        { "direction_z", CHANNEL_SIGNED, false, "The same along z." }
 
-#define DIRECTION_FEATURES                              \
-    { FEATURE_DIRECTION, 1 }, { FEATURE_DIRECTION, 2 }, \
-    {                                                   \
-        FEATURE_DIRECTION, 3                            \
-    }
+#define DIRECTION_FEATURES { FEATURE_DIRECTION, 1 }, { FEATURE_DIRECTION, 2 }, { FEATURE_DIRECTION, 3 }
 
 #define PHASE_HELP "0 on a bright ridge, pi/2 on an edge, pi on a dark ridge."
 

@@ -51,7 +51,7 @@ static const struct param params[] = {
     END_OF_TABLE,
 };
 
-static bool prepare(struct task *task, struct error *err)
+[[nodiscard]] static bool prepare(struct task *task, struct error *err)
 {
     resolve_wavelength(task, 3);
     return true;
@@ -91,7 +91,8 @@ static const float *find_threshold(struct run *run, const struct task *task, con
                                     .first_band = log_gabor_gain(task, task->args.wavelength).log_gabor,
                                     .log_multiplier = (float)log(task->args.multiplier),
                                     .scales = (int32_t)task->args.scales,
-                                    .selection = foreground ? median_size(run, task, even, foreground) : NULL,
+                                    .selection =
+                                        foreground ? median_size(run, task, even, foreground) : nullptr,
                                     .factor = noise_factor(task),
                                     .given = task->args.threshold,
                                     .level = analysis->level,
@@ -106,8 +107,8 @@ static void compute(struct run *run, const struct task *task)
 {
     bool automatic = isnan(task->args.threshold) && last_feature_kind(task, features) >= FEATURE_CONGRUENCY;
     struct foreground_args foreground = { .is_mask = task->has[PART_MASK],
-                                          .foreground =
-                                              automatic ? run_take(run, site_count(task->space.n)) : NULL };
+                                          .foreground = automatic ? run_take(run, site_count(task->space.n))
+                                                                  : nullptr };
     struct analysis analysis = analysis_begin(run, task, &task->space);
     struct samples samples = run_samples(run, &task->volumes[PART_VOLUME]);
 

@@ -12,7 +12,7 @@ static const struct param params[] = {
     END_OF_TABLE,
 };
 
-static bool prepare(struct task *task, struct error *err)
+[[nodiscard]] static bool prepare(struct task *task, struct error *err)
 {
     for (int part = PART_VOLUME; part <= PART_REFERENCE && task->has[part]; part++) {
         const struct space *space = part == PART_VOLUME ? &task->space : &task->reference_space;
@@ -31,7 +31,7 @@ static struct profile profile_of(struct run *run, const struct analysis *of, con
                                  double weight, double scale, struct profile_args *args)
 {
     const int32_t *n = of->spectrum.lattice.n;
-    struct shells_args shells = sum_shells(run, of, NULL);
+    struct shells_args shells = sum_shells(run, of, nullptr);
 
     args->sums = shells.sums;
     args->shells = shells.shells;
@@ -59,7 +59,7 @@ static void compute(struct run *run, const struct task *task)
         run_complete(run, &volume.spectrum);
 
     struct profile_args profile = { .result_level = volume.level,
-                                    .result_dc = needs_dc ? volume.spectrum.bins : NULL,
+                                    .result_dc = needs_dc ? volume.spectrum.bins : nullptr,
                                     .result_sites = (double)site_count(volume.spectrum.lattice.n),
                                     .log2_factor = run_take(run, sizeof(double)),
                                     .restoration = run_take(run, sizeof(struct restoration)) };
@@ -77,7 +77,7 @@ static void compute(struct run *run, const struct task *task)
     }
     synthesis.restoration = profile.restoration;
     synthesis.keeps_mean = matches;
-    emit_components(run, task, &volume, synthesis, NULL);
+    emit_components(run, task, &volume, synthesis, nullptr);
 }
 
 static const struct recipe recipe = { .prepare = prepare, .compute = compute };

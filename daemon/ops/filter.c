@@ -30,7 +30,7 @@ static const struct param params[] = {
     END_OF_TABLE,
 };
 
-static bool prepare(struct task *task, struct error *err)
+[[nodiscard]] static bool prepare(struct task *task, struct error *err)
 {
     const struct arguments *args = &task->args;
 
@@ -69,7 +69,7 @@ static void compute(struct run *run, const struct task *task)
     struct synthesis synthesis = synthesis_of(&analysis, gain);
 
     synthesis.keeps_mean = !gain.filter.highpass && !gain.filter.power;
-    emit_components(run, task, &analysis, synthesis, NULL);
+    emit_components(run, task, &analysis, synthesis, nullptr);
 }
 
 const struct operation filter_operation = {

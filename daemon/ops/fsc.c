@@ -3,7 +3,7 @@
 
 #include "ops/shell_sums.h"
 
-static bool prepare(struct task *task, struct error *err)
+[[nodiscard]] static bool prepare(struct task *task, struct error *err)
 {
     const struct geometry *volume = &task->volumes[PART_VOLUME].geometry,
                           *reference = &task->volumes[PART_REFERENCE].geometry;
@@ -65,7 +65,7 @@ static json_t *correlation(const struct task *task, const struct fetched_shells 
         return first == 0 || second == 0 ? json_null() : json_real((first > 0) == (second > 0) ? 1 : -1);
     if (divisor == 0)
         return json_null();
-    return isfinite(divisor) ? json_real(fmax(fmin(sums[SHELL_CROSS] / divisor, 1), -1)) : NULL;
+    return isfinite(divisor) ? json_real(fmax(fmin(sums[SHELL_CROSS] / divisor, 1), -1)) : nullptr;
 }
 
 static double lowest_nyquist(const struct space *space)
@@ -112,12 +112,12 @@ static json_t *tabulate(const struct task *task, const void *fetched)
     json_t *table = shell_table(task, fetched, SHELL_FIELDS_PAIR, "correlation", correlation);
 
     if (!table)
-        return NULL;
+        return nullptr;
 
     json_t *resolutions = json_object(), *crossings = json_object();
 
     for (size_t i = 0; i < COUNT_OF(thresholds); i++) {
-        json_t *found = crossings_of(table, strtod(thresholds[i], NULL), lowest_nyquist(&task->space));
+        json_t *found = crossings_of(table, strtod(thresholds[i], nullptr), lowest_nyquist(&task->space));
         const json_t *first = json_array_get(found, 0);
 
         json_object_set_new(resolutions, thresholds[i],

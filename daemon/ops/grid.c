@@ -14,12 +14,12 @@ static const struct channel channels[] = {
 
 static const struct param params[] = {
     UNITS_PARAM("index"),
-    FORMAT_PARAM(NULL, "as the input came, or npy; json gives the three frequency vectors alone",
+    FORMAT_PARAM(nullptr, "as the input came, or npy; json gives the three frequency vectors alone",
                  VOLUME_FORMATS, "json"),
     END_OF_TABLE,
 };
 
-static bool prepare(struct task *task, struct error *err)
+[[nodiscard]] static bool prepare(struct task *task, struct error *err)
 {
     size_t rows = (size_t)task->space.n[0] + task->space.n[1] + task->space.n[2];
 
@@ -101,7 +101,8 @@ const struct operation grid_operation = {
                "volume's geometry.",
     .domain = DOMAIN_FREQUENCY,
     .parts = { [PART_VOLUME] = PART_OPTIONAL },
-    .params = { params, outputs_params, dtype_params, spacing_params, input_params, engine_params },
+    .params = { params, outputs_params, dtype_params, spacing_params, voxel_params, input_params,
+                engine_params },
     .channels = channels,
     .recipe =
         &(const struct recipe){

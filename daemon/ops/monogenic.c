@@ -20,7 +20,7 @@ static const struct feature features[] = {
 static const struct param params[] = { LOG_GABOR_PARAMS(8, "The centre wavelength of the band."),
                                        END_OF_TABLE };
 
-static bool prepare(struct task *task, struct error *err)
+[[nodiscard]] static bool prepare(struct task *task, struct error *err)
 {
     resolve_wavelength(task, 8);
     for (size_t i = 0; i < task->output_count; i++)

@@ -1,7 +1,7 @@
 /* normalize: the whole spectrum, shifted, divided by direction, frequency or amplitude. */
 #include "ops/analysis.h"
 
-enum { WHOLE_SPECTRUM = 3 };
+constexpr int WHOLE_SPECTRUM = 3;
 
 static const struct channel channels[] = {
     { "x", CHANNEL_SPECTRUM, true, "F k_x / |k|, for by=direction." },
@@ -17,11 +17,12 @@ static const struct param params[] = {
       ARGUMENT(by),
       .preset = "direction",
       .help = "direction: F k / |k|. magnitude: F / |k|. amplitude: F / |F|, the phase alone. none: F." },
-    FORMAT_PARAM(NULL, "as the input came", "nii", "nii.gz", "mrc", "mrc.gz", "npy", "npy.gz", "raw", "png"),
+    FORMAT_PARAM(nullptr, "as the input came", "nii", "nii.gz", "mrc", "mrc.gz", "npy", "npy.gz", "raw",
+                 "png"),
     END_OF_TABLE,
 };
 
-static bool prepare(struct task *task, struct error *err)
+[[nodiscard]] static bool prepare(struct task *task, struct error *err)
 {
     bool by_direction = task->args.by == BY_DIRECTION;
 
@@ -75,8 +76,8 @@ const struct operation normalize_operation = {
         "The complex spectrum in shifted order, times k / |k| or divided by |k| or by its own amplitude.",
     .domain = DOMAIN_FREQUENCY,
     .parts = { [PART_VOLUME] = PART_REQUIRED },
-    .params = { params, outputs_params, dtype_params, spacing_params, physical_params, input_params,
-                engine_params },
+    .params = { params, outputs_params, dtype_params, spacing_params, physical_params, voxel_params,
+                input_params, engine_params },
     .channels = channels,
     .recipe = &(const struct recipe){ .prepare = prepare, .compute = compute },
 };

@@ -8,17 +8,9 @@ extern const struct operation grid_operation, normalize_operation, riesz_operati
     fsc_operation;
 
 const struct operation *const operations[] = {
-    &grid_operation,
-    &normalize_operation,
-    &riesz_operation,
-    &monogenic_operation,
-    &congruency_operation,
-    &whiten_operation,
-    &match_operation,
-    &filter_operation,
-    &spectrum_operation,
-    &fsc_operation,
-    NULL,
+    &grid_operation,       &normalize_operation, &riesz_operation, &monogenic_operation,
+    &congruency_operation, &whiten_operation,    &match_operation, &filter_operation,
+    &spectrum_operation,   &fsc_operation,       nullptr,
 };
 
 const char *const part_names[PART_COUNT] = { "volume", "reference", "mask" };
@@ -33,5 +25,5 @@ const struct operation *operation_find(const char *name, struct error *err)
         list_append(list, sizeof list, (*operation)->name);
     }
     error_set(err, ERR_NOT_FOUND, "there is no operation '%.80s'; the operations are %s", name, list);
-    return NULL;
+    return nullptr;
 }

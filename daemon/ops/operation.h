@@ -18,25 +18,25 @@ struct channel {
     const char *help;
 };
 
-enum { MAX_PARAM_TABLES = 12 };
+constexpr int MAX_PARAM_TABLES = 16;
 
 struct operation {
     const char *name;
     const char *summary; /* one sentence */
     enum result_domain domain;
     enum part_use parts[PART_COUNT];
-    /* Every parameter that it takes, its own first. The list ends with NULL. */
+    /* Every parameter that it takes, its own first. The list ends with nullptr. */
     const struct param *params[MAX_PARAM_TABLES];
-    /* The values of `outputs=`, ending with a row without a name. NULL for tables. */
+    /* The values of `outputs=`, ending with a row without a name. nullptr for tables. */
     const struct channel *channels;
     const struct recipe *recipe;
 };
 
-/* What /v1/OP serves; ends with NULL. */
+/* What /v1/OP serves; ends with nullptr. */
 extern const struct operation *const operations[];
 
 /* The head phantom of /v1/sample: a job with no parts. */
 extern const struct operation sample_operation;
 
 /* Fails with ERR_NOT_FOUND and lists the operations. */
-const struct operation *operation_find(const char *name, struct error *err);
+[[nodiscard]] const struct operation *operation_find(const char *name, struct error *err);

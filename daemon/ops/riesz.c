@@ -1,7 +1,7 @@
 /* riesz: the Riesz transform of orders 1 to 4, of the volume or of one band of it. */
 #include "ops/bands.h"
 
-enum { MAX_ORDER = 4 };
+constexpr int MAX_ORDER = 4;
 
 static const struct channel channels[] = {
     { "x", CHANNEL_SIGNED, true,
@@ -40,7 +40,7 @@ static void power_of(const struct output *output, int32_t power[3])
         power[*letter - 'x']++;
 }
 
-static bool prepare(struct task *task, struct error *err)
+[[nodiscard]] static bool prepare(struct task *task, struct error *err)
 {
     struct arguments *args = &task->args;
 

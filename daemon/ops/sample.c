@@ -5,12 +5,12 @@ static const struct param params[] = {
     SIZE_PARAM("x", 0, "256", "Voxels along x."),
     SIZE_PARAM("y", 1, "256", "Voxels along y."),
     SIZE_PARAM("z", 2, "192", "Voxels along z."),
-    FORMAT_PARAM("npy", NULL, VOLUME_FORMATS),
+    FORMAT_PARAM("npy", nullptr, VOLUME_FORMATS),
     END_OF_TABLE,
 };
 
 /* Voxels of 1 mm, with the origin in the middle. */
-static bool prepare(struct task *task, struct error *err)
+[[nodiscard]] static bool prepare(struct task *task, struct error *err)
 {
     struct geometry *geometry = &task->volumes[PART_VOLUME].geometry;
 

@@ -33,7 +33,7 @@ struct shells_args sum_shells(struct run *run, const struct analysis *analysis, 
     struct shells_args args = { .shells = shell_count(analysis->space, lattice->n) };
 
     shell_metric(analysis->space, lattice->n, args.metric);
-    run_shells(run, &analysis->spectrum, other ? &other->spectrum : NULL, &args);
+    run_shells(run, &analysis->spectrum, other ? &other->spectrum : nullptr, &args);
     return args;
 }
 
@@ -73,7 +73,7 @@ shell_table(const struct task *task, const struct fetched_shells *fetched, int f
         json_array_append_new(counts, json_integer((json_int_t)sums[SHELL_COUNT]));
         if (json_array_append_new(values, value(task, fetched, shell)) != 0) {
             json_decref(table);
-            return NULL;
+            return nullptr;
         }
     }
     return table;

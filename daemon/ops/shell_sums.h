@@ -4,12 +4,12 @@
 #include "ops/analysis.h"
 
 /* Far more than any but an absurdly skewed volume has. */
-enum { MAX_SHELLS = 1 << 24 };
+constexpr int MAX_SHELLS = 1 << 24;
 
 /* For a transform of size `n`. At least 2; past MAX_SHELLS it only says so. */
 int32_t shell_count(const struct space *space, const int32_t n[3]);
 
-/* `other` may be NULL. The sums are in the result's `sums`. */
+/* `other` may be nullptr. The sums are in the result's `sums`. */
 struct shells_args sum_shells(struct run *run, const struct analysis *analysis, const struct analysis *other);
 
 /* What a table is made of, as fetched. */
@@ -18,11 +18,11 @@ struct fetched_shells {
     double sums[];
 };
 
-bool prepare_shell_table(struct task *task, int fields, struct error *err);
+[[nodiscard]] bool prepare_shell_table(struct task *task, int fields, struct error *err);
 void fetch_shells(struct run *run, const struct analysis *analysis, const struct analysis *other);
 
 /* A new table with `frequency`, `count` and the named column, for which `value` gives each shell's entry.
- * NULL if `value` does. */
+ * nullptr if `value` does. */
 json_t *
 shell_table(const struct task *task, const struct fetched_shells *fetched, int fields, const char *column,
             json_t *(*value)(const struct task *task, const struct fetched_shells *fetched, int32_t shell));

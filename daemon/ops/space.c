@@ -2,7 +2,9 @@
  * so L is the Cholesky factor of the cosines between the axes. */
 #include "ops/space.h"
 
-static const double RIGHT_ANGLE_COSINE = 1e-4, FLATTEST_SINE = 1e-3, MOST_UNEQUAL = 1e6;
+constexpr double RIGHT_ANGLE_COSINE = 1e-4;
+constexpr double FLATTEST_SINE = 1e-3;
+constexpr double MOST_UNEQUAL = 1e6;
 
 /* An axis of length 1 has no frequencies, and so its direction does not count. */
 static double cosine_between(const struct volume *volume, int i, int j)
@@ -12,7 +14,7 @@ static double cosine_between(const struct volume *volume, int i, int j)
     return volume->n[i] > 1 && volume->n[j] > 1 && fabs(cosine) >= RIGHT_ANGLE_COSINE ? cosine : 0;
 }
 
-static bool unskew(struct space *space, double xy, double xz, double yz, struct error *err)
+[[nodiscard]] static bool unskew(struct space *space, double xy, double xz, double yz, struct error *err)
 {
     double l11 = sqrt(1 - xy * xy), l21 = (yz - xy * xz) / l11, l22 = sqrt(1 - xz * xz - l21 * l21);
     double inverse[3][3] = { { 1, 0, 0 },

@@ -15,7 +15,8 @@ struct space {
 };
 
 /* Fails on voxels too flat or too unequal for float32. */
-bool space_of(struct space *space, const struct volume *volume, enum units units, struct error *err);
+[[nodiscard]] bool space_of(struct space *space, const struct volume *volume, enum units units,
+                            struct error *err);
 
 /* Fills in a lattice's `mix` and `skewed`. */
 void space_describe_lattice(const struct space *space, struct lattice *lattice);

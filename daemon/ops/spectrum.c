@@ -1,7 +1,7 @@
 /* spectrum: the mean power in each shell. */
 #include "ops/shell_sums.h"
 
-static bool prepare(struct task *task, struct error *err)
+[[nodiscard]] static bool prepare(struct task *task, struct error *err)
 {
     return prepare_shell_table(task, SHELL_FIELDS_SINGLE, err);
 }
@@ -10,7 +10,7 @@ static void compute(struct run *run, const struct task *task)
 {
     struct analysis analysis = analyse(run, task, PART_VOLUME, &task->space);
 
-    fetch_shells(run, &analysis, NULL);
+    fetch_shells(run, &analysis, nullptr);
 }
 
 /* The mean of |F|^2 / N. The working values have no mean, so shell 0 comes from the level. */

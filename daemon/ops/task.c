@@ -1,7 +1,7 @@
 /* What every operation does with its volumes before its own recipe takes over. */
 #include "ops/task.h"
 
-static bool imagine_volume(struct task *task, struct error *err)
+[[nodiscard]] static bool imagine_volume(struct task *task, struct error *err)
 {
     struct volume *volume = &task->volumes[PART_VOLUME];
 
@@ -10,7 +10,7 @@ static bool imagine_volume(struct task *task, struct error *err)
         if (task->args.n[axis] == PARAM_UNSET)
             return fail(err, ERR_BAD_PARAMETER,
                         "n%c is missing: %s needs nx, ny and nz, or a volume to take them from", "xyz"[axis],
-                        task -> operation -> name);
+                        task->operation->name);
         volume->n[axis] = (size_t)task->args.n[axis];
     }
     return true;
@@ -85,7 +85,7 @@ bool task_check_same_voxels(const struct task *task, enum part part, struct erro
     return true;
 }
 
-static bool check_parts(const struct task *task, struct error *err)
+[[nodiscard]] static bool check_parts(const struct task *task, struct error *err)
 {
     size_t frames = task->volumes[PART_VOLUME].frames;
 
@@ -158,6 +158,23 @@ bool task_prepare(struct task *task, struct error *err)
     return true;
 }
 
+bool task_check_report(const struct task *task, const struct report *report, struct error *err)
+{
+    if (report->nonfinite > 0 && task->args.nonfinite == NONFINITE_ERROR)
+        return fail(err, ERR_BAD_VOLUME,
+                    "the input has %llu NaN or Inf voxels; nonfinite=zero or nonfinite=mean replaces them",
+                    report->nonfinite);
+    if (report->empty_masks > 0)
+        return fail(err, ERR_BAD_VOLUME, "the mask is empty: every voxel of it is 0");
+    if (report->overflowed > 0 || report->underflowed > 0)
+        return fail(err, ERR_OVERFLOW, "the result has values too %s for %s; %s",
+                    report->overflowed ? "large" : "small", task->args.float16 ? "float16" : "float32",
+                    task->args.float16   ? "use dtype=float32"
+                    : report->overflowed ? "scale the input down, or amplify less"
+                                         : "scale the input up");
+    return true;
+}
+
 enum length_unit task_unit(const struct task *task)
 {
     return task->args.units == UNITS_INDEX ? UNIT_UNKNOWN : task->volumes[PART_VOLUME].geometry.unit;
@@ -174,7 +191,7 @@ json_t *task_table(const struct task *task, const void *fetched, struct error *e
         if (json_object_set_new(table, "unit", json_string(unit_name(task_unit(task)))) != 0) {
             error_set(err, ERR_OVERFLOW, "the table has a number beyond float64; scale the input down");
             json_decref(frames);
-            return NULL;
+            return nullptr;
         }
         if (task->work.frames == 1) {
             json_decref(frames);

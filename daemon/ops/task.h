@@ -4,7 +4,7 @@
 #include "ops/space.h"
 
 /* Rows in all the frames of a table. As JSON they take memory outside the budget. */
-enum { MAX_TABLE_ROWS = 1 << 19 };
+constexpr int MAX_TABLE_ROWS = 1 << 19;
 
 struct output {
     char name[16];
@@ -38,7 +38,7 @@ struct recipe {
      * A table's sets `work.frame_stride`, the bytes that `compute` fetches. */
     bool (*prepare)(struct task *task, struct error *err);
     void (*compute)(struct run *run, const struct task *task);
-    /* Tables: one frame's, from what was fetched. NULL if a number is not finite. */
+    /* Tables: one frame's, from what was fetched. nullptr if a number is not finite. */
     json_t *(*tabulate)(const struct task *task, const void *fetched);
 };
 
@@ -48,24 +48,29 @@ void task_start(struct task *task, const struct operation *operation);
 const struct param *task_find_param(const struct task *task, const char *name);
 
 /* Fails with a message that lists the valid parameters. */
-bool task_refuse_param(const struct task *task, const char *name, const char *complaint, struct error *err);
+[[nodiscard]] bool task_refuse_param(const struct task *task, const char *name, const char *complaint,
+                                     struct error *err);
 
 /* `text` must outlive the task. */
-bool task_set(struct task *task, const struct param *param, const char *text, struct error *err);
+[[nodiscard]] bool task_set(struct task *task, const struct param *param, const char *text,
+                            struct error *err);
 
 /* Once `has` and `volumes` are filled in. With no volume, nx, ny and nz give the size. The task must not move
  * afterwards. */
-bool task_prepare(struct task *task, struct error *err);
+[[nodiscard]] bool task_prepare(struct task *task, struct error *err);
 
 /* For `prepare`. */
-bool task_check_table_rows(const struct task *task, size_t rows, struct error *err);
-bool task_check_same_voxels(const struct task *task, enum part part, struct error *err);
+[[nodiscard]] bool task_check_table_rows(const struct task *task, size_t rows, struct error *err);
+[[nodiscard]] bool task_check_same_voxels(const struct task *task, enum part part, struct error *err);
+
+/* Fails on what the passes found: an input or a result that is of no use. */
+[[nodiscard]] bool task_check_report(const struct task *task, const struct report *report, struct error *err);
 
 /* The parameters with their resolved values, as a new object. */
 json_t *task_parameters(const struct task *task);
 
-/* The reply for all frames, or NULL with ERR_OVERFLOW. */
-json_t *task_table(const struct task *task, const void *fetched, struct error *err);
+/* The reply for all frames, or nullptr with ERR_OVERFLOW. */
+[[nodiscard]] json_t *task_table(const struct task *task, const void *fetched, struct error *err);
 
 /* The unit of the lengths in the task's parameters and table. */
 enum length_unit task_unit(const struct task *task);

@@ -11,7 +11,7 @@ static const struct param fault_params[] = {
 void task_start(struct task *task, const struct operation *operation)
 {
     /* Also the tables of other operations that task_prepare() reads, for the values that mean "not given". */
-    static const struct param *const always[] = { input_params, spacing_params, NULL };
+    static const struct param *const always[] = { voxel_params, input_params, spacing_params, nullptr };
 
     *task = (struct task){ .operation = operation };
     for (const struct param *const *table = always; *table; table++)
@@ -43,7 +43,7 @@ bool task_refuse_param(const struct task *task, const char *name, const char *co
 
 const struct param *task_find_param(const struct task *task, const char *name)
 {
-    const struct param *found = FREQNORM_FAULTS ? params_find(fault_params, name) : NULL;
+    const struct param *found = FREQNORM_FAULTS ? params_find(fault_params, name) : nullptr;
 
     for (const struct param *const *table = task->operation->params; *table && !found; table++)
         found = params_find(*table, name);
@@ -61,7 +61,7 @@ static bool find_channel(const struct operation *operation, struct output *outpu
     return operation->recipe->knows_channel && operation->recipe->knows_channel(output->name, &output->kind);
 }
 
-static bool add_output(struct task *task, const char *name, int length, struct error *err)
+[[nodiscard]] static bool add_output(struct task *task, const char *name, int length, struct error *err)
 {
     struct output output;
     char list[512] = "";
@@ -84,7 +84,7 @@ static bool add_output(struct task *task, const char *name, int length, struct e
     return true;
 }
 
-static bool parse_outputs(struct task *task, const char *text, struct error *err)
+[[nodiscard]] static bool parse_outputs(struct task *task, const char *text, struct error *err)
 {
     task->output_count = 0;
     do {

@@ -3,11 +3,9 @@
 
 #include "kernels/cpu/loops.h"
 
-enum {
-    MIN_CHUNK_SITES = 1 << 15,
-    MAX_CHUNKS = 512,
-    LANES = 64, /* partial tallies side by side, so that vectorising reorders no sum */
-};
+constexpr int MIN_CHUNK_SITES = 1 << 15;
+constexpr int MAX_CHUNKS = 512;
+constexpr int LANES = 64; /* partial tallies side by side, so that vectorising reorders no sum */
 
 struct totals {
     const struct sweep *sweep;
@@ -116,7 +114,7 @@ VOXEL_FN void lane_set(struct lanes *lanes, int32_t i, struct tally tally)
 #define table_LOOP tally_LOOP
 
 #define histogram_LOOP(name)                                                  \
-    unsigned counts[HISTOGRAM_BINS] = { 0 };                                  \
+    unsigned counts[HISTOGRAM_BINS] = {};                                     \
     int32_t bins[LANES];                                                      \
     FOR_EACH_RUN(LANES)                                                       \
     {                                                                         \
@@ -170,12 +168,12 @@ static const unsigned long long *cumulated_histogram(struct totals *totals)
     {                                                                                                      \
         const struct name##_args args = *(const struct name##_args *)totals->sweep->args;                  \
         struct cursor cursor = chunk_cursor(totals->sweep->extent, chunk, totals->chunks);                 \
-        struct site first = { 0 };                                                                         \
+        struct site first = {};                                                                            \
         kind##_LOOP(name)                                                                                  \
     }                                                                                                      \
     FOR_EACH_CPU static void name##_chunk(void *context, size_t chunk, unsigned worker)                    \
     {                                                                                                      \
-        _Static_assert((variants) <= 12, "more variants than copies of the loop");                         \
+        static_assert((variants) <= 12, "more variants than copies of the loop");                          \
         struct totals *totals = context;                                                                   \
         FOUR_VARIANTS(name, variants, 0) FOUR_VARIANTS(name, variants, 4) FOUR_VARIANTS(name, variants, 8) \
     }
@@ -219,7 +217,7 @@ static void shells_chunk(void *context, size_t group, unsigned worker)
     const int fields = shell_fields(args);
     double *sums = args->partials + group * args->shells * fields;
     struct cursor cursor = chunk_cursor(args->extent, group, args->groups);
-    struct site first = { 0 };
+    struct site first = {};
 
     memset(sums, 0, sizeof *sums * args->shells * fields);
     FOR_EACH_RUN(INT32_MAX)

@@ -4,7 +4,8 @@
 #include "kernels/cpu/tiles.h"
 #include "kernels/row_pairs.h"
 
-enum { ROWS_AHEAD = 8, BINS_PER_CACHE_LINE = 8 };
+constexpr int ROWS_AHEAD = 8;
+constexpr int BINS_PER_CACHE_LINE = 8;
 
 static void clear_from(const struct tile *tile, cfloat *lines, size_t first)
 {

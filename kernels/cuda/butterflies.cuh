@@ -68,8 +68,8 @@ struct opposite_outputs {
     cfloat up, down;
 
     __device__ opposite_outputs(cfloat cosines, cfloat sines)
-        : up{ cosines.re + sines.im, cosines.im - sines.re }, down{ cosines.re - sines.im,
-                                                                    cosines.im + sines.re }
+        : up{ cosines.re + sines.im, cosines.im - sines.re },
+          down{ cosines.re - sines.im, cosines.im + sines.re }
     {
     }
 };

@@ -237,7 +237,7 @@ cudaError_t cuda_sweep(const cuda_queue *queue, const sweep *sweep)
     return runners[sweep->pass](queue, sweep);
 }
 
-bool cuda_kernels_await(void)
+bool cuda_kernels_await()
 {
     cudaFuncAttributes code;
 

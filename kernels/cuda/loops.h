@@ -11,10 +11,8 @@
 extern "C" {
 #endif
 
-enum {
-    MAX_TALLY_BLOCKS = 2048,
-    STATIC_SHARED_BYTES = 1024, /* more than any kernel has that also takes dynamic shared memory */
-};
+constexpr int MAX_TALLY_BLOCKS = 2048;
+constexpr int STATIC_SHARED_BYTES = 1024; /* more than any kernel has that also takes dynamic shared memory */
 
 /* Where the blocks of a sweep meet. It starts zeroed, and each sweep leaves it fit for the next. */
 struct sweep_scratch {
@@ -34,7 +32,7 @@ struct cuda_queue {
 };
 
 /* Whether the code that the current device runs has await_previous_kernel(), as `launches_early` needs. */
-bool cuda_kernels_await(void);
+bool cuda_kernels_await();
 
 cudaError_t cuda_sweep(const struct cuda_queue *queue, const struct sweep *sweep);
 

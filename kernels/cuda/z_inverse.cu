@@ -153,7 +153,7 @@ z_inverse_kernel(const __grid_constant__ z_plan plan, const divisor bands,
     else
         block.load_spectrum();
 
-        /* The forward stages are round -1, so that the kernel holds the stages' code once. */
+    /* The forward stages are round -1, so that the kernel holds the stages' code once. */
 #pragma unroll 1
     for (int output = args.source.lacks_z ? -1 : 0; output < args.count; output++) {
         const bool inverts = output >= 0;

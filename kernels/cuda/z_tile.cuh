@@ -19,8 +19,7 @@ struct z_plan {
     }
 };
 
-struct __align__(16) bin_pair
-{
+struct __align__(16) bin_pair {
     cfloat of[2];
 };
 
@@ -74,10 +73,9 @@ template <int N> struct z_tile {
         if (level && column == 0)
             excess = (float)((level->stored_mean - level->pivot) * lattice.n[0] * lattice.n[1]);
         if (column < plan.columns)
-            load_column<reuse::by_neighbours>(tile, z, source.bins + column, plan.columns,
-                                              [&](cfloat bin, int) {
-                                                  return scaled({ bin.re - excess, bin.im }, (float)scale);
-                                              });
+            load_column<reuse::by_neighbours>(
+                tile, z, source.bins + column, plan.columns,
+                [&](cfloat bin, int) { return scaled({ bin.re - excess, bin.im }, (float)scale); });
     }
 
     __device__ line_pair own_lines() const

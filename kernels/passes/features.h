@@ -4,10 +4,10 @@
 
 #include "kernels/level.h"
 
-enum { MAX_SCALES = 12 };
+constexpr int MAX_SCALES = 12;
 
 /* A band is four volumes of working values: even, odd_x, odd_y, odd_z. */
-enum { BAND_PARTS = 4 };
+constexpr int BAND_PARTS = 4;
 
 enum feature_kind {
     FEATURE_PART, /* one of the four, in the volume's units */
@@ -117,7 +117,7 @@ VOXEL_FN float feature_of(const struct feature_context *context, const struct ba
 }
 
 /* The fast order: all the bands are there, and one sweep gives every feature. */
-enum { MAX_FEATURES = 9 };
+constexpr int MAX_FEATURES = 9;
 
 struct feature_list {
     struct feature_context context;
@@ -162,7 +162,9 @@ VOXEL_FN struct marks features_at(const struct features_args *a, int variant, st
 }
 
 /* The lean order: each band is added to running sums. The first band's parts are those sums already. */
-enum { BAND_ADD_FIRST = 1, BAND_ADD_SIZES = 2, BAND_ADD_VARIANTS = 4 };
+constexpr int BAND_ADD_FIRST = 1;
+constexpr int BAND_ADD_SIZES = 2;
+constexpr int BAND_ADD_VARIANTS = 4;
 
 struct band_add_args {
     float *band[BAND_PARTS];

@@ -4,11 +4,11 @@
 #include "kernels/level.h"
 
 /* Strided or byte-swapped samples to dense ones. The variant is log2 of a sample's bytes. */
-enum { GATHER_WIDTHS = 4 };
+constexpr int GATHER_WIDTHS = 4;
 
 struct gather_args {
     const unsigned char *from;
-    const size_t *slice_offsets; /* if not NULL, in place of the z stride */
+    const size_t *slice_offsets; /* if not nullptr, in place of the z stride */
     size_t stride[3];
     int32_t n[3];
     bool swapped;

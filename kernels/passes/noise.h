@@ -35,7 +35,7 @@ struct median_args {
     struct selection *selection;
 };
 
-enum { MEDIAN_BITS = 31 };
+constexpr int MEDIAN_BITS = 31;
 
 VOXEL_FN int32_t median_at(const struct median_args *a, int variant, struct site s)
 {

@@ -26,7 +26,7 @@ VOXEL_FN void peak_finish(const struct peak_args *a, struct tally total)
     *a->floor = (float)(1e-6 * sqrt(total.high));
 }
 
-enum normalize_by { BY_DIRECTION, BY_MAGNITUDE, BY_AMPLITUDE, BY_NONE };
+enum normalize_by : int { BY_DIRECTION, BY_MAGNITUDE, BY_AMPLITUDE, BY_NONE };
 
 struct normalize_args {
     struct lattice lattice;

@@ -16,9 +16,9 @@ struct profile_args {
     const struct level *level;
     double log2_scale, weight;
     const struct level *result_level;
-    const cfloat *result_dc; /* of the working values, if padding may have given them a mean; else NULL */
+    const cfloat *result_dc; /* of the working values, if padding may have given them a mean; else nullptr */
     double result_sites;
-    const double *log2_so_far; /* NULL for the first profile */
+    const double *log2_so_far; /* nullptr for the first profile */
     double *log2_factor;
     struct restoration *restoration;
 };

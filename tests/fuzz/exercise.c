@@ -9,7 +9,7 @@
 
 #include "formats/format.h"
 
-enum { MAX_LENT_BYTES = 4 << 20 };
+constexpr int MAX_LENT_BYTES = 4 << 20;
 
 struct opened {
     struct reading reading;
@@ -18,12 +18,13 @@ struct opened {
 
 static void *lend(size_t bytes)
 {
-    void *memory = NULL;
+    void *memory = nullptr;
 
-    return bytes > 0 && posix_memalign(&memory, 64, bytes) == 0 ? memory : NULL;
+    return bytes > 0 && posix_memalign(&memory, 64, bytes) == 0 ? memory : nullptr;
 }
 
-static bool open_file(struct opened *opened, struct bytes file, enum frame_axis frame_axis, struct error *err)
+[[nodiscard]] static bool open_file(struct opened *opened, struct bytes file, enum frame_axis frame_axis,
+                                    struct error *err)
 {
     struct read_options options = { .frame_axis = frame_axis, .max_unwrap_bytes = MAX_LENT_BYTES };
     struct reading *reading = &opened->reading;
@@ -93,12 +94,12 @@ static struct bytes joined(const struct writing *writing)
 
 static void write_and_read_back(const struct geometry *geometry, enum format format)
 {
-    static const _Alignas(64) float voxels[2 * 2 * 2 * 3 * 4];
+    alignas(64) static const float voxels[2 * 2 * 2 * 3 * 4];
     struct result result = {
         .n = { 4, 3, 2 }, .frames = 2, .channels = 2, .geometry = *geometry, .data = voxels
     };
-    struct writing writing = { 0 };
-    struct opened opened = { 0 };
+    struct writing writing = {};
+    struct opened opened = {};
     struct error err;
     size_t bytes;
 
@@ -122,8 +123,8 @@ void exercise(struct bytes file)
 {
     static const enum format formats[] = { FORMAT_NII, FORMAT_MRC, FORMAT_NRRD, FORMAT_TIFF };
     static const enum frame_axis frame_axes[] = { FRAMES_UNSAID, FRAMES_FIRST, FRAMES_LAST };
-    struct opened opened = { 0 };
-    struct error err = { 0 };
+    struct opened opened = {};
+    struct error err = {};
 
     if (open_file(&opened, file, frame_axes[file.size % COUNT_OF(frame_axes)], &err)) {
         check_volume(&opened.reading.volume);

@@ -16,13 +16,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 /* Makes the input the description of a TIFF file of 12 pages, by pointing that tag at the file's end. */
 static void exercise_description(struct bytes text)
 {
-    enum { DESCRIPTION_COUNT_OFFSET = 8 + 2 + 5 * 12 + 4 }; /* in the sixth entry of the first directory */
-    static const _Alignas(64) float voxels[12 * 3 * 4];
+    constexpr int DESCRIPTION_COUNT_OFFSET =
+        8 + 2 + 5 * 12 + 4; /* in the sixth entry of the first directory */
+    alignas(64) static const float voxels[12 * 3 * 4];
     struct result result = {
         .n = { 4, 3, 12 }, .frames = 1, .channels = 1, .geometry = geometry_unknown(), .data = voxels
     };
-    static _Alignas(64) unsigned char memory[4 * HEADER_BYTES];
-    struct writing writing = { 0 };
+    alignas(64) static unsigned char memory[4 * HEADER_BYTES];
+    struct writing writing = {};
     struct error err;
 
     if (!writing_encode(&writing, FORMAT_TIFF, &result, memory, &err))
@@ -42,7 +43,9 @@ static void exercise_description(struct bytes text)
 /* Unpacking in parts and in one pass give the same bytes. The trailer gives the size. */
 static void compare_split(struct bytes packed)
 {
-    enum { SKIP_BYTES = 10, PADDING_BYTES = 10, PARTS = 8 };
+    constexpr int SKIP_BYTES = 10;
+    constexpr int PADDING_BYTES = 10;
+    constexpr int PARTS = 8;
     uint32_t total = 0;
     struct error err;
 
@@ -77,7 +80,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (strcmp(FUZZ_TARGET, "description") == 0)
         exercise_description(input);
     if (strcmp(FUZZ_TARGET, "gzip") == 0) {
-        foreign_refuse(input, &err);
+        (void)foreign_refuse(input, &err);
         compare_split(input);
     }
     for (size_t i = 0; i < COUNT_OF(targets); i++)

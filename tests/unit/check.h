@@ -2,7 +2,6 @@
 #pragma once
 
 #include <math.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -16,7 +15,7 @@ static inline void check_at(bool holds, const char *claim, const char *file, int
     }
 }
 
-static inline int check_status(void)
+static inline int check_status()
 {
     return check_failures > 0;
 }

@@ -6,7 +6,9 @@
 #include "admission/pool.h"
 #include "check.h"
 
-enum { MEMORY_BYTES = 4 << 20, UNIT = MEMORY_BYTES / 16 * 15 / 64 /* a 64th of the budget */, THREADS = 16 };
+constexpr int MEMORY_BYTES = 4 << 20;
+constexpr int UNIT = MEMORY_BYTES / 16 * 15 / 64 /* a 64th of the budget */;
+constexpr int THREADS = 16;
 
 struct client {
     struct ticket ticket;
@@ -17,7 +19,7 @@ struct client {
 
 static atomic_int refusals, overruns;
 
-static bool always(void *context, struct error *err)
+[[nodiscard]] static bool always(void *context, struct error *err)
 {
     (void)context, (void)err;
     return true;
@@ -62,28 +64,28 @@ static void *run_jobs(void *seed)
             !(take(&client, body, false) && take(&client, growth, false) && take(&client, work, true));
         close_client(&client);
     }
-    return NULL;
+    return nullptr;
 }
 
-static void jobs_within_the_limit_are_never_refused(void)
+static void jobs_within_the_limit_are_never_refused()
 {
     pthread_t threads[THREADS];
     unsigned seeds[THREADS];
 
     for (unsigned i = 0; i < THREADS; i++) {
         seeds[i] = i;
-        pthread_create(&threads[i], NULL, run_jobs, &seeds[i]);
+        pthread_create(&threads[i], nullptr, run_jobs, &seeds[i]);
     }
     for (unsigned i = 0; i < THREADS; i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
 }
 
 static void *start_over(void *client)
 {
-    return take(client, 30, true) ? client : NULL;
+    return take(client, 30, true) ? client : nullptr;
 }
 
-static void of_two_that_start_over_the_younger_yields(void)
+static void of_two_that_start_over_the_younger_yields()
 {
     struct client older, younger;
     pthread_t thread;
@@ -94,7 +96,7 @@ static void of_two_that_start_over_the_younger_yields(void)
     CHECK(take(&older, 20, false) && take(&older, 0, true));
     CHECK(take(&younger, 20, false) && take(&younger, 0, true));
     CHECK(!take(&older, 41, true) && older.err.code == ERR_TOO_LARGE);
-    pthread_create(&thread, NULL, start_over, &older);
+    pthread_create(&thread, nullptr, start_over, &older);
     CHECK(!start_over(&younger) && younger.err.code == ERR_BUSY);
     close_client(&younger);
     pthread_join(thread, &served);
@@ -102,7 +104,7 @@ static void of_two_that_start_over_the_younger_yields(void)
     close_client(&older);
 }
 
-int main(void)
+int main()
 {
     admission_start(
         &(struct admission_limits){ MEMORY_BYTES, THREADS, .max_running = 3, .max_wait_seconds = 120 });

@@ -4,11 +4,11 @@
 #include "engine/arena.h"
 #include "tests/unit/check.h"
 
-static const size_t UNIT = ARENA_ALIGNMENT;
+constexpr size_t UNIT = ARENA_ALIGNMENT;
 
-static void a_piece_goes_into_the_first_gap_that_holds_it(void)
+static void a_piece_goes_into_the_first_gap_that_holds_it()
 {
-    struct arena arena = { 0 };
+    struct arena arena = {};
 
     CHECK(arena_take(&arena, UNIT + 1) == 0);
     CHECK(arena_take(&arena, 0) == 2 * UNIT);
@@ -18,9 +18,9 @@ static void a_piece_goes_into_the_first_gap_that_holds_it(void)
     CHECK(arena.peak_bytes == 6 * UNIT);
 }
 
-static void a_size_that_overflows_shows_in_the_peak(void)
+static void a_size_that_overflows_shows_in_the_peak()
 {
-    struct arena arena = { 0 };
+    struct arena arena = {};
 
     arena_take(&arena, SIZE_MAX / 2);
     arena_take(&arena, SIZE_MAX / 2);
@@ -28,11 +28,11 @@ static void a_size_that_overflows_shows_in_the_peak(void)
     CHECK(arena.peak_bytes == SIZE_MAX);
 }
 
-static void pieces_in_use_stay_apart(void)
+static void pieces_in_use_stay_apart()
 {
-    enum { SLOTS = 23 };
-    struct arena arena = { 0 };
-    struct arena_piece held[SLOTS] = { 0 };
+    constexpr int SLOTS = 23;
+    struct arena arena = {};
+    struct arena_piece held[SLOTS] = {};
 
     for (size_t turn = 1; turn < 2000; turn++) {
         struct arena_piece *piece = &held[turn * turn % 997 % SLOTS];
@@ -48,7 +48,7 @@ static void pieces_in_use_stay_apart(void)
     }
 }
 
-int main(void)
+int main()
 {
     a_piece_goes_into_the_first_gap_that_holds_it();
     a_size_that_overflows_shows_in_the_peak();

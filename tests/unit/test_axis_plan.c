@@ -20,7 +20,7 @@ static double complex *at(const struct fft_axis *axis, int32_t place)
 
 static void transform(double complex *legs, int32_t radix)
 {
-    double complex sums[FFT_MAX_PRIME] = { 0 };
+    double complex sums[FFT_MAX_PRIME] = {};
 
     for (int32_t k = 0; k < radix; k++)
         for (int32_t r = 0; r < radix; r++)
@@ -46,8 +46,7 @@ static void follow_butterfly(const struct fft_axis *axis, const struct fft_stage
     for (int32_t r = 0; r < radix; r++)
         legs[r] = *at(axis, butterfly.place + r * stage->stride);
     if (stage->radix > FFT_CONVOLVE) {
-        double complex *origin =
-            row == 0 ? at(axis, butterfly.place + stage->origin) : &(double complex){ 0 };
+        double complex *origin = row == 0 ? at(axis, butterfly.place + stage->origin) : &(double complex){};
         const double complex first = *origin;
 
         CHECK(radix <= FFT_MAX_RADIX);
@@ -109,9 +108,9 @@ static void first_and_last_stage_suit_device_memory(const struct fft_axis *axis)
     stage_has_these_legs(last, axis->outputs, axis->n);
 }
 
-int main(void)
+int main()
 {
-    static _Alignas(16) unsigned char memory[AXIS_TABLE_BYTES];
+    alignas(16) static unsigned char memory[AXIS_TABLE_BYTES];
 
     for (int32_t n = 1; n <= FFT_MAX_LENGTH; n++) {
         CHECK(fused_pitch(n) > n / 2);

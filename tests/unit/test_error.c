@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "tests/unit/check.h"
 
-int main(void)
+int main()
 {
     struct error err;
 

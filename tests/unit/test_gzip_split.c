@@ -7,7 +7,11 @@
 #include "formats/gzip/split.h"
 #include "tests/unit/check.h"
 
-enum { SIZE = 4 << 20, SKIP = 352, PADDING = 100, WANTED = SIZE - SKIP - PADDING, PARTS = 8 };
+constexpr int SIZE = 4 << 20;
+constexpr int SKIP = 352;
+constexpr int PADDING = 100;
+constexpr int WANTED = SIZE - SKIP - PADDING;
+constexpr int PARTS = 8;
 
 static unsigned char plain[SIZE], packed[SIZE], unpacked[WANTED];
 
@@ -45,7 +49,7 @@ static void check_split(bool echoes, int level)
     CHECK(!gzip_unpack_split(file, PARTS, SKIP, unpacked, WANTED, PADDING));
 }
 
-int main(void)
+int main()
 {
     parallel_start(3);
     check_split(false, 1);

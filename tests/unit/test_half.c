@@ -2,7 +2,8 @@
 #include "kernels/half.h"
 #include "tests/unit/check.h"
 
-enum { SIGN = 0x8000, LARGEST = 0x7bff };
+constexpr int SIGN = 0x8000;
+constexpr int LARGEST = 0x7bff;
 
 static float by_definition(int bits)
 {
@@ -11,7 +12,7 @@ static float by_definition(int bits)
     return exponent ? ldexpf((float)(1024 + fraction), exponent - 25) : ldexpf((float)fraction, -24);
 }
 
-int main(void)
+int main()
 {
     for (int bits = 0; bits <= LARGEST; bits++) {
         float value = by_definition(bits), tie = (value + by_definition(bits + 1)) / 2;

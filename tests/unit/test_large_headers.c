@@ -5,14 +5,14 @@
 #include "formats/format.h"
 #include "tests/unit/check.h"
 
-enum { HEADER_ROOM = 1 << 16 };
+constexpr int HEADER_ROOM = 1 << 16;
 
 static void check_round_trip(enum format format, const struct result *result, unsigned char *file)
 {
-    static _Alignas(64) unsigned char memory[1 << 16];
+    alignas(64) static unsigned char memory[1 << 16];
     const struct read_options options = { .frame_axis = FRAMES_FIRST };
-    struct writing writing = { 0 };
-    struct reading reading = { 0 };
+    struct writing writing = {};
+    struct reading reading = {};
     struct error err;
     size_t bytes = SIZE_MAX;
 
@@ -22,7 +22,7 @@ static void check_round_trip(enum format format, const struct result *result, un
     memcpy(file, writing.pieces[0].data, writing.pieces[0].size);
 
     CHECK(reading_probe(&reading, (struct bytes){ file, writing.size }, &options, &err));
-    CHECK(reading.decode_bytes == 0 && reading_decode(&reading, NULL, &err));
+    CHECK(reading.decode_bytes == 0 && reading_decode(&reading, nullptr, &err));
     CHECK(reading.volume.data == file + writing.pieces[0].size);
     CHECK(memcmp(reading.volume.n, result->n, sizeof result->n) == 0 && reading.volume.frames == 2);
     CHECK(reading.volume.frame_stride_bytes == result_bytes(result) / 2);
@@ -30,14 +30,14 @@ static void check_round_trip(enum format format, const struct result *result, un
     writing_free(&writing);
 }
 
-int main(void)
+int main()
 {
     static const enum format formats[] = { FORMAT_NII, FORMAT_NRRD, FORMAT_TIFF, FORMAT_NPY };
     struct result result = {
         .n = { 2048, 2048, 600 }, .frames = 2, .channels = 1, .geometry = geometry_unknown()
     };
     unsigned char *file =
-        mmap(NULL, HEADER_ROOM + result_bytes(&result), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mmap(nullptr, HEADER_ROOM + result_bytes(&result), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     CHECK(file != MAP_FAILED && mprotect(file, HEADER_ROOM, PROT_READ | PROT_WRITE) == 0);
     result.data = file + HEADER_ROOM;

@@ -16,7 +16,7 @@ struct transcript {
     char text[1024];
 };
 
-static bool transcribe(void *context, const struct multipart_field *field, struct error *err)
+[[nodiscard]] static bool transcribe(void *context, const struct multipart_field *field, struct error *err)
 {
     struct transcript *transcript = context;
     size_t used = strlen(transcript->text);
@@ -48,7 +48,7 @@ static bool parse(const char *text, size_t size, size_t step, struct transcript 
     return ok && multipart_finish(&multipart, &err);
 }
 
-static void damage_gives_the_same_whole_or_in_pieces(void)
+static void damage_gives_the_same_whole_or_in_pieces()
 {
     static const char replacements[] = "\0\r\n-\";= x";
     struct transcript whole, pieces;
@@ -64,7 +64,7 @@ static void damage_gives_the_same_whole_or_in_pieces(void)
         }
 }
 
-int main(void)
+int main()
 {
     struct transcript transcript;
 

@@ -6,7 +6,9 @@
 #include "base/parallel.h"
 #include "tests/unit/check.h"
 
-enum { THREADS = 4, CALLERS = 5, MAX_TASKS = 60 };
+constexpr int THREADS = 4;
+constexpr int CALLERS = 5;
+constexpr int MAX_TASKS = 60;
 
 struct tally {
     atomic_int runs[MAX_TASKS];
@@ -32,7 +34,7 @@ static void count_task(void *context, size_t task, unsigned worker)
 static void *call_with_every_count(void *unused)
 {
     for (size_t count = 0; count <= MAX_TASKS; count++) {
-        struct tally tally = { 0 };
+        struct tally tally = {};
 
         parallel_for(count, count_task, &tally);
         for (size_t task = 0; task < MAX_TASKS; task++)
@@ -41,19 +43,19 @@ static void *call_with_every_count(void *unused)
     return unused;
 }
 
-int main(void)
+int main()
 {
     pthread_t callers[CALLERS];
 
-    call_with_every_count(NULL);
+    call_with_every_count(nullptr);
     CHECK(faults == 0);
 
     parallel_start(THREADS);
     CHECK(parallel_threads() == THREADS);
     for (int i = 0; i < CALLERS; i++)
-        CHECK(pthread_create(&callers[i], NULL, call_with_every_count, NULL) == 0);
+        CHECK(pthread_create(&callers[i], nullptr, call_with_every_count, nullptr) == 0);
     for (int i = 0; i < CALLERS; i++)
-        pthread_join(callers[i], NULL);
+        pthread_join(callers[i], nullptr);
     parallel_stop();
     CHECK(faults == 0);
     return check_status();

@@ -15,7 +15,7 @@ struct values {
 
 #define FIELD(field, kind) .name = #field, .type = (kind), .offset = offsetof(struct values, field)
 
-static const char *const colours[] = { "red", "green", NULL };
+static const char *const colours[] = { "red", "green", nullptr };
 static const struct param table[] = {
     { FIELD(width, PARAM_REAL), .min = -1, .max = 10 },
     { FIELD(count, PARAM_INTEGER), .min = 2, .max = 12, .preset = "4" },
@@ -34,7 +34,7 @@ static bool parses(const char *name, const char *text)
     return param_parse(params_find(table, name), text, &values, &err);
 }
 
-static void presets_fill_every_field_and_only_those_are_reported(void)
+static void presets_fill_every_field_and_only_those_are_reported()
 {
     json_t *object = json_object();
 
@@ -48,7 +48,7 @@ static void presets_fill_every_field_and_only_those_are_reported(void)
     json_decref(object);
 }
 
-static void good_values_are_stored(void)
+static void good_values_are_stored()
 {
     CHECK(parses("width", "-1") && values.width == -1);
     CHECK(parses("width", "2.5e-1") && values.width == 0.25);
@@ -61,7 +61,7 @@ static void good_values_are_stored(void)
     CHECK(parses("label", "a b") && strcmp(values.label, "a b") == 0);
 }
 
-static void bad_values_are_refused_by_name(void)
+static void bad_values_are_refused_by_name()
 {
     static const char *const bad[][2] = {
         { "width", "" },    { "width", "10.01" }, { "width", "nan" },  { "width", "inf" },
@@ -78,7 +78,7 @@ static void bad_values_are_refused_by_name(void)
     CHECK(!params_find(table, "widt"));
 }
 
-static void a_list_stays_within_its_buffer(void)
+static void a_list_stays_within_its_buffer()
 {
     char list[8] = "";
 
@@ -89,7 +89,7 @@ static void a_list_stays_within_its_buffer(void)
     CHECK(strlen(list) < sizeof list);
 }
 
-int main(void)
+int main()
 {
     presets_fill_every_field_and_only_those_are_reported();
     good_values_are_stored();

@@ -4,7 +4,7 @@
 
 static void blocks_wait_only_for_earlier_ones(struct relay relay, const int32_t n[3])
 {
-    struct relay_progress started[RELAY_MAX_GROUPS] = { 0 };
+    struct relay_progress started[RELAY_MAX_GROUPS] = {};
 
     CHECK(relay.groups <= RELAY_MAX_GROUPS);
     CHECK((relay.groups - 1) * relay.slices < n[2] && n[2] <= relay.groups * relay.slices);
@@ -26,7 +26,7 @@ static void blocks_wait_only_for_earlier_ones(struct relay relay, const int32_t 
 
 static void relays_of_this_size_are_sound(const int32_t n[3], size_t cache_bytes)
 {
-    static _Alignas(16) unsigned char memory[FUSED_TABLE_BYTES];
+    alignas(16) static unsigned char memory[FUSED_TABLE_BYTES];
     const struct fused_plan plan =
         fused_plan_make(n, &(struct fused_card){ 226 << 10, cache_bytes, cache_bytes >> 19 },
                         &(struct fft_tables){ .host = memory, .device = memory });
@@ -40,7 +40,7 @@ static void relays_of_this_size_are_sound(const int32_t n[3], size_t cache_bytes
     }
 }
 
-static void divisors_divide(void)
+static void divisors_divide()
 {
     for (int32_t value = 1; value < 1 << 20; value += 1 + value / 50) {
         const int32_t last_multiple = INT32_MAX / value * value;
@@ -53,7 +53,7 @@ static void divisors_divide(void)
     }
 }
 
-int main(void)
+int main()
 {
     static const int32_t sizes[][3] = { { 1, 1, 1 },      { 1, 1, 1024 },    { 1024, 1, 3 },
                                         { 64, 64, 64 },   { 197, 233, 189 }, { 240, 240, 155 },

@@ -2,7 +2,7 @@
 #include "base/volume.h"
 #include "tests/unit/check.h"
 
-static void sums_and_products_saturate(void)
+static void sums_and_products_saturate()
 {
     CHECK(size_add(SIZE_MAX - 3, 2) == SIZE_MAX - 1);
     CHECK(size_add(SIZE_MAX - 3, 5) == SIZE_MAX);
@@ -10,7 +10,7 @@ static void sums_and_products_saturate(void)
     CHECK(size_mul((size_t)1 << 32, (size_t)1 << 32) == SIZE_MAX);
 }
 
-static void rounding_up_does_not_wrap(void)
+static void rounding_up_does_not_wrap()
 {
     CHECK(size_round_up(0, 64) == 0);
     CHECK(size_round_up(64, 64) == 64);
@@ -19,7 +19,7 @@ static void rounding_up_does_not_wrap(void)
     CHECK(size_div_up(SIZE_MAX, 2) == (size_t)1 << 63);
 }
 
-static void results_are_counted_in_full(void)
+static void results_are_counted_in_full()
 {
     struct result result = { .n = { 2048, 2048, 1024 }, .frames = 2, .channels = 3, .type = RESULT_FLOAT16 };
 
@@ -31,7 +31,7 @@ static void results_are_counted_in_full(void)
     CHECK(result_bytes(&result) == SIZE_MAX);
 }
 
-int main(void)
+int main()
 {
     sums_and_products_saturate();
     rounding_up_does_not_wrap();

@@ -17,7 +17,7 @@ static void download(struct lane *lane, void *to, const void *from, size_t bytes
     memcpy(to, from, bytes);
 }
 
-static bool finish(struct lane *lane, struct error *err)
+[[nodiscard]] static bool finish(struct lane *lane, struct error *err)
 {
     lane->reported = *lane->report;
     return true;

@@ -8,7 +8,7 @@
 #include "base/size.h"
 #include "engine/cpu/line_fft.h"
 
-enum { MIN_TASK_BINS = 1 << 14 };
+constexpr int MIN_TASK_BINS = 1 << 14;
 
 struct transform {
     const struct plan *plan;

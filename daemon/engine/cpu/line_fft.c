@@ -10,12 +10,10 @@
 #include "base/size.h"
 #include "kernels/factoring.h"
 
-enum {
-    TILE_LINES = 16,         /* two cache lines of each row that a column crosses */
-    MAX_TILE_BINS = 1 << 15, /* longer lines come fewer at a time */
-    MAX_DIRECT_PRIME = 31,
-    MAX_CHIRP_LENGTH = 4096, /* so that a convolution stays in the cache */
-};
+constexpr int TILE_LINES = 16;         /* two cache lines of each row that a column crosses */
+constexpr int MAX_TILE_BINS = 1 << 15; /* longer lines come fewer at a time */
+constexpr int MAX_DIRECT_PRIME = 31;
+constexpr int MAX_CHIRP_LENGTH = 4096; /* so that a convolution stays in the cache */
 
 /* FFTW's planner is not thread-safe. */
 static pthread_mutex_t planner_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -76,8 +74,8 @@ bool line_fft_plan(struct line_fft *fft, int32_t n, size_t lines)
     pthread_mutex_lock(&planner_lock);
     for (int direction = FORWARD; direction <= INVERSE; direction++)
         fft->plans[direction] = fftwf_plan_many_dft(
-            1, &length, terms ? 1 : (int)lines, in, NULL, 1, stride, in + lines * stride, NULL, 1, stride,
-            direction == FORWARD ? FFTW_FORWARD : FFTW_BACKWARD, FFTW_ESTIMATE);
+            1, &length, terms ? 1 : (int)lines, in, nullptr, 1, stride, in + lines * stride, nullptr, 1,
+            stride, direction == FORWARD ? FFTW_FORWARD : FFTW_BACKWARD, FFTW_ESTIMATE);
     pthread_mutex_unlock(&planner_lock);
 
     bool planned = fft->plans[FORWARD] && fft->plans[INVERSE] &&

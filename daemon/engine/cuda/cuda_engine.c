@@ -7,8 +7,8 @@
 #include "kernels/cuda/fused.h"
 
 /* A short job is waited for on the spot. A longer one leaves the core to the transfers of other jobs. */
-static const double SPIN_SECONDS = 500e-6;
-static const double PEAK_SECONDS = 60;
+constexpr double SPIN_SECONDS = 500e-6;
+constexpr double PEAK_SECONDS = 60;
 
 static void note(struct lane *lane, cudaError_t status)
 {
@@ -58,7 +58,7 @@ static void trim(struct engine *engine)
     note_held_bytes(engine);
 }
 
-static bool allocate(struct lane *lane, size_t bytes, void **memory, struct error *err)
+[[nodiscard]] static bool allocate(struct lane *lane, size_t bytes, void **memory, struct error *err)
 {
     struct engine *engine = lane->engine;
     cudaError_t status = cudaSetDevice(engine->number);
@@ -97,7 +97,7 @@ static void copy(struct lane *lane, void *to, const void *from, size_t bytes)
 }
 
 /* Polls, because a wait inside CUDA would never return from a hung device. */
-static bool finish(struct lane *lane, struct error *err)
+[[nodiscard]] static bool finish(struct lane *lane, struct error *err)
 {
     struct stream *stream = stream_of(lane);
     double start = clock_seconds();
@@ -166,7 +166,7 @@ void cuda_touch(struct lane *lane, void *memory)
 #if FREQNORM_FAULTS
 static void break_device(struct lane *lane)
 {
-    cuda_touch(lane, NULL); /* an illegal address */
+    cuda_touch(lane, nullptr); /* an illegal address */
 }
 #endif
 

@@ -61,6 +61,6 @@ bool cuda_plan_make(struct engine *engine, struct plan *plan, struct error *err)
         return true;
     if (plan->fused)
         cuda_plan_free(engine, plan);
-    cuda_context_survives(err); /* if not, that is the cause to report */
+    (void)cuda_context_survives(err); /* if not, that is the cause to report */
     return false;
 }

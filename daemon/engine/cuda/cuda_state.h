@@ -26,14 +26,14 @@ static inline struct stream *stream_of(const struct lane *lane)
 extern const struct backend cuda_backend;
 
 /* False, with ERR_DEVICE_FAILED, if an error has ruined the context. */
-bool cuda_context_survives(struct error *err);
+[[nodiscard]] bool cuda_context_survives(struct error *err);
 
 /* True for cudaSuccess. */
-bool cuda_explain(cudaError_t status, struct error *err);
+[[nodiscard]] bool cuda_explain(cudaError_t status, struct error *err);
 
 /* Queues the least of kernels, on four bytes of zeros. */
 void cuda_touch(struct lane *lane, void *memory);
 
 void cuda_engine_stop(struct engine *engine);
-bool cuda_plan_make(struct engine *engine, struct plan *plan, struct error *err);
+[[nodiscard]] bool cuda_plan_make(struct engine *engine, struct plan *plan, struct error *err);
 void cuda_plan_free(struct engine *engine, struct plan *plan);

@@ -13,7 +13,7 @@
 #define CUFFT_CALLS(X) \
     X(Create)          \
     X(Destroy) X(SetAutoAllocation) X(MakePlanMany64) X(SetStream) X(SetWorkArea) X(ExecR2C) X(ExecC2R)
-#define DECLARE_CALL(name) __typeof__(cufft##name) *(name);
+#define DECLARE_CALL(name) typeof(cufft##name) *(name);
 #define FIND_CALL(name) &&(cufft.name = dlsym(library, "cufft" #name))
 
 static struct {
@@ -26,7 +26,7 @@ struct handles {
     int count;
 };
 
-static void open_library(void)
+static void open_library()
 {
     void *library = dlopen(LIBRARY_FILE(CUFFT_VER_MAJOR), RTLD_NOW);
 
@@ -53,7 +53,8 @@ static cufftResult add_handle(struct plan *plan, cufftType type)
 
     status = cufft.SetAutoAllocation(handle, 0);
     if (status == CUFFT_SUCCESS)
-        status = cufft.MakePlanMany64(handle, rank, sizes, NULL, 1, 0, NULL, 1, 0, type, 1, &work_bytes);
+        status =
+            cufft.MakePlanMany64(handle, rank, sizes, nullptr, 1, 0, nullptr, 1, 0, type, 1, &work_bytes);
     plan->work_bytes = size_max(plan->work_bytes, work_bytes);
     return status;
 }

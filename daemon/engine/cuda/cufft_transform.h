@@ -6,7 +6,7 @@
 #include "engine/backend.h"
 
 /* On the current device. Fails with ERR_DEVICE_FULL where the CPU might still do the job. */
-bool cufft_transform_plan(struct plan *plan, struct error *err);
+[[nodiscard]] bool cufft_transform_plan(struct plan *plan, struct error *err);
 void cufft_transform_free(struct plan *plan);
 
 cudaError_t cufft_transform_forward(const struct plan *plan, cudaStream_t stream, const float *volume,

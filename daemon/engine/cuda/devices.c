@@ -7,22 +7,22 @@
 
 #include "engine/cuda/cuda_engine.h"
 
-static bool has_device_node(void)
+static bool has_device_node()
 {
     glob_t nodes;
-    bool found = glob("/dev/nvidia[0-9]*", GLOB_NOSORT, NULL, &nodes) == 0;
+    bool found = glob("/dev/nvidia[0-9]*", GLOB_NOSORT, nullptr, &nodes) == 0;
 
     globfree(&nodes);
     return found;
 }
 
 /* A PCI device of NVIDIA's (vendor 10DE) that is a display controller (base class 03). */
-static bool has_card_on_bus(void)
+static bool has_card_on_bus()
 {
     glob_t aliases;
     bool found = false;
 
-    if (glob("/sys/bus/pci/devices/*/modalias", GLOB_NOSORT, NULL, &aliases) != 0)
+    if (glob("/sys/bus/pci/devices/*/modalias", GLOB_NOSORT, nullptr, &aliases) != 0)
         return false;
     for (size_t i = 0; i < aliases.gl_pathc && !found; i++) {
         FILE *file = fopen(aliases.gl_pathv[i], "re");

@@ -4,7 +4,9 @@
 
 #include "formats/gzip/split.h"
 
-enum { LOOK_AHEAD_BYTES = 16, MAX_HEADER_BYTES = 1024, ZLIB_AFTER_HEADER = 256 };
+constexpr int LOOK_AHEAD_BYTES = 16;
+constexpr int MAX_HEADER_BYTES = 1024;
+constexpr int ZLIB_AFTER_HEADER = 256;
 
 /* At least 57 of them. */
 static uint64_t bits_at(const unsigned char *stream, size_t bit)
@@ -46,7 +48,7 @@ static bool is_header(z_stream *checker, struct bytes stream, size_t bit)
 
 size_t deflate_find_block(struct bytes stream, size_t from_bit, size_t to_bit)
 {
-    z_stream checker = { 0 };
+    z_stream checker = {};
     size_t bit = from_bit;
 
     if (stream.size < LOOK_AHEAD_BYTES || inflateInit2(&checker, -MAX_WBITS) != Z_OK)

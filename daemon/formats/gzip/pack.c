@@ -7,10 +7,8 @@
 #include "base/parallel.h"
 #include "formats/gzip/gzip.h"
 
-enum {
-    CHUNK_BYTES = 256 << 10,
-    CHUNK_GROWTH_BYTES = 512, /* ample: at worst a chunk is stored, at 5 bytes for each 64 KiB */
-};
+constexpr int CHUNK_BYTES = 256 << 10;
+constexpr int CHUNK_GROWTH_BYTES = 512; /* ample: at worst a chunk is stored, at 5 bytes for each 64 KiB */
 
 struct chunk {
     struct bytes plain;
@@ -20,8 +18,8 @@ struct chunk {
 };
 
 struct deflater {
-    _Alignas(64) struct isal_zstream stream;
-    _Alignas(64) uint8_t level_buffer[ISAL_DEF_LVL1_DEFAULT];
+    alignas(64) struct isal_zstream stream;
+    alignas(64) uint8_t level_buffer[ISAL_DEF_LVL1_DEFAULT];
 };
 
 struct packing_job {

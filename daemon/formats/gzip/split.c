@@ -14,11 +14,9 @@
 
 #include "base/parallel.h"
 
-enum {
-    WINDOW_BYTES = 32 << 10,
-    STEP_BYTES = 256 << 10,
-    SEARCH_BYTES = 384 << 10, /* more than a block of zlib, libdeflate or ISA-L */
-};
+constexpr int WINDOW_BYTES = 32 << 10;
+constexpr int STEP_BYTES = 256 << 10;
+constexpr int SEARCH_BYTES = 384 << 10; /* more than a block of zlib, libdeflate or ISA-L */
 
 struct trailer {
     uint32_t crc, size;

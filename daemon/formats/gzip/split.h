@@ -1,8 +1,6 @@
 /* Unpacking one gzip member on many threads. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/size.h"
 
 /* What gzip_unpack() does, in up to `part_count` parts at once. Returns false, with any bytes in `memory`,

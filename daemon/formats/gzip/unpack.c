@@ -9,10 +9,12 @@
 #include "formats/gzip/split.h"
 
 /* ISA-L counts in 32 bits. */
-#define MAX_STEP_BYTES ((size_t)1 << 30)
+constexpr size_t MAX_STEP_BYTES = (size_t)1 << 30;
 
 /* Splitting costs two to three times the work of one pass, and half a millisecond for each part. */
-enum { MIN_SPLIT_PARTS = 6, MIN_SPLIT_BYTES = 1 << 20, MIN_PART_BYTES = 64 << 10 };
+constexpr int MIN_SPLIT_PARTS = 6;
+constexpr int MIN_SPLIT_BYTES = 1 << 20;
+constexpr int MIN_PART_BYTES = 64 << 10;
 
 struct unpacker {
     struct inflate_state state;
@@ -33,13 +35,13 @@ static void start_member(struct unpacker *unpacker, const unsigned char *start)
     unpacker->state.next_in = (uint8_t *)start;
 }
 
-static struct unpacker *unpacker_create(struct bytes packed, struct error *err)
+[[nodiscard]] static struct unpacker *unpacker_create(struct bytes packed, struct error *err)
 {
     struct unpacker *unpacker = malloc(sizeof *unpacker);
 
     if (!unpacker) {
         error_set(err, ERR_INTERNAL, "out of memory");
-        return NULL;
+        return nullptr;
     }
     unpacker->end = packed.data + packed.size;
     unpacker->finished = false;
@@ -62,8 +64,8 @@ static void finish_member(struct unpacker *unpacker)
 }
 
 /* Unpacks `size` bytes, or fewer at the end of the file; with no `memory`, only counts them. */
-static bool unpack(struct unpacker *unpacker, unsigned char *memory, size_t size, size_t *done,
-                   struct error *err)
+[[nodiscard]] static bool unpack(struct unpacker *unpacker, unsigned char *memory, size_t size, size_t *done,
+                                 struct error *err)
 {
     struct inflate_state *state = &unpacker->state;
 
@@ -87,8 +89,8 @@ static bool unpack(struct unpacker *unpacker, unsigned char *memory, size_t size
     return true;
 }
 
-static bool unpack_start(struct bytes packed, unsigned char *memory, size_t size, size_t *done,
-                         struct error *err)
+[[nodiscard]] static bool unpack_start(struct bytes packed, unsigned char *memory, size_t size, size_t *done,
+                                       struct error *err)
 {
     struct unpacker *unpacker = unpacker_create(packed, err);
     bool ok = unpacker && unpack(unpacker, memory, size, done, err);
@@ -109,7 +111,7 @@ bool gzip_measure(struct bytes packed, size_t max_bytes, size_t *size, struct er
     size_t limit = max_bytes ? max_bytes : SIZE_MAX;
     size_t found;
 
-    if (!unpack_start(packed, NULL, size_add(limit, 1), &found, err))
+    if (!unpack_start(packed, nullptr, size_add(limit, 1), &found, err))
         return false;
     if (found > limit)
         return fail(err, ERR_TOO_LARGE, "the gzip data unpacks to more than the %zu bytes allowed", limit);
@@ -117,14 +119,14 @@ bool gzip_measure(struct bytes packed, size_t max_bytes, size_t *size, struct er
     return true;
 }
 
-static bool unpack_in_one_pass(struct bytes packed, size_t skip_bytes, unsigned char *memory, size_t size,
-                               size_t padding_bytes, struct error *err)
+[[nodiscard]] static bool unpack_in_one_pass(struct bytes packed, size_t skip_bytes, unsigned char *memory,
+                                             size_t size, size_t padding_bytes, struct error *err)
 {
     struct unpacker *unpacker = unpacker_create(packed, err);
     size_t skipped, unpacked, extra;
-    bool ok = unpacker && unpack(unpacker, NULL, skip_bytes, &skipped, err) &&
+    bool ok = unpacker && unpack(unpacker, nullptr, skip_bytes, &skipped, err) &&
               unpack(unpacker, memory, size, &unpacked, err) &&
-              unpack(unpacker, NULL, padding_bytes + 1, &extra, err);
+              unpack(unpacker, nullptr, padding_bytes + 1, &extra, err);
 
     free(unpacker);
     if (!ok)

@@ -4,19 +4,17 @@
 #include "formats/codec.h"
 #include "formats/field.h"
 
-enum {
-    EXTENSION_FLAG_BYTES = 4,
-    NIFTI1_BYTES = 348,
-    NIFTI2_BYTES = 540,
-    DT_FLOAT32 = 16,
-    DT_COMPLEX64 = 32,
-    DT_COMPLEX128 = 1792,
-    DT_COMPLEX256 = 2048,
-    XFORM_SCANNER = 1,
-    XFORM_ALIGNED = 2,
-    SPACE_UNIT_BITS = 0x07,
-    TIME_UNIT_SHIFT = 3,
-};
+constexpr int EXTENSION_FLAG_BYTES = 4;
+constexpr int NIFTI1_BYTES = 348;
+constexpr int NIFTI2_BYTES = 540;
+constexpr int DT_FLOAT32 = 16;
+constexpr int DT_COMPLEX64 = 32;
+constexpr int DT_COMPLEX128 = 1792;
+constexpr int DT_COMPLEX256 = 2048;
+constexpr int XFORM_SCANNER = 1;
+constexpr int XFORM_ALIGNED = 2;
+constexpr int SPACE_UNIT_BITS = 0x07;
+constexpr int TIME_UNIT_SHIFT = 3;
 
 struct nifti_version {
     int number;
@@ -35,5 +33,5 @@ extern const enum length_unit nifti_space_units[8];
 extern const double nifti_unit_seconds[8];
 
 bool nifti_recognise(struct bytes start);
-bool nifti_parse(struct reading *reading, struct bytes file, struct error *err);
+[[nodiscard]] bool nifti_parse(struct reading *reading, struct bytes file, struct error *err);
 void nifti_write(struct writing *writing, const struct draft *draft);

@@ -7,7 +7,7 @@ static const struct nifti_version *version_of(struct bytes file)
 {
     if (BYTES_MATCH(file, nifti2.magic_offset, "n+2\0"))
         return &nifti2;
-    return BYTES_MATCH(file, nifti1.magic_offset, "n+1\0") ? &nifti1 : NULL;
+    return BYTES_MATCH(file, nifti1.magic_offset, "n+1\0") ? &nifti1 : nullptr;
 }
 
 static bool starts_with_header_size(struct bytes file, bool swapped, size_t header_bytes)
@@ -25,7 +25,7 @@ bool nifti_recognise(struct bytes start)
     return version_of(start) || cut_before_magic;
 }
 
-static bool parse_type(int datatype, struct volume *volume, size_t *colours, struct error *err)
+[[nodiscard]] static bool parse_type(int datatype, struct volume *volume, size_t *colours, struct error *err)
 {
     static const struct {
         int code;

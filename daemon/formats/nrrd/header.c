@@ -29,7 +29,7 @@ bool nrrd_next_line(struct bytes *rest, struct bytes *line)
 
     *line = trimmed(rest->data, rest->data + used);
     *rest = (struct bytes){ rest->data + used, rest->size - used };
-    return line_end != NULL;
+    return line_end != nullptr;
 }
 
 /* Letter case and spaces do not count: "byte skip" is also "ByteSkip". */
@@ -43,7 +43,7 @@ static bool is_named(struct bytes text, const char *name)
     return *name == '\0';
 }
 
-static bool read_field(struct nrrd_header *header, struct bytes line, struct error *err)
+[[nodiscard]] static bool read_field(struct nrrd_header *header, struct bytes line, struct error *err)
 {
     const unsigned char *colon = memchr(line.data, ':', line.size), *end = line.data + line.size;
 
@@ -107,9 +107,9 @@ bool nrrd_split(const struct nrrd_header *header, enum nrrd_field field, size_t 
 
     memset(items, 0, sizeof *items);
     for (; *at && items->count < MAX_FILE_AXES; at += strspn(at, " \t")) {
-        const char *closing = *at == '(' ? ")" : *at == '"' ? "\"" : NULL;
+        const char *closing = *at == '(' ? ")" : *at == '"' ? "\"" : nullptr;
 
-        at += closing != NULL;
+        at += closing != nullptr;
         size_t length = strcspn(at, closing ? closing : " \t");
         if (length >= sizeof items->text[0])
             return nrrd_refuse(header, field, "shorter values", err);

@@ -41,22 +41,22 @@ extern const char *const nrrd_space_names[WORLD_UNNAMED + 1];
 bool nrrd_recognise(struct bytes start);
 
 /* Moves `rest` past the header. */
-bool nrrd_header_read(struct nrrd_header *header, struct bytes *rest, struct error *err);
+[[nodiscard]] bool nrrd_header_read(struct nrrd_header *header, struct bytes *rest, struct error *err);
 
 /* Moves `rest` past a line, and returns false if that has no end. */
 bool nrrd_next_line(struct bytes *rest, struct bytes *line);
 
 /* An absent field has no items. Otherwise there must be `count`, unless that is 0. */
-bool nrrd_split(const struct nrrd_header *header, enum nrrd_field field, size_t count,
-                struct nrrd_items *items, struct error *err);
+[[nodiscard]] bool nrrd_split(const struct nrrd_header *header, enum nrrd_field field, size_t count,
+                              struct nrrd_items *items, struct error *err);
 
 /* Fails with a message that quotes the field and says what it should be. */
-bool nrrd_refuse(const struct nrrd_header *header, enum nrrd_field field, const char *expected,
-                 struct error *err);
+[[nodiscard]] bool nrrd_refuse(const struct nrrd_header *header, enum nrrd_field field, const char *expected,
+                               struct error *err);
 
 /* Given the axes' lengths, finds their roles and the geometry. */
-bool nrrd_parse_space(const struct nrrd_header *header, enum frame_axis frame_axis, struct file_axis *axes,
-                      struct geometry *geometry, struct error *err);
+[[nodiscard]] bool nrrd_parse_space(const struct nrrd_header *header, enum frame_axis frame_axis,
+                                    struct file_axis *axes, struct geometry *geometry, struct error *err);
 
-bool nrrd_parse(struct reading *reading, struct bytes file, struct error *err);
+[[nodiscard]] bool nrrd_parse(struct reading *reading, struct bytes file, struct error *err);
 void nrrd_write(struct writing *writing, const struct draft *draft);

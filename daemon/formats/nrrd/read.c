@@ -20,9 +20,9 @@ static const char *const type_spellings[SAMPLE_TYPE_COUNT] = {
     [SAMPLE_F64] = "double,float64,",
 };
 
-static const char *const encoding_spellings[] = {
-    [ENCODING_RAW] = "raw,", [ENCODING_GZIP] = "gzip,gz,", [ENCODING_TEXT] = "ascii,text,txt,"
-};
+static const char *const encoding_spellings[] = { [ENCODING_RAW] = "raw,",
+                                                  [ENCODING_GZIP] = "gzip,gz,",
+                                                  [ENCODING_TEXT] = "ascii,text,txt," };
 
 /* An absent field is 0. */
 static bool parse_count(const char *text, size_t *count)
@@ -33,7 +33,8 @@ static bool parse_count(const char *text, size_t *count)
     return *end == '\0' && *text != '-';
 }
 
-static bool parse_storage(const struct nrrd_header *header, struct reading *reading, struct error *err)
+[[nodiscard]] static bool parse_storage(const struct nrrd_header *header, struct reading *reading,
+                                        struct error *err)
 {
     struct volume *volume = &reading->volume;
     const char *endian = header->values[NRRD_ENDIAN];
@@ -63,7 +64,7 @@ static bool parse_storage(const struct nrrd_header *header, struct reading *read
     return true;
 }
 
-static bool parse_sizes(struct nrrd_header *header, struct file_axis *axes, struct error *err)
+[[nodiscard]] static bool parse_sizes(struct nrrd_header *header, struct file_axis *axes, struct error *err)
 {
     struct nrrd_items sizes;
 
@@ -79,7 +80,7 @@ static bool parse_sizes(struct nrrd_header *header, struct file_axis *axes, stru
 }
 
 /* `byte skip: -1` puts the voxels at the end. */
-static bool skip_to_last_bytes(struct reading *reading, struct error *err)
+[[nodiscard]] static bool skip_to_last_bytes(struct reading *reading, struct error *err)
 {
     struct layout *layout = &reading->layout;
     size_t size = layout->source.size;
@@ -92,7 +93,8 @@ static bool skip_to_last_bytes(struct reading *reading, struct error *err)
 }
 
 /* Lines are skipped in the file; bytes after unpacking. */
-static bool find_voxels(const struct nrrd_header *header, struct reading *reading, struct error *err)
+[[nodiscard]] static bool find_voxels(const struct nrrd_header *header, struct reading *reading,
+                                      struct error *err)
 {
     struct layout *layout = &reading->layout;
     struct bytes *source = &layout->source, line;

@@ -53,7 +53,8 @@ static bool parse_vector(const char *text, size_t max_count, double *vector)
     return false;
 }
 
-static bool gather_facts(const struct nrrd_header *header, struct axis_facts *facts, struct error *err)
+[[nodiscard]] static bool gather_facts(const struct nrrd_header *header, struct axis_facts *facts,
+                                       struct error *err)
 {
     static const char *const spatial_kinds = "domain,space,none,???,,";
     struct nrrd_items directions, spacings, kinds, units;
@@ -112,7 +113,8 @@ static void assign_roles(const struct axis_facts *facts, size_t count, enum fram
             axes[i].role = role++;
 }
 
-static bool parse_origin(const struct nrrd_header *header, struct geometry *geometry, struct error *err)
+[[nodiscard]] static bool parse_origin(const struct nrrd_header *header, struct geometry *geometry,
+                                       struct error *err)
 {
     struct nrrd_items origin;
 
@@ -125,9 +127,9 @@ static bool parse_origin(const struct nrrd_header *header, struct geometry *geom
 bool nrrd_parse_space(const struct nrrd_header *header, enum frame_axis frame_axis, struct file_axis *axes,
                       struct geometry *geometry, struct error *err)
 {
-    struct axis_facts facts[MAX_FILE_AXES] = { 0 };
+    struct axis_facts facts[MAX_FILE_AXES] = {};
     struct nrrd_items space_units;
-    double step[3][3] = { 0 };
+    double step[3][3] = {};
     enum length_unit units[3] = { UNIT_UNKNOWN };
 
     if (!gather_facts(header, facts, err) || !nrrd_split(header, NRRD_SPACE_UNITS, 0, &space_units, err) ||

@@ -19,7 +19,7 @@ bool canvas_no_memory(struct error *err)
 
 bool canvas_create(struct canvas *canvas, int width, int height)
 {
-    *canvas = (struct canvas){ width, height, 1 + (size_t)width * sizeof(struct rgb), NULL };
+    *canvas = (struct canvas){ width, height, 1 + (size_t)width * sizeof(struct rgb), nullptr };
     canvas->rows = malloc(canvas->row_bytes * (size_t)height);
     if (!canvas->rows)
         return false;

@@ -5,7 +5,10 @@
 #include "base/size.h"
 
 /* Colours are 0xRRGGBB. */
-enum { COLOUR_PAPER = 0x1b1f27, COLOUR_RULE = 0x343b48, COLOUR_FAINT = 0xa3adbd, COLOUR_INK = 0xf0f3f8 };
+constexpr int COLOUR_PAPER = 0x1b1f27;
+constexpr int COLOUR_RULE = 0x343b48;
+constexpr int COLOUR_FAINT = 0xa3adbd;
+constexpr int COLOUR_INK = 0xf0f3f8;
 
 struct rgb {
     unsigned char red, green, blue;
@@ -36,7 +39,7 @@ struct rgb rgb_mix(struct rgb from, struct rgb to, double share);
 
 /* False if memory is short; canvas_no_memory() says so, and is false too. */
 bool canvas_create(struct canvas *canvas, int width, int height);
-bool canvas_no_memory(struct error *err);
+[[nodiscard]] bool canvas_no_memory(struct error *err);
 
 void canvas_fill(struct canvas *canvas, int left, int top, int width, int height, struct rgb colour);
 
@@ -45,4 +48,4 @@ void canvas_line(struct canvas *canvas, struct point from, struct point to, doub
                  uint32_t colour);
 
 /* Encodes the canvas (png.c), and frees it even if that fails. */
-bool canvas_finish(struct canvas *canvas, struct bytes *png, struct error *err);
+[[nodiscard]] bool canvas_finish(struct canvas *canvas, struct bytes *png, struct error *err);

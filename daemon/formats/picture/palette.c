@@ -4,10 +4,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MAX_WINDOW_SAMPLES = 8191 };
+constexpr int MAX_WINDOW_SAMPLES = 8191;
 
 /* If the percentiles span less than this share of the range, a few points are all that there is to see. */
-static const double ROUNDING_NOISE = 1e-5;
+constexpr double ROUNDING_NOISE = 1e-5;
 
 const char *const window_rule_names[] = { "both_ends", "symmetric", "from_zero", "zero_to_pi", "decades" };
 

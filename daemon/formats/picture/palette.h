@@ -12,7 +12,7 @@ enum window_rule {
     WINDOW_DECADES, /* both ends of a logarithm, at least 1 apart, so that a flat spectrum looks flat */
 };
 
-enum { PALETTE_STOPS = 5 };
+constexpr int PALETTE_STOPS = 5;
 
 struct palette {
     enum window_rule window;

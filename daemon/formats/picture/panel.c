@@ -6,7 +6,10 @@
 
 #include "kernels/half.h"
 
-enum { MIN_SIDE = 12, MIN_LONG_SIDE = 24, LINE_HEIGHT = 48, MAX_VALUES_PER_PIXEL = 2 };
+constexpr int MIN_SIDE = 12;
+constexpr int MIN_LONG_SIDE = 24;
+constexpr int LINE_HEIGHT = 48;
+constexpr int MAX_VALUES_PER_PIXEL = 2;
 
 static double cosine_between(const struct geometry *geometry, int a, int b)
 {

@@ -3,8 +3,9 @@
 
 #include "formats/picture/palette.h"
 
-enum { MAX_PANELS = 3, MAX_PANEL_SIDE = 512 };
-enum { PANEL_LEVELS = 511 }; /* odd, so that 0 has the middle of a symmetric window */
+constexpr int MAX_PANELS = 3;
+constexpr int MAX_PANEL_SIDE = 512;
+constexpr int PANEL_LEVELS = 511; /* odd, so that 0 has the middle of a symmetric window */
 
 struct panel {
     int across, up, fixed; /* axes of the volume */

@@ -8,7 +8,7 @@
 
 /* The three middle slices of each channel of the first frame. The picture's size, and the time that it takes,
  * are bounded whatever the volume's. */
-bool picture_of_result(const struct result *result, struct bytes *png, struct error *err);
+[[nodiscard]] bool picture_of_result(const struct result *result, struct bytes *png, struct error *err);
 
 /* A plot of the JSON reply of `spectrum` or `fsc`; of its first frame, if it has several. */
-bool picture_of_table(const json_t *table, struct bytes *png, struct error *err);
+[[nodiscard]] bool picture_of_table(const json_t *table, struct bytes *png, struct error *err);

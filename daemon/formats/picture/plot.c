@@ -7,11 +7,18 @@
 #include "formats/picture/text.h"
 
 /* Pixels: the picture, and the edges of the plot in it. */
-enum { WIDTH = 900, HEIGHT = 540, LEFT = 76, RIGHT = 868, TOP = 56, BOTTOM = 474 };
-enum { COLOUR_CURVE = 0x5cc8ff, COLOUR_THRESHOLD = 0xffb35c };
-enum { MOST_TICKS = 10, DASH = 6 };
+constexpr int WIDTH = 900;
+constexpr int HEIGHT = 540;
+constexpr int LEFT = 76;
+constexpr int RIGHT = 868;
+constexpr int TOP = 56;
+constexpr int BOTTOM = 474;
+constexpr int COLOUR_CURVE = 0x5cc8ff;
+constexpr int COLOUR_THRESHOLD = 0xffb35c;
+constexpr int MOST_TICKS = 10;
+constexpr int DASH = 6;
 
-static const double LEAST_FILL = 0.05;
+constexpr double LEAST_FILL = 0.05;
 
 struct axis {
     double low, high, tick;
@@ -147,7 +154,7 @@ static void draw_curve(struct plot *plot)
 static void draw_threshold(struct plot *plot, const char *level, const json_t *resolution)
 {
     struct text_style style = TEXT_NOTE(TEXT_RIGHT);
-    double threshold = strtod(level, NULL), y = place(plot, 0, threshold).y;
+    double threshold = strtod(level, nullptr), y = place(plot, 0, threshold).y;
     struct point label = { RIGHT - 6, y - 8 };
 
     style.colour = COLOUR_THRESHOLD;
@@ -173,8 +180,8 @@ bool picture_of_table(const json_t *table, struct bytes *png, struct error *err)
     struct plot plot = { .frequencies = json_object_get(shown, "frequency"),
                          .values = power ? power : json_object_get(shown, "correlation"),
                          .shells = shells_worth_drawing(json_object_get(shown, "count")),
-                         .is_power = power != NULL,
-                         .unit = unit && strcmp(unit, unit_name(UNIT_UNKNOWN)) != 0 ? unit : NULL };
+                         .is_power = power != nullptr,
+                         .unit = unit && strcmp(unit, unit_name(UNIT_UNKNOWN)) != 0 ? unit : nullptr };
 
     if (!plot.values)
         return fail(err, ERR_BAD_PARAMETER, "this table has no plot; ask for format=json");

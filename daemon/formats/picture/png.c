@@ -7,7 +7,10 @@
 
 #include "formats/picture/canvas.h"
 
-enum { CHUNK_HEAD_BYTES = 8, CHUNK_TAIL_BYTES = 4, IHDR_BYTES = 13, SPARE_BYTES = 1024 };
+constexpr int CHUNK_HEAD_BYTES = 8;
+constexpr int CHUNK_TAIL_BYTES = 4;
+constexpr int IHDR_BYTES = 13;
+constexpr int SPARE_BYTES = 1024;
 
 static const unsigned char signature[] = { 0x89, 'P', 'N', 'G', '\r', '\n', 0x1a, '\n' };
 /* 8 bits a sample, RGB, deflate, the standard filters, not interlaced. */

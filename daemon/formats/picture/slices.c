@@ -8,19 +8,17 @@
 #include "formats/picture/text.h"
 
 /* Pixels. */
-enum {
-    MARGIN = 16,
-    GAP = 8,
-    TITLE_HEIGHT = 26,
-    CAPTION_HEIGHT = 20,
-    CAPTION_WIDTH = 132,
-    BAR_WIDTH = 12,
-    BAR_LABEL_WIDTH = 84,
-    MIN_BAR_HEIGHT = 48,
-    FOOTER_HEIGHT = 12,
-    MIN_WIDTH = 640,
-    MAX_WIDTH = 1400,
-};
+constexpr int MARGIN = 16;
+constexpr int GAP = 8;
+constexpr int TITLE_HEIGHT = 26;
+constexpr int CAPTION_HEIGHT = 20;
+constexpr int CAPTION_WIDTH = 132;
+constexpr int BAR_WIDTH = 12;
+constexpr int BAR_LABEL_WIDTH = 84;
+constexpr int MIN_BAR_HEIGHT = 48;
+constexpr int FOOTER_HEIGHT = 12;
+constexpr int MIN_WIDTH = 640;
+constexpr int MAX_WIDTH = 1400;
 
 struct layout {
     struct panel panels[MAX_PANELS];

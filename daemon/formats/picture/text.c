@@ -60,9 +60,12 @@ static const char *const glyphs[128] = {
     [3] = "2822 042244",
 };
 
-enum { BASELINE = 2, DIGIT_HEIGHT = 6, LETTER_GAP = 2, CURVE_STEPS = 4 };
+constexpr int BASELINE = 2;
+constexpr int DIGIT_HEIGHT = 6;
+constexpr int LETTER_GAP = 2;
+constexpr int CURVE_STEPS = 4;
 
-static const double X_UNIT = 0.86; /* of the y unit */
+constexpr double X_UNIT = 0.86; /* of the y unit */
 
 static const char *glyph_of(char letter)
 {

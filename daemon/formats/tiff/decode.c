@@ -41,7 +41,7 @@ static bool read_block(TIFF *tiff, uint32_t block, unsigned char *out, size_t si
                                                                             (tmsize_t)size) == (tmsize_t)size;
 }
 
-/* `buffer` is NULL where the blocks are whole rows of whole bytes, which are decoded into their place. */
+/* `buffer` is nullptr where the blocks are whole rows of whole bytes, which are decoded into their place. */
 static bool decode_block(TIFF *tiff, const struct tiff_shape *shape, const struct tiff_blocks *blocks,
                          uint32_t block, unsigned char *buffer, unsigned char *page)
 {
@@ -66,8 +66,8 @@ static bool decode_block(TIFF *tiff, const struct tiff_shape *shape, const struc
     return true;
 }
 
-static bool decode_page(const struct decoding *decoding, struct tiff_source *source, size_t index,
-                        struct error *err)
+[[nodiscard]] static bool decode_page(const struct decoding *decoding, struct tiff_source *source,
+                                      size_t index, struct error *err)
 {
     const struct tiff_stack *stack = decoding->stack;
 
@@ -84,7 +84,7 @@ static bool decode_page(const struct decoding *decoding, struct tiff_source *sou
     if (blocks.count == 0)
         return tiff_source_fail(source, err);
     bool needs_buffer = TIFFIsTiled(tiff) || stack->shape.bits % 8 != 0, ok = true;
-    unsigned char *buffer = needs_buffer ? malloc(blocks.row_bytes * blocks.height) : NULL;
+    unsigned char *buffer = needs_buffer ? malloc(blocks.row_bytes * blocks.height) : nullptr;
     if (needs_buffer && !buffer)
         return fail(err, ERR_INTERNAL, "out of memory");
     for (uint32_t block = 0; ok && block < blocks.count; block++)

@@ -56,7 +56,7 @@ static double number_of(const char *text, const char *key, size_t index)
 {
     struct word item = item_of(text, key, index);
 
-    return strtod(item.text, NULL);
+    return strtod(item.text, nullptr);
 }
 
 /* At least 1. */
@@ -64,7 +64,7 @@ static size_t count_of(const char *text, const char *key, size_t index)
 {
     struct word item = item_of(text, key, index);
 
-    return size_max(strtoull(item.text, NULL, 10), 1);
+    return size_max(strtoull(item.text, nullptr, 10), 1);
 }
 
 static enum length_unit unit_of(const char *text, const char *key, size_t index, enum length_unit otherwise)
@@ -100,7 +100,7 @@ static void add_hyperstack_axes(struct tiff_description *description, const char
 static void take_imagej2_axes(struct tiff_description *description, const char *text)
 {
     static const char *const spatial_labels[] = { "X,", "Y,", "Z," };
-    struct tiff_description listed = { 0 };
+    struct tiff_description listed = {};
     bool past_page = false;
 
     for (size_t i = 0; i < MAX_FILE_AXES; i++) {
@@ -129,7 +129,7 @@ void description_of_imagej(struct tiff_description *description, const char *tex
     struct word time_unit = item_of(text, "tunit", 0);
 
     add_hyperstack_axes(description, text, stack);
-    description->names_unit = strstr(text, "\nunit=") != NULL;
+    description->names_unit = strstr(text, "\nunit=") != nullptr;
     description->units[0] = unit_of(text, "unit", 0, UNIT_UNKNOWN);
     description->units[1] = unit_of(text, "yunit", 0, description->units[0]);
     description->units[2] = unit_of(text, "zunit", 0, description->units[0]);
@@ -150,7 +150,7 @@ static void add_array_axes(struct tiff_description *description, const json_t *s
     size_t page_values = size_mul((size_t)page->width * page->height, page->samples), values = 1;
     size_t count = json_array_size(shape);
     bool named = letters && strlen(letters) == count;
-    struct tiff_description whole = { 0 };
+    struct tiff_description whole = {};
 
     for (size_t i = count; i-- > 0;) {
         size_t length = size_max((size_t)json_integer_value(json_array_get(shape, i)), 1);
@@ -173,13 +173,13 @@ static void add_array_axes(struct tiff_description *description, const json_t *s
 void description_of_tifffile(struct tiff_description *description, const char *text,
                              const struct tiff_stack *stack)
 {
-    json_t *object = json_loads(text, 0, NULL);
+    json_t *object = json_loads(text, 0, nullptr);
     const char *unit = json_string_value(json_object_get(object, "unit"));
 
     add_array_axes(description, json_object_get(object, "shape"),
                    json_string_value(json_object_get(object, "axes")), &stack->shape);
     description->spacing[2] = json_number_value(json_object_get(object, "spacing"));
-    description->names_unit = unit != NULL;
+    description->names_unit = unit != nullptr;
     for (int axis = 0; unit && axis < 3; axis++)
         description->units[axis] = unit_of_text(unit);
     json_decref(object);

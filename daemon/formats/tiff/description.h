@@ -3,7 +3,7 @@
 
 #include "formats/tiff/tiff.h"
 
-enum { MAX_PAGE_AXES = 8 };
+constexpr int MAX_PAGE_AXES = 8;
 
 /* Starts zeroed, which is a stack of slices of unknown size. */
 struct tiff_description {
@@ -33,5 +33,5 @@ void description_of_tifffile(struct tiff_description *description, const char *t
                              const struct tiff_stack *stack);
 
 /* Also puts the pages into the order that the description gives. */
-bool description_of_ome(struct tiff_description *description, const char *text, struct tiff_stack *stack,
-                        struct error *err);
+[[nodiscard]] bool description_of_ome(struct tiff_description *description, const char *text,
+                                      struct tiff_stack *stack, struct error *err);

@@ -9,7 +9,9 @@
 #include "formats/spelling.h"
 #include "formats/tiff/source.h"
 
-enum { TAG_METAMORPH_PLANES = 33629, TAG_ZEISS_LSM = 34412, LSM_BYTES_USED = 64 };
+constexpr int TAG_METAMORPH_PLANES = 33629;
+constexpr int TAG_ZEISS_LSM = 34412;
+constexpr int LSM_BYTES_USED = 64;
 
 /* The number of values of a tag that libtiff does not know, or 0. */
 static size_t private_tag(TIFF *tiff, uint32_t tag, const unsigned char **values)
@@ -39,7 +41,7 @@ bool tiff_describe(TIFF *tiff, struct tiff_stack *stack, struct tiff_description
                    struct error *err)
 {
     const char *text = "";
-    const unsigned char *values = NULL;
+    const unsigned char *values = nullptr;
 
     TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text);
     if (text_starts_with(text, "ImageJ=") || text_starts_with(text, "SCIFIO="))
@@ -88,7 +90,7 @@ static void take_resolution_tags(TIFF *tiff, struct tiff_description *descriptio
  * give dz in. */
 static void assume_z_spacing(struct geometry *geometry)
 {
-    static const double MOST_PLAUSIBLE_RATIO = 20;
+    constexpr double MOST_PLAUSIBLE_RATIO = 20;
     double pixel = fmax(geometry_spacing(geometry, 0), geometry_spacing(geometry, 1));
 
     if (fmax(pixel, 1 / pixel) <= MOST_PLAUSIBLE_RATIO)

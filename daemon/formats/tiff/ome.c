@@ -27,7 +27,7 @@ static const char *attribute(const char **attributes, const char *name, const ch
 
 static size_t count_attribute(const char **attributes, const char *name, const char *otherwise)
 {
-    return strtoull(attribute(attributes, name, otherwise), NULL, 10);
+    return strtoull(attribute(attributes, name, otherwise), nullptr, 10);
 }
 
 static void stop(struct ome *ome, const char *fault)
@@ -42,11 +42,11 @@ static void take_sizes(struct tiff_description *description, const char **attrib
     static const char *const units[] = { "PhysicalSizeXUnit", "PhysicalSizeYUnit", "PhysicalSizeZUnit" };
 
     for (int axis = 0; axis < 3; axis++) {
-        description->spacing[axis] = strtod(attribute(attributes, sizes[axis], ""), NULL);
+        description->spacing[axis] = strtod(attribute(attributes, sizes[axis], ""), nullptr);
         if (description->spacing[axis] != 0)
             description->units[axis] = unit_of_text(attribute(attributes, units[axis], "um"));
     }
-    description->frame_step = strtod(attribute(attributes, "TimeIncrement", ""), NULL);
+    description->frame_step = strtod(attribute(attributes, "TimeIncrement", ""), nullptr);
     description->frame_unit_seconds = unit_seconds_of_text(attribute(attributes, "TimeIncrementUnit", "s"));
 }
 
@@ -55,7 +55,7 @@ static void take_pixels(struct ome *ome, const char **attributes)
     static const char letters[] = "ZCT";
     static const char *const sizes[] = { "SizeZ", "SizeC", "SizeT" };
     const char *order = attribute(attributes, "DimensionOrder", "XYZCT");
-    struct tiff_description image = { 0 };
+    struct tiff_description image = {};
 
     if (strlen(order) != 5 || !strchr(order + 2, 'Z') || !strchr(order + 2, 'C') || !strchr(order + 2, 'T')) {
         stop(ome, "its DimensionOrder is not valid");
@@ -86,7 +86,7 @@ static void take_tiff_data(struct ome *ome, const char **attributes)
     size_t pages = ome->stack->page_count, page = count_attribute(attributes, "IFD", "0");
     size_t plane = size_mul(ome->images - 1, ome->image_planes), count = ome->image_planes;
 
-    if (attribute(attributes, "IFD", NULL) || attribute(attributes, "PlaneCount", NULL))
+    if (attribute(attributes, "IFD", nullptr) || attribute(attributes, "PlaneCount", nullptr))
         count = count_attribute(attributes, "PlaneCount", attribute(attributes, "NumPlanes", "1"));
     for (int axis = 0; axis < 3; axis++)
         plane = size_add(plane,
@@ -120,7 +120,7 @@ static void refuse_doctype(void *context, const char *name, const char *system, 
     stop(context, "it has a DOCTYPE");
 }
 
-static bool parse(struct ome *ome, const char *text, struct error *err)
+[[nodiscard]] static bool parse(struct ome *ome, const char *text, struct error *err)
 {
     memcpy(ome->by_plane, ome->stack->pages, ome->stack->page_count * sizeof *ome->by_plane);
     XML_SetUserData(ome->parser, ome);
@@ -138,7 +138,7 @@ bool description_of_ome(struct tiff_description *description, const char *text, 
                         struct error *err)
 {
     struct ome ome = {
-        .parser = XML_ParserCreate(NULL),
+        .parser = XML_ParserCreate(nullptr),
         .description = description,
         .stack = stack,
         .by_plane = calloc(stack->page_count, sizeof *ome.by_plane),

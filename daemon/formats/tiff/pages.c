@@ -29,8 +29,8 @@ static size_t max_ratio(uint16_t compression)
     }
 }
 
-static bool check_storage(TIFF *tiff, const struct tiff_stack *stack, struct tiff_blocks blocks,
-                          struct error *err)
+[[nodiscard]] static bool check_storage(TIFF *tiff, const struct tiff_stack *stack, struct tiff_blocks blocks,
+                                        struct error *err)
 {
     uint16_t compression = tiff_short_tag(tiff, TIFFTAG_COMPRESSION);
     uint32_t depth = 1, tile_depth = 1;
@@ -54,8 +54,8 @@ static bool check_storage(TIFF *tiff, const struct tiff_stack *stack, struct tif
 }
 
 /* Gives the offset of pixels that lie plain and in one run, or else 0. */
-static bool locate_pixels(struct tiff_source *source, const struct tiff_shape *shape,
-                          struct tiff_blocks blocks, size_t *offset, struct error *err)
+[[nodiscard]] static bool locate_pixels(struct tiff_source *source, const struct tiff_shape *shape,
+                                        struct tiff_blocks blocks, size_t *offset, struct error *err)
 {
     TIFF *tiff = source->tiff;
     bool plain = tiff_short_tag(tiff, TIFFTAG_COMPRESSION) == COMPRESSION_NONE;
@@ -79,7 +79,7 @@ static bool locate_pixels(struct tiff_source *source, const struct tiff_shape *s
     return true;
 }
 
-static bool add_page(struct tiff_stack *stack, struct tiff_page page, struct error *err)
+[[nodiscard]] static bool add_page(struct tiff_stack *stack, struct tiff_page page, struct error *err)
 {
     size_t count = stack->page_count;
 
@@ -95,8 +95,8 @@ static bool add_page(struct tiff_stack *stack, struct tiff_page page, struct err
 }
 
 /* `least_bytes` adds up the least that the pages can take in the file. */
-static bool take_directory(struct tiff_source *source, struct tiff_stack *stack, size_t *least_bytes,
-                           struct error *err)
+[[nodiscard]] static bool take_directory(struct tiff_source *source, struct tiff_stack *stack,
+                                         size_t *least_bytes, struct error *err)
 {
     TIFF *tiff = source->tiff;
     struct tiff_shape shape = tiff_shape_of(tiff);

@@ -5,7 +5,7 @@
 #include "formats/tiff/meaning.h"
 #include "formats/tiff/pages.h"
 
-enum { WITHIN_PAGE_AXES = 3 };
+constexpr int WITHIN_PAGE_AXES = 3;
 
 static bool tiff_recognise(struct bytes start)
 {
@@ -13,7 +13,8 @@ static bool tiff_recognise(struct bytes start)
            BYTES_MATCH(start, 0, "II+\0") || BYTES_MATCH(start, 0, "MM\0+");
 }
 
-static bool parse_type(const struct tiff_shape *shape, enum sample_type *type, struct error *err)
+[[nodiscard]] static bool parse_type(const struct tiff_shape *shape, enum sample_type *type,
+                                     struct error *err)
 {
     static const struct {
         uint16_t format, bits;
@@ -44,12 +45,12 @@ static bool parse_type(const struct tiff_shape *shape, enum sample_type *type, s
 }
 
 /* Sets the axes within a page, and returns false if a page alone is past the limits. */
-static bool take_page_shape(struct reading *reading, struct file_axis axes[WITHIN_PAGE_AXES],
-                            struct error *err)
+[[nodiscard]] static bool take_page_shape(struct reading *reading, struct file_axis axes[WITHIN_PAGE_AXES],
+                                          struct error *err)
 {
     struct tiff_stack *stack = reading->layout.tiff;
     const struct tiff_shape *shape = &stack->shape;
-    struct reading page = { 0 };
+    struct reading page = {};
 
     axes[shape->separate ? 2 : 0] = (struct file_axis){ shape->samples, AXIS_FRAME };
     axes[shape->separate ? 0 : 1] = (struct file_axis){ shape->width, AXIS_X };
@@ -62,8 +63,9 @@ static bool take_page_shape(struct reading *reading, struct file_axis axes[WITHI
 }
 
 /* ImageJ, MetaMorph and tifffile may write one directory for a whole stack, whose pixels then run on. */
-static bool match_page_count(struct tiff_description *description, const struct tiff_stack *stack,
-                             size_t file_bytes, struct error *err)
+[[nodiscard]] static bool match_page_count(struct tiff_description *description,
+                                           const struct tiff_stack *stack, size_t file_bytes,
+                                           struct error *err)
 {
     size_t described = description_page_count(description), listed = stack->page_count;
 
@@ -81,8 +83,8 @@ static bool match_page_count(struct tiff_description *description, const struct 
 }
 
 /* An axis without a name counts slices, unless another does. Of two such, the caller must say. */
-static bool assign_roles(const struct tiff_description *description, enum frame_axis frame_axis,
-                         struct file_axis *axes, struct error *err)
+[[nodiscard]] static bool assign_roles(const struct tiff_description *description, enum frame_axis frame_axis,
+                                       struct file_axis *axes, struct error *err)
 {
     const char *letters = description->letters;
     size_t count = description->axis_count;
@@ -124,10 +126,10 @@ static void choose_encoding(struct reading *reading, bool big_endian, bool slice
         layout->source = (struct bytes){ layout->source.data + first, layout->voxel_bytes };
 }
 
-static bool parse_stack(struct reading *reading, struct tiff_source *source, struct error *err)
+[[nodiscard]] static bool parse_stack(struct reading *reading, struct tiff_source *source, struct error *err)
 {
     struct tiff_stack *stack = reading->layout.tiff;
-    struct tiff_description description = { 0 };
+    struct tiff_description description = {};
     struct file_axis axes[WITHIN_PAGE_AXES + MAX_PAGE_AXES];
 
     stack->shape = tiff_shape_of(source->tiff);
@@ -149,7 +151,7 @@ static bool parse_stack(struct reading *reading, struct tiff_source *source, str
     return true;
 }
 
-static bool tiff_parse(struct reading *reading, struct bytes file, struct error *err)
+[[nodiscard]] static bool tiff_parse(struct reading *reading, struct bytes file, struct error *err)
 {
     struct tiff_source source;
 

@@ -58,8 +58,8 @@ static int source_map(thandle_t handle, void **base, toff_t *size)
     return 1;
 }
 
-__attribute__((format(printf, 4, 0))) static int
-keep_first_error(TIFF *tiff, void *handle, const char *module, const char *format, va_list args)
+[[gnu::format(printf, 4, 0)]] static int keep_first_error(TIFF *tiff, void *handle, const char *module,
+                                                          const char *format, va_list args)
 {
     struct tiff_source *source = handle;
 
@@ -76,15 +76,15 @@ static int note_cut(TIFF *tiff, void *handle, const char *module, const char *fo
     struct tiff_source *source = handle;
 
     (void)tiff, (void)module, (void)args;
-    source->cut |= strstr(format, "than filesize") != NULL;
+    source->cut |= strstr(format, "than filesize") != nullptr;
     return 1;
 }
 
 /* libtiff's own handlers would print text from the file to the log. */
-static void silence_libtiff(void)
+static void silence_libtiff()
 {
-    TIFFSetErrorHandler(NULL);
-    TIFFSetWarningHandler(NULL);
+    TIFFSetErrorHandler(nullptr);
+    TIFFSetWarningHandler(nullptr);
 }
 
 bool tiff_source_open(struct tiff_source *source, struct bytes file, size_t page_bytes, struct error *err)
@@ -102,7 +102,7 @@ bool tiff_source_open(struct tiff_source *source, struct bytes file, size_t page
     TIFFOpenOptionsSetMaxSingleMemAlloc(options, (tmsize_t)(ample_bytes + 2 * page_bytes));
     /* "c" keeps strips as the file has them. "m" maps nothing, so that source_read() sees every read. */
     source->tiff = TIFFClientOpenExt("TIFF", page_bytes ? "rc" : "rcm", source, source_read, source_write,
-                                     source_seek, source_close, source_size, source_map, NULL, options);
+                                     source_seek, source_close, source_size, source_map, nullptr, options);
     TIFFOpenOptionsFree(options);
     return source->tiff || tiff_source_fail(source, err);
 }
@@ -111,7 +111,7 @@ void tiff_source_close(struct tiff_source *source)
 {
     if (source->tiff)
         TIFFClose(source->tiff);
-    source->tiff = NULL;
+    source->tiff = nullptr;
 }
 
 bool tiff_source_fail(const struct tiff_source *source, struct error *err)

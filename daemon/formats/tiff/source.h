@@ -22,11 +22,12 @@ struct tiff_blocks {
 
 /* Reads the first directory. `page_bytes` is that of the pages to decode, or 0 to read directories only.
  * The source must stay where it is until it is closed, which is safe on a zeroed one and after a failure. */
-bool tiff_source_open(struct tiff_source *source, struct bytes file, size_t page_bytes, struct error *err);
+[[nodiscard]] bool tiff_source_open(struct tiff_source *source, struct bytes file, size_t page_bytes,
+                                    struct error *err);
 void tiff_source_close(struct tiff_source *source);
 
 /* Fails with what went wrong in libtiff. */
-bool tiff_source_fail(const struct tiff_source *source, struct error *err);
+[[nodiscard]] bool tiff_source_fail(const struct tiff_source *source, struct error *err);
 
 /* Of the current directory. */
 struct tiff_shape tiff_shape_of(TIFF *tiff);

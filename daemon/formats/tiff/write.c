@@ -6,19 +6,17 @@
 
 #include "formats/tiff/tiff.h"
 
-struct __attribute__((packed)) entry {
+struct [[gnu::packed]] entry {
     uint16_t tag, type;
     uint32_t count, value;
 };
 
-enum {
-    ENTRY_COUNT = 13, /* and the description's, in the first directory */
-    DIRECTORY_BYTES = 2 + ENTRY_COUNT * sizeof(struct entry) + 4,
-    FIRST_DIRECTORY_OFFSET = 8,
-    RESOLUTION_OFFSET = 192,
-    DESCRIPTION_OFFSET = 208,
-    PIXEL_OFFSET = 1024,
-};
+constexpr int ENTRY_COUNT = 13; /* and the description's, in the first directory */
+constexpr int DIRECTORY_BYTES = 2 + ENTRY_COUNT * sizeof(struct entry) + 4;
+constexpr int FIRST_DIRECTORY_OFFSET = 8;
+constexpr int RESOLUTION_OFFSET = 192;
+constexpr int DESCRIPTION_OFFSET = 208;
+constexpr int PIXEL_OFFSET = 1024;
 
 static size_t page_count(const struct result *result)
 {

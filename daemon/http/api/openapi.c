@@ -23,14 +23,14 @@ static json_t *reference_to(const char *section, const char *name)
 
 static json_t *number_schema(const struct param *param)
 {
-    double preset = param->preset ? strtod(param->preset, NULL) : 0;
+    double preset = param->preset ? strtod(param->preset, nullptr) : 0;
 
     if (param->type == PARAM_REAL)
         return json_pack("{ss sf sf so*}", "type", "number", "minimum", param->min, "maximum", param->max,
-                         "default", param->preset ? json_real(preset) : NULL);
+                         "default", param->preset ? json_real(preset) : nullptr);
     return json_pack("{ss sI sI so*}", "type", "integer", "minimum", (json_int_t)param->min, "maximum",
                      (json_int_t)param->max, "default",
-                     param->preset ? json_integer((json_int_t)preset) : NULL);
+                     param->preset ? json_integer((json_int_t)preset) : nullptr);
 }
 
 static json_t *param_schema(const struct param *param)
@@ -38,7 +38,7 @@ static json_t *param_schema(const struct param *param)
     if (param->type == PARAM_REAL || param->type == PARAM_INTEGER)
         return number_schema(param);
 
-    json_t *choices = param->choices ? json_array() : NULL;
+    json_t *choices = param->choices ? json_array() : nullptr;
 
     for (size_t i = 0; choices && param->choices[i]; i++)
         json_array_append_new(choices, json_string(param->choices[i]));
@@ -88,7 +88,7 @@ static json_t *body_of(const struct operation *operation)
 
 static const struct param *format_param(const struct operation *operation)
 {
-    const struct param *param = NULL;
+    const struct param *param = nullptr;
 
     for (const struct param *const *table = operation->params; !param; table++)
         param = params_find(*table, "format");
@@ -103,9 +103,10 @@ static json_t *result_response(const struct operation *operation)
     for (const char *const *choice = format_param(operation)->choices; *choice; choice++)
         for (enum format format = 0; format < FORMAT_COUNT; format++)
             if (!strcmp(*choice, format_names[format]))
-                json_object_set_new(content, format_media_type(format),
-                                    json_pack("{so*}", "schema",
-                                              format == FORMAT_JSON ? reference_to("schemas", table) : NULL));
+                json_object_set_new(
+                    content, format_media_type(format),
+                    json_pack("{so*}", "schema",
+                              format == FORMAT_JSON ? reference_to("schemas", table) : nullptr));
     return json_pack("{ss s{so so} so}", "description", "The whole result.", "headers", "Freqnorm-Info",
                      reference_to("headers", "Freqnorm-Info"), "Server-Timing",
                      reference_to("headers", "Server-Timing"), "content", content);
@@ -147,9 +148,9 @@ static json_t *palette_json(const struct palette *palette)
 
 static json_t *result_kind(const struct operation *operation)
 {
-    static const char *const domains[] = {
-        [DOMAIN_SPACE] = "space", [DOMAIN_FREQUENCY] = "frequency", [DOMAIN_TABLE] = "table"
-    };
+    static const char *const domains[] = { [DOMAIN_SPACE] = "space",
+                                           [DOMAIN_FREQUENCY] = "frequency",
+                                           [DOMAIN_TABLE] = "table" };
     json_t *channels = json_array();
 
     for (const struct channel *channel = operation->channels; channel && channel->name; channel++)
@@ -170,8 +171,9 @@ static void add_method(json_t *path, const char *method, const struct operation 
     json_object_set_new(path, method,
                         json_pack("{so ss so so* so so*}", "operationId", id, "summary", operation->summary,
                                   "parameters", parameters_of(operation), "requestBody",
-                                  strcmp(method, "get") ? body_of(operation) : NULL, "responses", responses,
-                                  "x-result", strcmp(method, "post") ? NULL : result_kind(operation)));
+                                  strcmp(method, "get") ? body_of(operation) : nullptr, "responses",
+                                  responses, "x-result",
+                                  strcmp(method, "post") ? nullptr : result_kind(operation)));
 }
 
 static void add_job(json_t *paths, const struct operation *operation, json_t *problems)
@@ -189,10 +191,10 @@ static void add_job(json_t *paths, const struct operation *operation, json_t *pr
     json_object_set_new(paths, name, path);
 }
 
-json_t *openapi_document(void)
+json_t *openapi_document()
 {
-    json_t *document =
-        json_loadb((const char *)openapi_service, (size_t)(openapi_service_end - openapi_service), 0, NULL);
+    json_t *document = json_loadb((const char *)openapi_service,
+                                  (size_t)(openapi_service_end - openapi_service), 0, nullptr);
     json_t *problems = add_problems(json_object_get(json_object_get(document, "components"), "responses"));
 
     json_object_set_new(json_object_get(document, "info"), "version", json_string(FREQNORM_VERSION));

@@ -3,5 +3,5 @@
 
 #include <jansson.h>
 
-/* A new OpenAPI 3.1 document, or NULL if memory is short. */
-json_t *openapi_document(void);
+/* A new OpenAPI 3.1 document, or nullptr if memory is short. */
+json_t *openapi_document();

@@ -7,7 +7,7 @@ const char *const part_help[PART_COUNT] = {
     [PART_MASK] = "A volume of the same size that is 0 outside the region of interest.",
 };
 
-static size_t operation_count(void)
+static size_t operation_count()
 {
     size_t count = 0;
 
@@ -20,7 +20,7 @@ const struct operation *described_operation(size_t index)
 {
     size_t count = operation_count();
 
-    return index < count ? operations[index] : index == count ? &sample_operation : NULL;
+    return index < count ? operations[index] : index == count ? &sample_operation : nullptr;
 }
 
 bool operation_has_table(const struct operation *operation, const struct param *table)

@@ -5,7 +5,7 @@
 
 extern const char *const part_help[PART_COUNT];
 
-/* The operations, then the sample, then NULL. */
+/* The operations, then the sample, then nullptr. */
 const struct operation *described_operation(size_t index);
 
 bool operation_has_table(const struct operation *operation, const struct param *table);

@@ -1,8 +1,6 @@
 /* The web console's files, which are part of the binary. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/size.h"
 
 /* False if `path` is neither "/" nor one of the files that the page loads. The content is static. */

@@ -1,0 +1,51 @@
+/* What a job tells the readers and the writers. */
+#include <strings.h>
+
+#include "job/job_state.h"
+
+void job_name_part(struct job *job, enum part part, const char *file_name)
+{
+    const char *ending = strrchr(file_name, '.');
+
+    job->named_as_stack[part] = ending && !strcasecmp(ending, ".mrcs");
+}
+
+bool job_read_options(const struct job *job, enum part part, struct read_options *options, struct error *err)
+{
+    const struct arguments *args = &job->given.args;
+    bool raw = args->n[0] != PARAM_UNSET || args->n[1] != PARAM_UNSET || args->n[2] != PARAM_UNSET;
+
+    *options =
+        (struct read_options){ .raw_type = args->input_dtype == PARAM_UNSET ? SAMPLE_F32 : args->input_dtype,
+                               .raw_swapped = args->big_endian == 1,
+                               .frame_axis = args->frames,
+                               .axes = args->axes,
+                               .named_as_stack = job->named_as_stack[part],
+                               .max_unwrap_bytes = job->host ? job->host->max_bytes : 1 };
+    if (!raw && (args->input_dtype != PARAM_UNSET || args->big_endian != PARAM_UNSET))
+        return fail(err, ERR_BAD_PARAMETER,
+                    "input_dtype and endian describe a raw body, which also needs nx, ny and nz");
+    for (int axis = 0; raw && axis < 3; axis++) {
+        if (args->n[axis] == PARAM_UNSET)
+            return fail(err, ERR_BAD_PARAMETER,
+                        "n%c is missing: a raw body needs nx, ny and nz, with 1 for an axis that it lacks",
+                        "xyz"[axis]);
+        options->raw_n[axis] = (size_t)args->n[axis];
+    }
+    return true;
+}
+
+enum format job_result_format(const struct job *job)
+{
+    const struct task *task = &job->task;
+    enum format format = FORMAT_NPY;
+
+    if (task->args.format == PARAM_UNSET)
+        return task->has[PART_VOLUME] ? job->readings[PART_VOLUME].format : format;
+
+    const char *name = task_find_param(task, "format")->choices[task->args.format];
+
+    for (format = 0; strcmp(format_names[format], name) != 0;)
+        format++;
+    return format;
+}

@@ -1,0 +1,18 @@
+/* The parameters that say how to read the input, and in which format to write the result. */
+#pragma once
+
+#include "base/param.h"
+
+#define FORMAT_PARAM(preset_value, preset_words, ...) \
+    { .name = "format",                               \
+      CHOICES(__VA_ARGS__),                           \
+      ARGUMENT(format),                               \
+      .preset = (preset_value),                       \
+      .preset_text = (preset_words),                  \
+      .help = "The file format of the result." }
+
+#define VOLUME_FORMATS                                                                                  \
+    "nii", "nii.gz", "mrc", "mrc.gz", "nrrd", "nrrd.gz", "gz.nrrd", "tiff", "tiff.gz", "npy", "npy.gz", \
+        "raw", "png"
+
+extern const struct param input_params[], volume_format_params[], table_format_params[];
