@@ -9,8 +9,10 @@ struct lattice {
     int32_t half;  /* bins along x: n[0] / 2 + 1 */
     int32_t pitch; /* from one row of bins to the next */
     bool skewed;
-    float per_n[3];  /* 1 / n */
-    float mix[3][3]; /* k = mix f. Lower triangular, and diagonal at right angles. */
+    float per_n[3];   /* 1 / n */
+    float mix[3][3];  /* k = mix f. Lower triangular, and diagonal at right angles. */
+    bool cosines;     /* it holds a cosine transform, as kernels/cosines.h lays that out, */
+    cfloat *turns[3]; /* and these are the t_m of each axis */
 };
 
 struct radius {
@@ -48,11 +50,9 @@ VOXEL_FN int32_t multiplicity(int32_t index, int32_t n)
     return index == opposite_index(index, n) ? 1 : 2;
 }
 
-VOXEL_FN void add_frequency(struct wavevector *w, const struct lattice *lattice, int axis, int32_t index)
+VOXEL_FN void add_frequency(struct wavevector *w, const struct lattice *lattice, int axis, float f,
+                            bool nyquist)
 {
-    float f = (float)signed_index(index, lattice->n[axis]) * lattice->per_n[axis];
-    bool nyquist = 2 * index == lattice->n[axis];
-
     UNROLL
     for (int j = axis; j < 3; j++) {
         float part = lattice->mix[j][axis] * f;
@@ -65,13 +65,19 @@ VOXEL_FN void add_frequency(struct wavevector *w, const struct lattice *lattice,
     w->radius.f2 += f * f;
 }
 
+VOXEL_FN void add_bin(struct wavevector *w, const struct lattice *lattice, int axis, int32_t index)
+{
+    add_frequency(w, lattice, axis, (float)signed_index(index, lattice->n[axis]) * lattice->per_n[axis],
+                  2 * index == lattice->n[axis]);
+}
+
 VOXEL_FN struct wavevector wavevector_at(const struct lattice *lattice, int32_t x, int32_t y, int32_t z)
 {
     struct wavevector w = { { 0, 0, 0 }, { 0, 0, 0 }, { 0, 0 } };
 
-    add_frequency(&w, lattice, 0, x);
-    add_frequency(&w, lattice, 1, y);
-    add_frequency(&w, lattice, 2, z);
+    add_bin(&w, lattice, 0, x);
+    add_bin(&w, lattice, 1, y);
+    add_bin(&w, lattice, 2, z);
     assume(w.radius.r2 >= 0);
     return w;
 }
@@ -81,6 +87,6 @@ VOXEL_FN struct wavevector wavevector_along(const struct lattice *lattice, int a
 {
     struct wavevector w = { { 0, 0, 0 }, { 0, 0, 0 }, { 0, 0 } };
 
-    add_frequency(&w, lattice, axis, index);
+    add_bin(&w, lattice, axis, index);
     return w;
 }

@@ -29,7 +29,9 @@ struct samples {
     enum sample_type type;
     int32_t n[3];
     double slope, intercept;
+    double low, high; /* in stored units: values beyond these count as these */
     struct level *level;
+    const uint8_t *gaps; /* nullptr, or not 0 where a sample was NaN or Inf and has been filled in */
 };
 
 /* The CPU reads samples where they lie in the request, at any alignment. */
@@ -66,6 +68,15 @@ VOXEL_FN double stored_at(const unsigned char *data, int type, size_t i)
     default:
         return SAMPLE_AT(double, data, i);
     }
+}
+
+/* Clipped, unless it is NaN or Inf. */
+VOXEL_FN double sample_at(const struct samples *samples, int type, size_t i)
+{
+    const double stored = stored_at(samples->data, type, i);
+    const double clipped = min_d(max_d(stored, samples->low), samples->high);
+
+    return type < SAMPLE_F16 || fabs(stored) <= DBL_MAX ? clipped : stored;
 }
 
 VOXEL_FN double finite_or(double value, double fill)

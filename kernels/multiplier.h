@@ -25,6 +25,9 @@ struct radial_filter {
     float log_lowpass, log_highpass, order;
     float exponent, power_scale; /* (2 pi r)^exponent = r^exponent * power_scale, with r in units of 1 / D */
     float quarter_bfactor;
+    float most_f2; /* beyond this |f|^2 the B-factor's gain is held */
+    float cut_r,
+        per_cut_width; /* a cosine from 1 to 0 that is centred on this r; per_cut_width is 0 for none */
 };
 
 /* A shell's part of a piecewise linear function of r: its knot, and the slopes on either side. */
@@ -85,14 +88,29 @@ VOXEL_FN float logistic_fall(float x)
     return (x > 0 ? small : 1.0f) * reciprocal_f(1.0f + small);
 }
 
+/* cos^2(pi t / 2) from 0 to 1, and level beyond. The sine's series is good to 4e-9 here. */
+VOXEL_FN float cosine_fall(float t)
+{
+    const float x = (float)(PI / 2) * min_f(max_f(1 - t, 0.0f), 1.0f), x2 = x * x;
+    float sine = 1;
+
+    UNROLL
+    for (int n = 12; n > 0; n -= 2)
+        sine = mul_add(sine, x2 * (-1.0f / (float)(n * (n + 1))), 1);
+    return x2 * sine * sine;
+}
+
 VOXEL_FN float filter_gain(const struct radial_filter *filter, struct radius w)
 {
     float log_r = log_radius(w);
     float low = logistic_fall(2 * filter->order * (log_r + filter->log_lowpass));
     float high = logistic_fall(-2 * filter->order * (log_r + filter->log_highpass));
     float power = w.r2 > 0 ? filter->exponent * log_r : 0.0f;
-    float gain = decay(power - filter->quarter_bfactor * w.r2) * filter->power_scale;
+    float held_r2 = w.r2 * (w.f2 > filter->most_f2 ? filter->most_f2 * reciprocal_f(w.f2) : 1.0f);
+    float cut = cosine_fall(mul_add(sqrt_f(w.r2) - filter->cut_r, filter->per_cut_width, 0.5f));
+    float gain = decay(power - filter->quarter_bfactor * held_r2) * filter->power_scale;
 
+    gain = filter->per_cut_width > 0 ? (cut > 0 ? gain * cut : 0.0f) : gain;
     gain *= filter->lowpass ? low : 1.0f;
     gain *= filter->highpass ? high : 1.0f;
     return gain * (w.r2 > 0 ? 1.0f : (float)(1 - filter->power));

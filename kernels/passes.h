@@ -10,8 +10,10 @@
 
 #include "kernels/passes/boundary.h"
 #include "kernels/passes/features.h"
+#include "kernels/passes/gaps.h"
 #include "kernels/passes/grid.h"
 #include "kernels/passes/input.h"
+#include "kernels/passes/mirror.h"
 #include "kernels/passes/noise.h"
 #include "kernels/passes/normalize.h"
 #include "kernels/passes/output.h"
@@ -24,12 +26,23 @@
     X(tally, survey, SAMPLE_TYPE_COUNT)   \
     X(map, condition, SAMPLE_TYPE_COUNT)  \
     X(map, weigh, 1)                      \
+    X(map, find_gaps, FLOAT_TYPE_COUNT)   \
+    X(map, coarsen, 1)                    \
+    X(map, refine, 1)                     \
+    X(map, relax, 1)                      \
+    X(map, fill_gaps, FLOAT_TYPE_COUNT)   \
+    X(map, blank, 1)                      \
+    X(map, fold, SAMPLE_TYPE_COUNT)       \
+    X(map, quarter_turns, 1)              \
+    X(map, to_cosines, 1)                 \
+    X(map, from_cosines, 1)               \
+    X(map, multiply_cosines, GAIN_KINDS)  \
     X(map, pad, 1)                        \
     X(map, face_jump, 1)                  \
     X(map, turns, 1)                      \
-    X(map, smooth, 1)                     \
+    X(map, smooth, 2)                     \
     X(map, multiply, GAIN_KINDS)          \
-    X(map, deliver, 2)                    \
+    X(map, deliver, DELIVER_VARIANTS)     \
     X(map, narrow, 1)                     \
     X(map, frequencies, 1)                \
     X(map, grid, 1)                       \

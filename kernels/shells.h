@@ -19,7 +19,8 @@ enum shell_field {
 enum shell_source { SHELLS_OF_BINS, SHELLS_OF_FOLDED, SHELLS_OF_PARTIALS };
 
 struct shells_args {
-    struct lattice lattice;
+    struct lattice lattice; /* from shell_lattice() */
+    int32_t stored_n[3];    /* the size of a cosine transform */
     struct extent extent;
     double metric[3][3];            /* (r / shell width)^2 = m' metric m, for the signed indices m */
     const cfloat *spectrum, *other; /* `other` may be nullptr */
@@ -30,6 +31,17 @@ struct shells_args {
     double *partials; /* `groups` times the size of `sums` */
     int32_t groups;
 };
+
+/* Cosines are swept as the bins from 1 - n to n - 1 that they stand for, and each counts once in all. */
+static inline struct lattice shell_lattice(struct lattice lattice)
+{
+    if (lattice.cosines) {
+        lattice.half = lattice.n[0];
+        for (int axis = 0; axis < 3; axis++)
+            lattice.n[axis] = 2 * lattice.n[axis] - 1;
+    }
+    return lattice;
+}
 
 static inline int shell_fields(const struct shells_args *args)
 {
@@ -90,6 +102,8 @@ VOXEL_FN struct shell_row shell_row_at(const struct shells_args *a, int32_t inde
     struct shell_row row = { a->metric[1][1] * y * y + a->metric[2][2] * z * z, 0,
                              (double)radial_weight(lattice, on_axis) };
 
+    if (lattice->cosines)
+        row.weight *= (index_y == 0 ? 1 : 0.5) * (index_z == 0 ? 1 : 0.5);
     if (lattice->skewed) {
         const double decided_y = 2 * index_y == lattice->n[1] ? 0 : y,
                      decided_z = 2 * index_z == lattice->n[2] ? 0 : z;
@@ -104,6 +118,26 @@ struct shell_products {
     double of[SHELL_PRODUCTS];
 };
 
+/* Of a single spectrum, scaled so that white noise has the same power in every cosine as in a bin. */
+VOXEL_FN struct shell_products cosine_products_at(const struct shells_args *a, struct site s)
+{
+    const struct lattice *lattice = &a->lattice;
+    const int32_t *n = a->stored_n, y = signed_index(s.y, lattice->n[1]),
+                  z = signed_index(s.z, lattice->n[2]);
+    const bool is_second = 2 * s.x > n[0];
+    const size_t row = (size_t)(z < 0 ? -z : z) * n[1] + (y < 0 ? -y : y);
+    const struct site on_axis = { 0, s.y, s.z, 0 };
+    struct shell_products products = { { 0, 0, 0 } };
+
+    if (s.x < n[0]) {
+        const cfloat both = a->spectrum[row * lattice->pitch + (is_second ? n[0] - s.x : s.x)];
+        const float cosine = is_second ? both.im : both.re;
+
+        products.of[0] = cosine * cosine * (float)radial_weight(lattice, on_axis);
+    }
+    return products;
+}
+
 /* Summed over the bins that a site stands for; 0 past the end of a row. */
 VOXEL_FN struct shell_products shell_products_at(const struct shells_args *a, bool pair, struct site s)
 {
@@ -111,6 +145,8 @@ VOXEL_FN struct shell_products shell_products_at(const struct shells_args *a, bo
     const cfloat none = { 0, 0 };
     struct shell_products products = { { 0, 0, 0 } };
 
+    if (lattice->cosines)
+        return cosine_products_at(a, s);
     UNROLL
     for (int row = 0; row < 4; row++) {
         bool flip_y = row & 1, flip_z = row & 2;
@@ -133,7 +169,7 @@ VOXEL_FN struct shell_share shell_share_of(const struct shells_args *a, struct s
 {
     const bool single = multiplicity(index_x, a->lattice.n[0]) == 1;
     const double x = index_x, r2 = row.r2 + x * (a->metric[0][0] * x + (single ? 0 : row.skew)), r = sqrt(r2);
-    const double twice = single ? 1 : 2, weight = twice * row.weight;
+    const double twice = single ? 1 : 2, weight = (a->lattice.cosines ? 1 : twice) * row.weight;
     const int32_t nearest = (int32_t)(r + (0.5 + 1e-6));
     struct shell_share share = { nearest > 0 ? nearest : r2 > 0,
                                  { weight, weight * r, twice * products.of[0], twice * products.of[1],

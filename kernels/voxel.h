@@ -191,6 +191,16 @@ VOXEL_FN cfloat times(cfloat a, cfloat b)
     return complex_of(mul_add(a.re, b.re, -a.im * b.im), mul_add(a.re, b.im, a.im * b.re));
 }
 
+VOXEL_FN cfloat conjugate(cfloat z)
+{
+    return complex_of(z.re, -z.im);
+}
+
+VOXEL_FN cfloat either(bool takes_first, cfloat first, cfloat second)
+{
+    return complex_of(takes_first ? first.re : second.re, takes_first ? first.im : second.im);
+}
+
 /* Re(a conj b) */
 VOXEL_FN float dot(cfloat a, cfloat b)
 {

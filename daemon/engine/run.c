@@ -177,6 +177,8 @@ static void add_growth(struct report *total, const struct report *before, const 
                 return false;
         }
         add_growth(&run->outcome.report, &before, reported);
+        if (run->work->stops_at_gaps && run->outcome.report.nonfinite > 0)
+            break;
     }
     return true;
 }

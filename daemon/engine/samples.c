@@ -126,7 +126,11 @@ struct samples run_samples(struct run *run, const struct volume *volume)
 {
     struct gather_args layout = frame_layout(run, volume);
     size_t bytes = size_mul(voxel_count(volume->n), sample_bytes(volume->type));
-    struct samples samples = { .type = volume->type, .slope = volume->slope, .intercept = volume->intercept };
+    struct samples samples = { .type = volume->type,
+                               .slope = volume->slope,
+                               .intercept = volume->intercept,
+                               .low = -INFINITY,
+                               .high = INFINITY };
 
     memcpy(samples.n, layout.n, sizeof samples.n);
     samples.level = run_take(run, sizeof *samples.level);

@@ -12,6 +12,9 @@ bool run_is_live(struct run *run)
     if (run->lane && !run->interrupted && !run->backend->has_fast_order &&
         run->lean_bytes > WORTH_INTERRUPTING_BYTES)
         run->interrupted = run->patience->abandoned && run->patience->abandoned(run->patience->context);
+    if (run->lane && !run->backend->has_fast_order && run->work->stops_at_gaps &&
+        run->lane->report->nonfinite != run->lane->reported.nonfinite)
+        return false;
     return run->lane && !run->interrupted;
 }
 

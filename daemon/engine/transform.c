@@ -25,6 +25,19 @@ struct spectrum run_take_spectrum(struct run *run, const int32_t n[3])
     return spectrum;
 }
 
+void run_use_cosines(struct run *run, struct spectrum *spectrum)
+{
+    struct lattice *lattice = &spectrum->lattice;
+    struct quarter_turns_args args;
+
+    lattice->cosines = true;
+    for (int axis = 0; axis < 3; axis++) {
+        args.n[axis] = lattice->n[axis];
+        args.turns[axis] = lattice->turns[axis] = run_take(run, sizeof(cfloat) * (lattice->n[axis] / 2 + 1));
+    }
+    run_quarter_turns(run, 0, (struct extent){ longest_axis(lattice->n) / 2 + 1, 3, 1 }, &args);
+}
+
 void run_fused(struct run *run, const struct spectrum *spectrum, enum fused_sweep sweep, const void *args)
 {
     if (run_is_live(run))
@@ -78,7 +91,8 @@ static bool survey_can_ride(const struct spectrum *spectrum, const struct survey
     const struct samples *samples = &survey->samples;
 
     return spectrum->plan->fused && samples->type == SAMPLE_F32 && samples->slope == 1 &&
-           samples->intercept == 0 && !survey->fill_with_mean;
+           samples->intercept == 0 && samples->low == -INFINITY && samples->high == INFINITY &&
+           !survey->fill_with_mean;
 }
 
 static struct tally *take_tallies(struct run *run, const struct spectrum *spectrum)
@@ -93,6 +107,7 @@ void run_forward_samples(struct run *run, struct spectrum *spectrum, const struc
 {
     const struct samples *samples = &survey->samples;
     bool can_ride = survey_can_ride(spectrum, survey);
+    bool folds = spectrum->lattice.cosines && !spectrum->plan->fused;
     struct condition_args condition = { *samples, run_take_volume(run, samples->n) };
     struct tally *tallies = can_ride ? take_tallies(run, spectrum) : nullptr;
 
@@ -101,8 +116,15 @@ void run_forward_samples(struct run *run, struct spectrum *spectrum, const struc
                       (struct riding_survey){ *survey, tallies });
     } else {
         run_survey(run, samples->type, extent_of(samples->n), survey);
-        run_condition(run, samples->type, extent_of(samples->n), &condition);
+        if (folds)
+            run_fold(run, samples->type, extent_of(samples->n),
+                     &(struct fold_args){ *samples, condition.working });
+        else
+            run_condition(run, samples->type, extent_of(samples->n), &condition);
         run_forward(run, spectrum, condition.working);
+        if (folds)
+            run_to_cosines(run, 0, quadrant_extent(&spectrum->lattice),
+                           &(struct to_cosines_args){ spectrum->lattice, spectrum->bins });
     }
     run_give(run, tallies);
     run_give(run, condition.working);
@@ -112,7 +134,9 @@ void run_shells(struct run *run, const struct spectrum *spectrum, const struct s
                 struct shells_args *args)
 {
     assert(!other || other->lacks_z == spectrum->lacks_z);
-    args->lattice = spectrum->lattice;
+    assert(!spectrum->lattice.cosines || (!other && !spectrum->lacks_z));
+    args->lattice = shell_lattice(spectrum->lattice);
+    memcpy(args->stored_n, spectrum->lattice.n, sizeof args->stored_n);
     args->extent = radial_extent(&args->lattice);
     args->spectrum = spectrum->bins;
     args->other = other ? other->bins : nullptr;

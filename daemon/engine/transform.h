@@ -15,11 +15,15 @@ struct spectrum {
 
 struct spectrum run_take_spectrum(struct run *run, const int32_t n[3]);
 
+/* Makes it one for the cosine transform, which is the spectrum of the endlessly mirrored volume. */
+void run_use_cosines(struct run *run, struct spectrum *spectrum);
+
 static inline struct extent bins_extent(const struct spectrum *spectrum)
 {
     return (struct extent){ spectrum->lattice.half, spectrum->lattice.n[1], spectrum->lattice.n[2] };
 }
 
+/* Not for cosines. */
 void run_forward(struct run *run, struct spectrum *spectrum, const float *working);
 
 /* Surveys the samples, and transforms their working values. */
@@ -28,7 +32,8 @@ void run_forward_samples(struct run *run, struct spectrum *spectrum, const struc
 /* Before a pass reads or changes the bins. Syntheses and shell sums need no more than a forward transform. */
 void run_complete(struct run *run, struct spectrum *spectrum);
 
-/* Fills in the rest of `args`, and takes `sums`. `other` may be nullptr. */
+/* Fills in the rest of `args`, and takes `sums`. `other` may be nullptr. Cosines must be complete, and
+ * single. */
 void run_shells(struct run *run, const struct spectrum *spectrum, const struct spectrum *other,
                 struct shells_args *args);
 
@@ -38,6 +43,7 @@ struct synthesis {
     int32_t n[3], margin[3];
     const struct restoration *restoration; /* nullptr leaves working values */
     bool keeps_mean;
+    bool adds; /* to what the volumes hold */
     int count;
     struct component {
         int32_t power[3];

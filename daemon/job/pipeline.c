@@ -173,6 +173,15 @@ static void enter(struct job *job, enum job_stage stage)
     return done;
 }
 
+/* Few volumes have gaps, so a job takes the time and memory to fill them only once it has met one. */
+static bool must_fill_gaps(struct job *job, struct placement *placement)
+{
+    if (job->given.fills_gaps || !job->task.work.stops_at_gaps || job->outcome.report.nonfinite == 0)
+        return false;
+    *placement = (struct placement){ .choice = placement->choice };
+    return job->given.fills_gaps = true;
+}
+
 bool job_run(struct job *job, const struct bytes parts[PART_COUNT], const struct job_host *host,
              struct error *err)
 {
@@ -184,8 +193,10 @@ bool job_run(struct job *job, const struct bytes parts[PART_COUNT], const struct
 
     bool done = attempt(job, parts, &placement, err);
 
-    /* From the start again, because the CPU needs more host memory, and that is granted all at once. */
-    while (!done && err->code == ERR_DEVICE_FULL && engines_offer_another(&placement, err))
+    /* From the start again, because gaps and the CPU need more host memory, and that is granted all at once.
+     */
+    while (!done && (must_fill_gaps(job, &placement) ||
+                     (err->code == ERR_DEVICE_FULL && engines_offer_another(&placement, err))))
         done = attempt(job, parts, &placement, err);
     job->seconds[job->stage] += clock_seconds() - job->stage_start;
     return done;

@@ -1,31 +1,14 @@
 /* The steps that all operations on voxels share, the four boundaries among them. */
 #include "ops/analysis.h"
 
-static struct survey_args survey_of_samples(struct run *run, const struct task *task,
-                                            const struct samples *samples, bool is_mask)
-{
-    return (struct survey_args){ .samples = *samples,
-                                 .fill_with_mean = task->args.nonfinite == NONFINITE_MEAN && !is_mask,
-                                 .includes_zero = task->args.boundary == BOUNDARY_ZERO,
-                                 .is_mask = is_mask,
-                                 .least_size = !task->in_input_units ? 0
-                                               : task->args.float16  ? 0x1p-25
-                                                                     : 0x1p-150,
-                                 .report = run_report(run) };
-}
-
-struct samples surveyed_part(struct run *run, const struct task *task, enum part part)
-{
-    struct samples samples = run_samples(run, &task->volumes[part]);
-    struct survey_args survey = survey_of_samples(run, task, &samples, part == PART_MASK);
-
-    run_survey(run, samples.type, extent_of(samples.n), &survey);
-    return samples;
-}
-
 bool is_padded(const struct arguments *args)
 {
-    return args->boundary == BOUNDARY_MIRROR || args->boundary == BOUNDARY_ZERO;
+    return margin_of(args) != PARAM_UNSET;
+}
+
+bool uses_cosines(const struct arguments *args)
+{
+    return args->boundary == BOUNDARY_MIRROR && !is_padded(args);
 }
 
 static bool has_only_small_factors(int32_t n)
@@ -41,7 +24,7 @@ void transform_size(const struct arguments *args, const int32_t n[3], int32_t si
     for (int axis = 0; axis < 3; axis++) {
         size[axis] = n[axis];
         if (is_padded(args) && n[axis] > 1)
-            for (size[axis] += 2 * (int32_t)args->pad; !has_only_small_factors(size[axis]);)
+            for (size[axis] += 2 * (int32_t)margin_of(args); !has_only_small_factors(size[axis]);)
                 size[axis]++;
     }
 }
@@ -54,6 +37,12 @@ struct analysis analysis_begin(struct run *run, const struct task *task, const s
     transform_size(&task->args, space->n, size);
     analysis.spectrum = run_take_spectrum(run, size);
     space_describe_lattice(space, &analysis.spectrum.lattice);
+    if (uses_cosines(&task->args))
+        run_use_cosines(run, &analysis.spectrum);
+    if (task->args.boundary == BOUNDARY_SMOOTH && task->keeps_smooth_part) {
+        analysis.smooth_part = run_take_spectrum(run, size);
+        analysis.smooth_part.lattice = analysis.spectrum.lattice;
+    }
     for (int axis = 0; axis < 3; axis++)
         analysis.margin[axis] = is_padded(&task->args) && space->n[axis] > 1 ? (int32_t)task->args.pad : 0;
     return analysis;
@@ -100,7 +89,8 @@ static void keep_periodic_component(struct run *run, struct analysis *analysis, 
 {
     const struct space *space = analysis->space;
     struct smooth_args smooth = { .lattice = analysis->spectrum.lattice,
-                                  .spectrum = analysis->spectrum.bins };
+                                  .spectrum = analysis->spectrum.bins,
+                                  .smooth_part = analysis->smooth_part.bins };
     struct turns_args turns;
 
     run_complete(run, &analysis->spectrum);
@@ -115,7 +105,7 @@ static void keep_periodic_component(struct run *run, struct analysis *analysis, 
         else /* its one turn is 0, so any finite row will do */
             smooth.jumps[axis] = smooth.turns[0];
     }
-    run_smooth(run, 0, bins_extent(&analysis->spectrum), &smooth);
+    run_smooth(run, smooth.smooth_part != nullptr, bins_extent(&analysis->spectrum), &smooth);
     for (int axis = 0; axis < 3; axis++) {
         run_give(run, smooth.turns[axis]);
         if (space->n[axis] > 1)
@@ -129,6 +119,7 @@ void analysis_finish(struct run *run, const struct task *task, struct analysis *
     struct survey_args survey = survey_of_samples(run, task, samples, false);
 
     analysis->level = samples->level;
+    analysis->gaps = samples->gaps;
     if (is_padded(&task->args)) {
         run_survey(run, samples->type, extent_of(samples->n), &survey);
         transform_padded(run, analysis, samples, task->args.boundary == BOUNDARY_MIRROR);
@@ -142,7 +133,7 @@ void analysis_finish(struct run *run, const struct task *task, struct analysis *
 struct analysis analyse(struct run *run, const struct task *task, enum part part, const struct space *space)
 {
     struct analysis analysis = analysis_begin(run, task, space);
-    struct samples samples = run_samples(run, &task->volumes[part]);
+    struct samples samples = part_samples(run, task, part);
 
     analysis_finish(run, task, &analysis, &samples);
     run_give(run, samples.data);
@@ -156,6 +147,22 @@ struct synthesis synthesis_of(const struct analysis *analysis, struct gain gain)
     memcpy(synthesis.n, analysis->space->n, sizeof synthesis.n);
     memcpy(synthesis.margin, analysis->margin, sizeof synthesis.margin);
     return synthesis;
+}
+
+void emit_volume(struct run *run, const struct analysis *analysis, size_t channel, float *volume)
+{
+    if (analysis->gaps)
+        run_blank(run, 0, extent_of(analysis->space->n), &(struct blank_args){ analysis->gaps, volume });
+    run_emit(run, channel, volume);
+}
+
+/* The smooth part is harmonic, and a radial filter does to such a function what it does to the mean. */
+static void add_smooth_part(struct run *run, const struct analysis *analysis, struct synthesis synthesis)
+{
+    synthesis.gain.kind = GAIN_ONE;
+    synthesis.keeps_mean = false;
+    synthesis.adds = true;
+    run_synthesis(run, &analysis->smooth_part, &synthesis);
 }
 
 void emit_components(struct run *run, const struct task *task, const struct analysis *analysis,
@@ -174,7 +181,9 @@ void emit_components(struct run *run, const struct task *task, const struct anal
                 power_of(&task->outputs[first + i], synthesis.components[i].power);
         }
         run_synthesis(run, &analysis->spectrum, &synthesis);
+        if (analysis->smooth_part.bins)
+            add_smooth_part(run, analysis, synthesis);
         for (int i = 0; i < synthesis.count; i++)
-            run_emit(run, first + i, synthesis.components[i].volume);
+            emit_volume(run, analysis, first + i, synthesis.components[i].volume);
     }
 }

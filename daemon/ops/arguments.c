@@ -3,11 +3,19 @@
 
 const struct param voxel_params[] = {
     { .name = "nonfinite",
-      CHOICES("zero", "mean", "error"),
+      CHOICES("keep", "zero", "mean", "error"),
       ARGUMENT(nonfinite),
-      .preset = "zero",
-      .help = "What stands in for NaN and Inf voxels: 0, the mean of the others, or an error. They are "
-              "always counted." },
+      .preset_text = "keep where the result lies on the input's voxels, else zero",
+      .help =
+          "NaN and Inf voxels are always counted. keep takes them for no data: they are filled in from their "
+          "surroundings, and are NaN in the result. zero and mean replace them, and error refuses them." },
+    { .name = "clip",
+      .type = PARAM_TEXT,
+      ARGUMENT(clip),
+      .unit = "the voxels' own",
+      .help =
+          "LO,HI: first limits the values of the volume and the reference to this window, such as -160,240 "
+          "for soft tissue in a CT. Either may be left out." },
     END_OF_TABLE,
 };
 
@@ -52,16 +60,8 @@ const struct param engine_params[] = {
     END_OF_TABLE,
 };
 
-#define BOUNDARY_PARAM(preset_value)                                                                      \
-    { .name = "boundary",                                                                                 \
-      CHOICES("periodic", "smooth", "mirror", "zero"),                                                    \
-      ARGUMENT(boundary),                                                                                 \
-      .preset = (preset_value),                                                                           \
-      .help = "What lies beyond the faces: the volume again, the same with its jumps smoothed away, its " \
-              "mirror image, or zeros." }
-
-const struct param periodic_params[] = { BOUNDARY_PARAM("periodic"), END_OF_TABLE };
-const struct param smooth_params[] = { BOUNDARY_PARAM("smooth"), END_OF_TABLE };
+const struct param periodic_params[] = { BOUNDARY_PARAM("periodic", nullptr), END_OF_TABLE };
+const struct param mirror_params[] = { BOUNDARY_PARAM("mirror", nullptr), END_OF_TABLE };
 
 const struct param pad_params[] = {
     { .name = "pad",
@@ -69,8 +69,15 @@ const struct param pad_params[] = {
       ARGUMENT(pad),
       .min = 0,
       .max = 512,
-      .preset = "32",
+      .preset_text = "endless for mirror, 32 for zero",
       .unit = "voxels",
       .help = "The margin on each side for the mirror and zero boundaries." },
     END_OF_TABLE,
 };
+
+int64_t margin_of(const struct arguments *args)
+{
+    if (args->boundary == BOUNDARY_ZERO)
+        return args->pad == PARAM_UNSET ? 32 : args->pad;
+    return args->boundary == BOUNDARY_MIRROR ? args->pad : PARAM_UNSET;
+}

@@ -7,30 +7,35 @@
 
 enum boundary : int { BOUNDARY_PERIODIC, BOUNDARY_SMOOTH, BOUNDARY_MIRROR, BOUNDARY_ZERO };
 enum units : int { UNITS_PHYSICAL, UNITS_INDEX };
-enum nonfinite : int { NONFINITE_ZERO, NONFINITE_MEAN, NONFINITE_ERROR };
+enum nonfinite : int { NONFINITE_KEEP, NONFINITE_ZERO, NONFINITE_MEAN, NONFINITE_ERROR };
 enum riesz_band : int { BAND_NONE, BAND_LOG_GABOR, BAND_LAPLACIAN };
 
-/* Each choice is an int here, because PARAM_UNSET may stand in it. A field counts only for the operations
- * that have its parameter. */
+/* A choice may also be PARAM_UNSET. A field counts only for the operations that have its parameter. */
 struct arguments {
     int64_t n[3];
-    int input_dtype, big_endian, frames, nonfinite;
+    int input_dtype, big_endian, frames;
     const char *axes;
+    enum nonfinite nonfinite;
+    const char *clip;
+    double clip_range[2];
     double d[3], spacing;
-    int units;
+    enum units units;
     const char *outputs;
     int format, float16, engine, fault;
-    int boundary;
+    enum boundary boundary;
     int64_t pad;
 
     int by;
-    int band;
+    enum riesz_band band;
     double sigma, wavelength, bandwidth, cutoff;
     int64_t scales;
     double multiplier, threshold, noise_k;
     double strength;
     double lowpass, highpass, order, bfactor, power;
 };
+
+/* In voxels on each side, or PARAM_UNSET for a boundary that has no margin. */
+int64_t margin_of(const struct arguments *args);
 
 #define ARGUMENT(field) .offset = offsetof(struct arguments, field)
 #define CHOICES(...)                                       \
@@ -63,13 +68,22 @@ constexpr double MAX_LENGTH = 1e15;
       .help = "physical: k in cycles per unit of length. index: k in cycles per side of the box, " \
               "whatever the spacing." }
 
+#define BOUNDARY_PARAM(preset_value, preset_words)                                                        \
+    { .name = "boundary",                                                                                 \
+      CHOICES("periodic", "smooth", "mirror", "zero"),                                                    \
+      ARGUMENT(boundary),                                                                                 \
+      .preset = (preset_value),                                                                           \
+      .preset_text = (preset_words),                                                                      \
+      .help = "What lies beyond the faces: the volume again, the same with its jumps smoothed away, its " \
+              "mirror image, or zeros." }
+
 /* A table's last row. */
 #define END_OF_TABLE { .name = nullptr }
 
 extern const struct param voxel_params[], spacing_params[], physical_params[], outputs_params[],
     dtype_params[];
 extern const struct param engine_params[];
-extern const struct param periodic_params[], smooth_params[], pad_params[];
+extern const struct param periodic_params[], mirror_params[], pad_params[];
 
 #define IN_SPACE_PARAMS                                                                              \
     pad_params, outputs_params, volume_format_params, dtype_params, spacing_params, physical_params, \

@@ -2,10 +2,16 @@
  * that its memory does not grow with the number of scales. */
 #include "ops/bands.h"
 
-void resolve_wavelength(struct task *task, double preset_voxels)
+#include "ops/band_check.h"
+
+bool resolve_wavelength(struct task *task, double preset_voxels, struct error *err)
 {
-    if (isnan(task->args.wavelength))
+    if (isnan(task->args.wavelength)) {
         task->args.wavelength = preset_voxels * task->space.mean_spacing;
+        return true;
+    }
+    return check_band(task, "wavelength", task->args.wavelength, log_gabor_gain(task, task->args.wavelength),
+                      err);
 }
 
 struct gain log_gabor_gain(const struct task *task, double wavelength)
@@ -74,10 +80,10 @@ static void make_band(struct run *run, const struct task *task, const struct ana
         context->threshold = plan->find_threshold(run, task, analysis, parts[0], plan->foreground);
 }
 
-static void emit_listed(struct run *run, const struct feature_list *list)
+static void emit_listed(struct run *run, const struct analysis *analysis, const struct feature_list *list)
 {
     for (int i = 0; i < list->count; i++)
-        run_emit(run, i, list->results[i]);
+        emit_volume(run, analysis, i, list->results[i]);
 }
 
 static struct feature_list list_features(struct run *run, const struct task *task,
@@ -117,7 +123,7 @@ static void emit_fused(struct run *run, const struct task *task, const struct an
     struct feature_list list = list_features(run, task, plan, context);
 
     run_features_of_parts(run, &analysis->spectrum, &parts, &list);
-    emit_listed(run, &list);
+    emit_listed(run, analysis, &list);
 }
 
 static void emit_fast(struct run *run, const struct task *task, const struct analysis *analysis,
@@ -131,7 +137,7 @@ static void emit_fast(struct run *run, const struct task *task, const struct ana
     run_give(run, analysis->spectrum.bins);
     features.list = list_features(run, task, plan, context);
     run_features(run, 0, extent_of(task->space.n), &features);
-    emit_listed(run, &features.list);
+    emit_listed(run, analysis, &features.list);
 }
 
 static void emit_lean(struct run *run, const struct task *task, const struct analysis *analysis,
@@ -164,7 +170,7 @@ static void emit_lean(struct run *run, const struct task *task, const struct ana
         feature.part = wanted->part;
         feature.result = run_result(run, i);
         run_feature(run, wanted->kind, extent, &feature);
-        run_emit(run, i, feature.result);
+        emit_volume(run, analysis, i, feature.result);
     }
 }
 

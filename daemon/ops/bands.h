@@ -34,7 +34,8 @@
 
 #define PHASE_HELP "0 on a bright ridge, pi/2 on an edge, pi on a dark ridge."
 
-void resolve_wavelength(struct task *task, double preset_voxels);
+/* Fails on a given wavelength that the volume cannot hold. */
+[[nodiscard]] bool resolve_wavelength(struct task *task, double preset_voxels, struct error *err);
 struct gain log_gabor_gain(const struct task *task, double wavelength);
 
 struct band_plan {

@@ -53,8 +53,7 @@ static const struct param params[] = {
 
 [[nodiscard]] static bool prepare(struct task *task, struct error *err)
 {
-    resolve_wavelength(task, 3);
-    return true;
+    return resolve_wavelength(task, 3, err);
 }
 
 /* From the median of |e_0| to T, but for the gain of the bands. */
@@ -110,7 +109,7 @@ static void compute(struct run *run, const struct task *task)
                                           .foreground = automatic ? run_take(run, site_count(task->space.n))
                                                                   : nullptr };
     struct analysis analysis = analysis_begin(run, task, &task->space);
-    struct samples samples = run_samples(run, &task->volumes[PART_VOLUME]);
+    struct samples samples = part_samples(run, task, PART_VOLUME);
 
     analysis_finish(run, task, &analysis, &samples);
     foreground.samples = foreground.is_mask ? surveyed_part(run, task, PART_MASK) : samples;
@@ -130,7 +129,7 @@ const struct operation congruency_operation = {
                "where to measure the noise.",
     .domain = DOMAIN_SPACE,
     .parts = { [PART_VOLUME] = PART_REQUIRED, [PART_MASK] = PART_OPTIONAL },
-    .params = { params, smooth_params, IN_SPACE_PARAMS },
+    .params = { params, mirror_params, IN_SPACE_PARAMS },
     .channels = channels,
     .recipe = &(const struct recipe){ .prepare = prepare, .compute = compute },
 };

@@ -14,6 +14,7 @@ static const struct param params[] = {
 
 [[nodiscard]] static bool prepare(struct task *task, struct error *err)
 {
+    task->keeps_smooth_part = task->has[PART_REFERENCE];
     for (int part = PART_VOLUME; part <= PART_REFERENCE && task->has[part]; part++) {
         const struct space *space = part == PART_VOLUME ? &task->space : &task->reference_space;
         int32_t size[3];
@@ -27,7 +28,7 @@ static const struct param params[] = {
 
 /* The gain's part P^weight, for the spectrum of `of` and on the lattice of `result`. `args` carries the
  * gain's constant factor from one profile to the next. */
-static struct profile profile_of(struct run *run, const struct analysis *of, const struct analysis *result,
+static struct profile profile_of(struct run *run, struct analysis *of, const struct analysis *result,
                                  double weight, double scale, struct profile_args *args)
 {
     const int32_t *n = of->spectrum.lattice.n;
@@ -87,7 +88,7 @@ const struct operation whiten_operation = {
     .summary = "Flattens the radial power spectrum.",
     .domain = DOMAIN_SPACE,
     .parts = { [PART_VOLUME] = PART_REQUIRED },
-    .params = { params, periodic_params, IN_SPACE_PARAMS },
+    .params = { params, mirror_params, IN_SPACE_PARAMS },
     .channels = (const struct channel[]){ { "whitened", CHANNEL_SIGNED, true,
                                             "The whitened volume, of mean 0 and variance near 1." },
                                           END_OF_TABLE },
@@ -100,7 +101,7 @@ const struct operation match_operation = {
                "spacing.",
     .domain = DOMAIN_SPACE,
     .parts = { [PART_VOLUME] = PART_REQUIRED, [PART_REFERENCE] = PART_REQUIRED },
-    .params = { params, periodic_params, IN_SPACE_PARAMS },
+    .params = { params, mirror_params, IN_SPACE_PARAMS },
     .channels =
         (const struct channel[]){
             { "matched", CHANNEL_INTENSITY, true, "The matched volume, with its own mean." }, END_OF_TABLE },

@@ -1,11 +1,16 @@
 /* filter: radial low-pass, high-pass, B-factor and power-law filters, multiplied together. */
 #include "ops/analysis.h"
+#include "ops/band_check.h"
 
 static const struct channel channels[] = { { "filtered", CHANNEL_INTENSITY, true, "The filtered volume." },
                                            END_OF_TABLE };
 
 static const struct param params[] = {
-    { .name = "lowpass", A_LENGTH, ARGUMENT(lowpass), .help = "Keeps wavelengths longer than this." },
+    { .name = "lowpass",
+      A_LENGTH,
+      ARGUMENT(lowpass),
+      .help = "Keeps wavelengths longer than this. With a negative bfactor it is a cosine edge, two shells "
+              "wide." },
     { .name = "highpass", A_LENGTH, ARGUMENT(highpass), .help = "Keeps wavelengths shorter than this." },
     { .name = "order",
       .type = PARAM_REAL,
@@ -26,31 +31,30 @@ static const struct param params[] = {
       ARGUMENT(power),
       .min = -8,
       .max = 8,
-      .help = "p in (2 pi |k|)^p, with DC 0. 2 is minus the Laplacian." },
+      .help = "p in (2 pi |k|)^p, which is 0 at DC unless p is 0. 2 is minus the Laplacian." },
     END_OF_TABLE,
 };
 
-[[nodiscard]] static bool prepare(struct task *task, struct error *err)
+static struct gain gain_of(const struct arguments *args, const struct space *space)
 {
-    const struct arguments *args = &task->args;
-
-    if (isnan(args->lowpass) && isnan(args->highpass) && isnan(args->bfactor) && isnan(args->power))
-        return fail(err, ERR_BAD_PARAMETER,
-                    "filter needs at least one of lowpass, highpass, bfactor and power");
-    task->in_input_units = isnan(args->power);
-    return true;
-}
-
-static struct radial_filter filter_of(const struct arguments *args, double unit)
-{
-    struct radial_filter filter = { .lowpass = !isnan(args->lowpass),
+    const double unit = space->mean_spacing;
+    const bool sharpens = args->bfactor < 0;
+    struct radial_filter filter = { .lowpass = !isnan(args->lowpass) && !sharpens,
                                     .highpass = !isnan(args->highpass),
-                                    .power = !isnan(args->power),
+                                    .power = fabs(args->power) > 0,
                                     .order = (float)args->order,
-                                    .power_scale = 1 };
+                                    .power_scale = 1,
+                                    .most_f2 = sharpens ? 0.25f : FLT_MAX };
 
     if (filter.lowpass)
         filter.log_lowpass = (float)log(args->lowpass / unit);
+    if (!isnan(args->lowpass) && sharpens) { /* no Butterworth falls as fast as the exponential rises */
+        const double half_width =
+            fmin(space_shell_width(space, space->n), 1 / args->lowpass); /* DC stays whole */
+
+        filter.cut_r = (float)(unit / args->lowpass);
+        filter.per_cut_width = (float)(1 / (2 * half_width * unit));
+    }
     if (filter.highpass)
         filter.log_highpass = (float)log(args->highpass / unit);
     if (filter.power) {
@@ -59,16 +63,31 @@ static struct radial_filter filter_of(const struct arguments *args, double unit)
     }
     if (!isnan(args->bfactor))
         filter.quarter_bfactor = (float)fmax(fmin(args->bfactor / (4 * unit * unit), FLT_MAX), -FLT_MAX);
-    return filter;
+    return (struct gain){ .kind = GAIN_FILTER, .filter = filter };
+}
+
+[[nodiscard]] static bool prepare(struct task *task, struct error *err)
+{
+    const struct arguments *args = &task->args;
+    const struct arguments highpass = {
+        .highpass = args->highpass, .order = args->order, .lowpass = NAN, .bfactor = NAN, .power = NAN
+    };
+
+    if (isnan(args->lowpass) && isnan(args->highpass) && isnan(args->bfactor) && isnan(args->power))
+        return fail(err, ERR_BAD_PARAMETER,
+                    "filter needs at least one of lowpass, highpass, bfactor and power");
+    task->in_input_units = !(fabs(args->power) > 0);
+    task->keeps_smooth_part = task->in_input_units && isnan(args->highpass);
+    return isnan(args->highpass) ||
+           check_band(task, "highpass", args->highpass, gain_of(&highpass, &task->space), err);
 }
 
 static void compute(struct run *run, const struct task *task)
 {
     struct analysis analysis = analyse(run, task, PART_VOLUME, &task->space);
-    struct gain gain = { .kind = GAIN_FILTER, .filter = filter_of(&task->args, task->space.mean_spacing) };
-    struct synthesis synthesis = synthesis_of(&analysis, gain);
+    struct synthesis synthesis = synthesis_of(&analysis, gain_of(&task->args, &task->space));
 
-    synthesis.keeps_mean = !gain.filter.highpass && !gain.filter.power;
+    synthesis.keeps_mean = task->keeps_smooth_part;
     emit_components(run, task, &analysis, synthesis, nullptr);
 }
 
@@ -77,7 +96,7 @@ const struct operation filter_operation = {
     .summary = "Low-pass, high-pass, B-factor and power-law filters, alone or together.",
     .domain = DOMAIN_SPACE,
     .parts = { [PART_VOLUME] = PART_REQUIRED },
-    .params = { params, periodic_params, IN_SPACE_PARAMS },
+    .params = { params, mirror_params, IN_SPACE_PARAMS },
     .channels = channels,
     .recipe = &(const struct recipe){ .prepare = prepare, .compute = compute },
 };

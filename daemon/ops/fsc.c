@@ -29,7 +29,11 @@ static struct analysis analyse_masked(struct run *run, const struct task *task, 
     struct analysis analysis = analysis_begin(run, task, &task->space);
     struct weigh_args weigh = { surveyed_part(run, task, part), *mask,
                                 run_take(run, size_mul(site_count(mask->n), sizeof(double))) };
-    struct samples product = { .data = (const unsigned char *)weigh.product, .type = SAMPLE_F64, .slope = 1 };
+    struct samples product = { .data = (const unsigned char *)weigh.product,
+                               .type = SAMPLE_F64,
+                               .slope = 1,
+                               .low = -INFINITY,
+                               .high = INFINITY };
 
     memcpy(product.n, mask->n, sizeof product.n);
     run_weigh(run, 0, extent_of(product.n), &weigh);

@@ -22,10 +22,9 @@ static const struct param params[] = { LOG_GABOR_PARAMS(8, "The centre wavelengt
 
 [[nodiscard]] static bool prepare(struct task *task, struct error *err)
 {
-    resolve_wavelength(task, 8);
     for (size_t i = 0; i < task->output_count; i++)
         task->in_input_units |= features[task->outputs[i].index].kind <= FEATURE_AMPLITUDE;
-    return true;
+    return resolve_wavelength(task, 8, err);
 }
 
 static void power_of(const struct output *output, int32_t power[3])
@@ -50,7 +49,7 @@ const struct operation monogenic_operation = {
     .summary = "Local amplitude, phase and direction at one wavelength.",
     .domain = DOMAIN_SPACE,
     .parts = { [PART_VOLUME] = PART_REQUIRED },
-    .params = { params, smooth_params, IN_SPACE_PARAMS },
+    .params = { params, mirror_params, IN_SPACE_PARAMS },
     .channels = channels,
     .recipe = &(const struct recipe){ .prepare = prepare, .compute = compute },
 };

@@ -23,6 +23,7 @@ static const struct param params[] = {
       .preset_text = "1 voxel",
       .help = "The Gaussian's deviation, for band=log." },
     LOG_GABOR_PARAMS(8, "The centre wavelength, for band=log-gabor."),
+    BOUNDARY_PARAM(nullptr, "mirror with a band, else periodic"),
     END_OF_TABLE,
 };
 
@@ -51,9 +52,9 @@ static void power_of(const struct output *output, int32_t power[3])
     task->in_input_units = true;
     if (args->band == BAND_LAPLACIAN && isnan(args->sigma))
         args->sigma = task->space.mean_spacing;
-    if (args->band == BAND_LOG_GABOR)
-        resolve_wavelength(task, 8);
-    return true;
+    if (args->boundary == PARAM_UNSET)
+        args->boundary = args->band == BAND_NONE ? BOUNDARY_PERIODIC : BOUNDARY_MIRROR;
+    return args->band != BAND_LOG_GABOR || resolve_wavelength(task, 8, err);
 }
 
 static void compute(struct run *run, const struct task *task)
@@ -75,7 +76,7 @@ const struct operation riesz_operation = {
     .summary = "The Riesz transform, which turns a cosine into a sine along every direction at once.",
     .domain = DOMAIN_SPACE,
     .parts = { [PART_VOLUME] = PART_REQUIRED },
-    .params = { params, periodic_params, IN_SPACE_PARAMS },
+    .params = { params, IN_SPACE_PARAMS },
     .channels = channels,
     .recipe =
         &(const struct recipe){ .knows_channel = knows_channel, .prepare = prepare, .compute = compute },

@@ -27,25 +27,34 @@ int32_t shell_count(const struct space *space, const int32_t n[3])
     return (int32_t)fmin(sqrt(farthest2) + 2, MAX_SHELLS + 1);
 }
 
-struct shells_args sum_shells(struct run *run, const struct analysis *analysis, const struct analysis *other)
+struct shells_args sum_shells(struct run *run, struct analysis *analysis, const struct analysis *other)
 {
     const struct lattice *lattice = &analysis->spectrum.lattice;
     struct shells_args args = { .shells = shell_count(analysis->space, lattice->n) };
 
     shell_metric(analysis->space, lattice->n, args.metric);
+    if (lattice->cosines) { /* whose frequencies are half as far apart */
+        for (int i = 0; i < 9; i++)
+            args.metric[i / 3][i % 3] /= 4;
+        run_complete(run, &analysis->spectrum);
+    }
     run_shells(run, &analysis->spectrum, other ? &other->spectrum : nullptr, &args);
     return args;
 }
 
 bool prepare_shell_table(struct task *task, int fields, struct error *err)
 {
-    size_t shells = shell_count(&task->space, task->space.n);
+    int32_t size[3];
+
+    transform_size(&task->args, task->space.n, size);
+
+    size_t shells = shell_count(&task->space, size);
 
     task->work.frame_stride = sizeof(struct fetched_shells) + shells * fields * sizeof(double);
     return task_check_table_rows(task, shells, err);
 }
 
-void fetch_shells(struct run *run, const struct analysis *analysis, const struct analysis *other)
+void fetch_shells(struct run *run, struct analysis *analysis, const struct analysis *other)
 {
     struct shells_args shells = sum_shells(run, analysis, other);
 
@@ -61,8 +70,12 @@ shell_table(const struct task *task, const struct fetched_shells *fetched, int f
 {
     json_t *frequencies = json_array(), *values = json_array(), *counts = json_array();
     json_t *table = json_pack("{so so so}", "frequency", frequencies, column, values, "count", counts);
-    double width = space_shell_width(&task->space, task->space.n);
-    int32_t shells = shell_count(&task->space, task->space.n);
+    int32_t size[3];
+
+    transform_size(&task->args, task->space.n, size);
+
+    double width = space_shell_width(&task->space, size);
+    int32_t shells = shell_count(&task->space, size);
 
     for (int32_t shell = 0; table && shell < shells; shell++) {
         const double *sums = fetched->sums + (size_t)shell * fields;
@@ -70,7 +83,7 @@ shell_table(const struct task *task, const struct fetched_shells *fetched, int f
         if (sums[SHELL_COUNT] == 0)
             continue;
         json_array_append_new(frequencies, json_real(sums[SHELL_RADIUS] / sums[SHELL_COUNT] * width));
-        json_array_append_new(counts, json_integer((json_int_t)sums[SHELL_COUNT]));
+        json_array_append_new(counts, json_integer((json_int_t)ceil(sums[SHELL_COUNT])));
         if (json_array_append_new(values, value(task, fetched, shell)) != 0) {
             json_decref(table);
             return nullptr;

@@ -10,7 +10,7 @@ constexpr int MAX_SHELLS = 1 << 24;
 int32_t shell_count(const struct space *space, const int32_t n[3]);
 
 /* `other` may be nullptr. The sums are in the result's `sums`. */
-struct shells_args sum_shells(struct run *run, const struct analysis *analysis, const struct analysis *other);
+struct shells_args sum_shells(struct run *run, struct analysis *analysis, const struct analysis *other);
 
 /* What a table is made of, as fetched. */
 struct fetched_shells {
@@ -19,7 +19,7 @@ struct fetched_shells {
 };
 
 [[nodiscard]] bool prepare_shell_table(struct task *task, int fields, struct error *err);
-void fetch_shells(struct run *run, const struct analysis *analysis, const struct analysis *other);
+void fetch_shells(struct run *run, struct analysis *analysis, const struct analysis *other);
 
 /* A new table with `frequency`, `count` and the named column, for which `value` gives each shell's entry.
  * nullptr if `value` does. */

@@ -124,6 +124,7 @@ static void describe_work(struct task *task)
     work->context = task;
     work->frames = result->frames;
     work->fault = task->args.fault;
+    work->stops_at_gaps = task->args.nonfinite == NONFINITE_KEEP && !task->fills_gaps;
     memcpy(work->n, result->n, sizeof work->n);
     work->element_bytes = result_element_bytes(result->type);
     if (!task->wants_table)
@@ -139,6 +140,8 @@ bool task_prepare(struct task *task, struct error *err)
 
     if (!task->has[PART_VOLUME] && !imagine_volume(task, err))
         return false;
+    if (task->args.nonfinite == PARAM_UNSET)
+        task->args.nonfinite = task->operation->domain == DOMAIN_SPACE ? NONFINITE_KEEP : NONFINITE_ZERO;
     override_spacing(task);
     if (!check_parts(task, err) || !space_of(&task->space, volume, task->args.units, err) ||
         (task->has[PART_REFERENCE] &&
@@ -154,15 +157,17 @@ bool task_prepare(struct task *task, struct error *err)
         result->geometry = space_of_bins(&task->space, task_unit(task));
     if (recipe->prepare && !recipe->prepare(task, err))
         return false;
+    if (task->args.boundary == BOUNDARY_ZERO)
+        task->args.pad = margin_of(&task->args);
     describe_work(task);
     return true;
 }
 
 bool task_check_report(const struct task *task, const struct report *report, struct error *err)
 {
-    if (report->nonfinite > 0 && task->args.nonfinite == NONFINITE_ERROR)
+    if (report->nonfinite > 0 && (task->args.nonfinite == NONFINITE_ERROR || task->work.stops_at_gaps))
         return fail(err, ERR_BAD_VOLUME,
-                    "the input has %llu NaN or Inf voxels; nonfinite=zero or nonfinite=mean replaces them",
+                    "the input has %llu NaN or Inf voxels; nonfinite=keep, zero or mean accepts them",
                     report->nonfinite);
     if (report->empty_masks > 0)
         return fail(err, ERR_BAD_VOLUME, "the mask is empty: every voxel of it is 0");

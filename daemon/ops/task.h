@@ -21,9 +21,11 @@ struct task {
     bool has[PART_COUNT];
     struct volume volumes[PART_COUNT];
     bool wants_table;
+    bool fills_gaps; /* else NaN and Inf voxels that are to be kept stop the run */
 
     /* From task_prepare(). */
-    bool in_input_units; /* the result is as large or small as the voxels; `prepare` says so */
+    bool in_input_units;    /* the result is as large or small as the voxels; `prepare` says so */
+    bool keeps_smooth_part; /* its gain at DC is 1, so that the smooth boundary must drop nothing; likewise */
     struct space space, reference_space;
     struct result result;
     struct work work;

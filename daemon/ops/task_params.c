@@ -1,5 +1,6 @@
 /* A task's parameters and channels: from text, and back to JSON. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "ops/task.h"
 
@@ -13,7 +14,7 @@ void task_start(struct task *task, const struct operation *operation)
     /* Also the tables of other operations that task_prepare() reads, for the values that mean "not given". */
     static const struct param *const always[] = { voxel_params, input_params, spacing_params, nullptr };
 
-    *task = (struct task){ .operation = operation };
+    *task = (struct task){ .operation = operation, .args.clip_range = { -INFINITY, INFINITY } };
     for (const struct param *const *table = always; *table; table++)
         params_preset(*table, &task->args);
     for (const struct param *const *table = operation->params; *table; table++)
@@ -101,6 +102,24 @@ static bool find_channel(const struct operation *operation, struct output *outpu
     return true;
 }
 
+[[nodiscard]] static bool parse_clip(double range[2], const char *text, struct error *err)
+{
+    const char *rest = text;
+    bool sound = true;
+
+    for (int side = 0; sound && side < 2; side++) {
+        char *end;
+        double value = strtod(rest, &end);
+
+        range[side] = end == rest ? range[side] : value;
+        rest = end + strspn(end, " ");
+        sound = *rest++ == (side ? '\0' : ',');
+    }
+    return (sound && range[0] < range[1]) ||
+           fail(err, ERR_BAD_PARAMETER, "clip must be LO,HI with LO below HI, such as -160,240, not '%.80s'",
+                text);
+}
+
 bool task_set(struct task *task, const struct param *param, const char *text, struct error *err)
 {
     if (!strcmp(param->name, "spacing") && strpbrk(text, ",x;"))
@@ -108,7 +127,8 @@ bool task_set(struct task *task, const struct param *param, const char *text, st
                     "spacing takes one number, with a point for decimals; for a size along each axis use dx, "
                     "dy and dz");
     return param_parse(param, text, &task->args, err) &&
-           (param != outputs_params || parse_outputs(task, text, err));
+           (param != outputs_params || parse_outputs(task, text, err)) &&
+           (strcmp(param->name, "clip") != 0 || parse_clip(task->args.clip_range, text, err));
 }
 
 json_t *task_parameters(const struct task *task)

@@ -15,9 +15,11 @@ HAS_VECTOR_FORM float atan2f(float, float);
 #define INDEPENDENT_SITES
 #endif
 
-/* One copy of a function for each width of vector. A sanitizer is not yet running when the loader picks one.
+/* One copy of a function for each width of vector, unless the build is for the widest. A sanitizer is not yet
+ * running when the loader picks one.
  */
-#if defined(HAS_VECTOR_FORM) && !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)
+#if defined(HAS_VECTOR_FORM) && !defined(__AVX512F__) && !defined(__SANITIZE_THREAD__) && \
+    !defined(__SANITIZE_ADDRESS__)
 #define FOR_EACH_CPU __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #else
 #define FOR_EACH_CPU

@@ -8,11 +8,6 @@ static __device__ __forceinline__ cfloat *shared_tile()
     return reinterpret_cast<cfloat *>(dynamic_shared);
 }
 
-static __device__ __forceinline__ cfloat conjugate(cfloat z)
-{
-    return { z.re, -z.im };
-}
-
 static __device__ __forceinline__ cfloat as_complex(float2 value)
 {
     return { value.x, value.y };

@@ -24,7 +24,7 @@ VOXEL_FN float working_at(const struct samples *samples, int32_t x, int32_t y, i
 {
     size_t i = ((size_t)z * samples->n[1] + y) * samples->n[0] + x;
 
-    return working_value(samples->level, stored_at(samples->data, samples->type, i));
+    return working_value(samples->level, sample_at(samples, samples->type, i));
 }
 
 VOXEL_FN struct marks pad_at(const struct pad_args *a, int variant, struct site s)
@@ -78,13 +78,14 @@ VOXEL_FN struct marks turns_at(const struct turns_args *a, int variant, struct s
 struct smooth_args {
     struct lattice lattice;
     cfloat *spectrum;
+    cfloat *smooth_part;      /* gets what is taken out; may be nullptr */
     const cfloat *jumps[3];   /* the spectra of the faces' jumps */
     size_t jump_stride[3][3]; /* [face][axis], 0 along the face's own axis */
     const cfloat *turns[3];
     float weight[3];
 };
 
-VOXEL_FN struct marks smooth_at(const struct smooth_args *a, int variant, struct site s)
+VOXEL_FN struct marks smooth_at(const struct smooth_args *a, int keeps_smooth_part, struct site s)
 {
     const int32_t index[3] = { s.x, s.y, s.z };
     cfloat *bin = &a->spectrum[bin_index(&a->lattice, s.x, s.y, s.z)];
@@ -99,6 +100,9 @@ VOXEL_FN struct marks smooth_at(const struct smooth_args *a, int variant, struct
         border = plus(border, times(load_complex(&a->jumps[face][at]), turn));
         laplacian += 2 * turn.re * a->weight[face];
     }
-    store_complex(bin, plus(load_complex(bin), scaled(border, patch_inf(1.0f / laplacian))));
+    border = scaled(border, -patch_inf(1.0f / laplacian));
+    store_complex(bin, minus(load_complex(bin), border));
+    if (keeps_smooth_part)
+        store_complex(&a->smooth_part[bin_index(&a->lattice, s.x, s.y, s.z)], border);
     return no_marks();
 }

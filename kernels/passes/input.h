@@ -1,6 +1,7 @@
 /* Passes that take a frame as it is stored and make working values of it. */
 #pragma once
 
+#include "kernels/cosines.h"
 #include "kernels/level.h"
 
 /* Strided or byte-swapped samples to dense ones. The variant is log2 of a sample's bytes. */
@@ -73,9 +74,9 @@ CONSTANT_FN size_t pivot_site(const struct samples *samples, int which)
 
 VOXEL_FN double survey_pivot(const struct samples *samples, int type)
 {
-    double a = finite_or(stored_at(samples->data, type, pivot_site(samples, 0)), 0);
-    double b = finite_or(stored_at(samples->data, type, pivot_site(samples, 1)), 0);
-    double c = finite_or(stored_at(samples->data, type, pivot_site(samples, 2)), 0);
+    double a = finite_or(sample_at(samples, type, pivot_site(samples, 0)), 0);
+    double b = finite_or(sample_at(samples, type, pivot_site(samples, 1)), 0);
+    double c = finite_or(sample_at(samples, type, pivot_site(samples, 2)), 0);
 
     return max_d(min_d(a, b), min_d(max_d(a, b), c));
 }
@@ -83,7 +84,7 @@ VOXEL_FN double survey_pivot(const struct samples *samples, int type)
 /* Counts, sums and bounds the samples that are finite. */
 VOXEL_FN struct tally survey_at(const struct survey_args *a, int type, struct site s)
 {
-    double value = stored_at(a->samples.data, type, s.i), pivot = survey_pivot(&a->samples, type);
+    double value = sample_at(&a->samples, type, s.i), pivot = survey_pivot(&a->samples, type);
     bool finite = type < SAMPLE_F16 || fabs(value) <= DBL_MAX;
     double offset = (finite ? value : pivot) - pivot;
     struct tally tally = { { finite ? 1.0 : 0.0, offset, offset * offset },
@@ -169,7 +170,23 @@ struct condition_args {
 
 VOXEL_FN struct marks condition_at(const struct condition_args *a, int type, struct site s)
 {
-    a->working[s.i] = working_value(a->samples.level, stored_at(a->samples.data, type, s.i));
+    a->working[s.i] = working_value(a->samples.level, sample_at(&a->samples, type, s.i));
+    return no_marks();
+}
+
+/* The same, in folded order (kernels/cosines.h). */
+struct fold_args {
+    struct samples samples;
+    float *working;
+};
+
+VOXEL_FN struct marks fold_at(const struct fold_args *a, int type, struct site s)
+{
+    const int32_t *n = a->samples.n;
+    const size_t row = ((size_t)folded_index(s.z, n[2]) * n[1] + folded_index(s.y, n[1])) * n[0];
+
+    a->working[row + folded_index(s.x, n[0])] =
+        working_value(a->samples.level, sample_at(&a->samples, type, s.i));
     return no_marks();
 }
 
@@ -181,7 +198,7 @@ struct weigh_args {
 
 VOXEL_FN double value_at(const struct samples *samples, size_t i)
 {
-    return finite_or(stored_at(samples->data, samples->type, i), samples->level->fill) * samples->slope +
+    return finite_or(sample_at(samples, samples->type, i), samples->level->fill) * samples->slope +
            samples->intercept;
 }
 

@@ -16,7 +16,7 @@ struct foreground_args {
 VOXEL_FN struct marks foreground_at(const struct foreground_args *a, int type, struct site s)
 {
     const struct level *level = a->samples.level;
-    double stored = finite_or(stored_at(a->samples.data, type, s.i), level->fill);
+    double stored = finite_or(sample_at(&a->samples, type, s.i), level->fill);
 
     a->foreground[s.i] = (stored != level->zero) & (stored != (a->is_mask ? level->zero : level->lowest));
     return no_marks();

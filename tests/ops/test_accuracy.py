@@ -53,6 +53,25 @@ def test_skewed_voxels_under_each_boundary(daemon, boundary):
     check(daemon, "riesz", scene(MIXED), steps=SKEWED_STEPS, boundary=boundary, pad=4)
 
 
+@pytest.mark.parametrize(
+    "leaning", [[], [(0, 1)], [(0, 2)], [(1, 2)], [(0, 1), (1, 2)], [(0, 2), (1, 2)]], ids=str
+)
+def test_the_endless_mirror_of_every_order_whichever_axes_lean(daemon, leaning):
+    steps = np.diag([0.7, 1.1, 2.5])
+    for place in leaning:
+        steps[place] = 0.4
+    check(daemon, "riesz", scene(MIXED), steps=steps, boundary="mirror", outputs=EVERY_CHANNEL["riesz"])
+    check(daemon, "filter", scene(MIXED), steps=steps, lowpass=9)
+    check(daemon, "spectrum", scene(MIXED), steps=steps, boundary="mirror")
+
+
+@pytest.mark.parametrize("shape", [MIXED, (1, 23, 18), (19, 2, 1)], ids=str)
+@pytest.mark.parametrize("pad", [None, 5])
+@pytest.mark.parametrize("boundary", BOUNDARIES)
+def test_the_spectrum_under_each_boundary(daemon, boundary, pad, shape):
+    check(daemon, "spectrum", scene(shape), **ANISOTROPIC, boundary=boundary, pad=pad)
+
+
 def test_axes_within_rounding_of_right_angles_count_as_right_angles(daemon):
     volume = noise(MIXED)
     steps = np.eye(3) + np.diag([8e-5, -8e-5], 1)
@@ -124,7 +143,7 @@ PARAMETERS = [
     ("filter", {"lowpass": 5, "order": 1}),
     ("filter", {"lowpass": 4, "order": 12}),
     ("filter", {"highpass": 5}),
-    ("filter", {"highpass": 0.5}),
+    ("filter", {"highpass": 0.7}),
     *(("filter", {"bfactor": bfactor}) for bfactor in (30, -10)),
     *(("filter", {"power": power}) for power in (-2, -0.5, 0, 1, 2)),
     ("filter", {"lowpass": 3, "highpass": 9, "order": 2, "bfactor": -5, "power": 1}),

@@ -112,7 +112,10 @@ def test_a_wave_at_the_centre_of_the_band_keeps_its_amplitude_and_phase(daemon):
     ],
 )
 def test_filters_scale_a_wave_by_their_gain(daemon, parameters, gain, mean_gain):
-    assert_near(daemon.post("filter", COSINE + 3, **parameters).array, gain * COSINE + 3 * mean_gain)
+    assert_near(
+        daemon.post("filter", COSINE + 3, boundary="periodic", **parameters).array,
+        gain * COSINE + 3 * mean_gain,
+    )
 
 
 def test_the_shells_hold_every_bin_and_all_the_energy(daemon):

@@ -56,7 +56,7 @@ def holed(dtype="f4"):
 
 
 @pytest.mark.parametrize("dtype", ["f2", "f4", ">f4", "f8"])
-@pytest.mark.parametrize("nonfinite", [None, "zero", "mean"])
+@pytest.mark.parametrize("nonfinite", ["zero", "mean"])
 def test_nonfinite_voxels_are_replaced_and_counted(daemon, nonfinite, dtype):
     volume = holed(dtype)
     finite = np.isfinite(volume)
@@ -74,11 +74,12 @@ def test_a_float32_volume_whose_background_is_nan_or_next_to_nothing(daemon, sha
     volume = scene(shape).astype("f4")
     volume[:, : shape[1] * 2 // 3] *= background
     mended = np.nan_to_num(volume).astype("f8")
-    reply = daemon.post("congruency", volume, threshold=0.01)
+    reply = daemon.post("congruency", volume, threshold=0.01, nonfinite="zero")
     assert reply.info["nonfinite"] == np.isnan(volume).sum()
     assert_map_near(reply.array, check(daemon, "congruency", mended, threshold=0.01).array)
     assert_near(
-        daemon.post("filter", volume, lowpass=3).array, check(daemon, "filter", mended, lowpass=3).array
+        daemon.post("filter", volume, lowpass=3, nonfinite="zero").array,
+        check(daemon, "filter", mended, lowpass=3).array,
     )
 
 

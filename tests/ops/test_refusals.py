@@ -54,7 +54,7 @@ def _the_next_job_is_served(daemon):
         ("filter?lowpass=-2", "lowpass"),
         ("filter?lowpass=2&order=0", "order"),
         ("spectrum?format=nii", "format"),
-        ("spectrum?boundary=zero", "boundary"),
+        ("normalize?boundary=zero", "boundary"),
         ("match", "reference"),
         ("fsc", "reference"),
     ],

@@ -78,7 +78,7 @@ def test_an_axis_of_its_own_overrides_the_common_spacing(daemon):
 
 def test_the_resolved_parameters_are_reported(daemon):
     parameters = daemon.post("congruency", scene(SHAPE), dx=1, dy=2, dz=4, scales=3).ok().info["parameters"]
-    expected = {"scales": 3, "wavelength": 6, "multiplier": 2.1, "bandwidth": 0.55, "boundary": "smooth"}
+    expected = {"scales": 3, "wavelength": 6, "multiplier": 2.1, "bandwidth": 0.55, "boundary": "mirror"}
     assert {name: parameters[name] for name in expected} == pytest.approx(expected)
 
 

@@ -8,6 +8,11 @@ def as_volume(array):
     return array.reshape((1,) * (3 - array.ndim) + array.shape)
 
 
+def clipped(volume, clip):
+    low, high = (clip or ",").split(",")
+    return np.clip(as_volume(volume), float(low or "-inf"), float(high or "inf"))
+
+
 def ratio(numerator, denominator):
     """The quotient, and 0 where the denominator is."""
     return numerator / np.where(denominator == 0, np.inf, denominator)
@@ -70,11 +75,16 @@ def next_7_smooth(length):
 class Transform(Lattice):
     """The spectrum `F` of a volume under a boundary, with the lattice that it lies on and the way back."""
 
-    def __init__(self, volume, boundary="periodic", pad=32, average_nyquist=True, **geometry):
-        self.volume = extended = as_volume(volume)
-        self.crop = (slice(None),) * 3
-        if boundary in ("mirror", "zero"):
-            shape = self.volume.shape
+    def __init__(self, volume, boundary="periodic", pad=None, average_nyquist=True, clip=None, **geometry):
+        self.volume = extended = clipped(volume, clip)
+        shape = self.volume.shape
+        self.boundary = boundary
+        self.crop = tuple(slice(n) for n in shape)
+        self.endless = boundary == "mirror" and pad is None
+        if self.endless:  # one whole period
+            extended = np.pad(self.volume, [(0, n if n > 1 else 0) for n in shape], "symmetric")
+        elif boundary in ("mirror", "zero"):
+            pad = 32 if pad is None else pad
             margins = [(pad, next_7_smooth(n + 2 * pad) - n - pad) if n > 1 else (0, 0) for n in shape]
             extended = np.pad(self.volume, margins, "symmetric" if boundary == "mirror" else "constant")
             self.crop = tuple(slice(low, low + n) for (low, _), n in zip(margins, shape, strict=True))
@@ -84,8 +94,13 @@ class Transform(Lattice):
         mean = extended.mean() if np.ptp(extended) else extended.flat[0]
         self.F = np.fft.fftn(extended - mean)
         self.F[0, 0, 0] = mean * extended.size
-        if boundary == "smooth":
-            self.F += self._smooth_correction()
+        self.smooth_part = -self._smooth_correction() if boundary == "smooth" else 0
+        self.F -= self.smooth_part
+
+    @property
+    def shell_width(self):
+        n = np.array(self.volume.shape[::-1]) if self.endless else self.n
+        return (1 / (n * self.d))[self.live].max() if self.live.any() else 1
 
     def _smooth_correction(self):
         v = np.zeros_like(self.volume)
@@ -97,7 +112,8 @@ class Transform(Lattice):
         return ratio(np.fft.fftn(v), np.tensordot(1 / self.d**2, 2 - 2 * np.cos(2 * np.pi * self.f), 1))
 
     def filtered(self, multiplier):
-        result = np.fft.ifftn(self.F * multiplier)
+        at_dc = np.ravel(multiplier)[0]
+        result = np.fft.ifftn(self.F * multiplier + self.smooth_part * at_dc)
         rounding = 1e-10 * np.abs(self.volume).max() * np.abs(multiplier).max()
         assert np.abs(result.imag).max() <= rounding, "the multiplier is not Hermitian"
         return result.real[self.crop]

@@ -39,7 +39,7 @@ def riesz_multiplier(lattice, name):
 def riesz(
     volume, outputs="x,y,z", band="none", wavelength=None, bandwidth=0.55, cutoff=0.45, sigma=None, **space
 ):
-    t = Transform(volume, **space)
+    t = Transform(volume, **{"boundary": "periodic" if band == "none" else "mirror"} | space)
     gain = 1
     if band == "log-gabor":
         gain = t.log_gabor(wavelength or 8 * t.mean_spacing, bandwidth, cutoff)
@@ -48,16 +48,24 @@ def riesz(
     return select(lambda name: t.filtered(gain * riesz_multiplier(t, name)), outputs)
 
 
-def filter_(volume, lowpass=None, highpass=None, order=4, bfactor=None, power=None, **space):
-    t = Transform(volume, **space)
+def filter_(
+    volume, lowpass=None, highpass=None, order=4, bfactor=None, power=None, boundary="mirror", **space
+):
+    t = Transform(volume, boundary, **space)
     gain = np.ones_like(t.r)
-    if lowpass is not None:
+    sharpens = bfactor is not None and bfactor < 0
+    if lowpass is not None and sharpens:
+        sides = (np.array(t.volume.shape[::-1]) * t.d)[t.live]
+        half_width = min(1 / sides.min() if sides.size else 1, 1 / lowpass)
+        gain *= 0.5 - 0.5 * np.sin(np.pi / 2 * np.clip((t.r - 1 / lowpass) / half_width, -1, 1))
+    elif lowpass is not None:
         gain /= 1 + (t.r * lowpass) ** (2 * order)
     if highpass is not None:
         steep = (t.r * highpass) ** (2 * order)
         gain *= steep / (1 + steep)
     if bfactor is not None:
-        gain *= np.exp(-bfactor * t.r**2 / 4)
-    if power is not None:
+        past_nyquist = np.maximum(2 * np.linalg.norm(t.f, axis=0), 1) if sharpens else 1
+        gain *= np.exp(-bfactor * (t.r / past_nyquist) ** 2 / 4)
+    if power:
         gain *= (2 * np.pi * np.where(t.r > 0, t.r, 1)) ** power * (t.r > 0)
     return t.filtered(gain)[None]

@@ -31,7 +31,7 @@ def monogenic(
     wavelength=None,
     bandwidth=0.55,
     cutoff=0.45,
-    boundary="smooth",
+    boundary="mirror",
     **space,
 ):
     t = Transform(volume, boundary, **space)
@@ -61,7 +61,7 @@ def congruency(
     threshold=None,
     noise_k=3,
     mask=None,
-    boundary="smooth",
+    boundary="mirror",
     **space,
 ):
     """Besides the daemon's channels it offers `amplitude` and `odd_x`.., those of the summed signal."""

@@ -8,22 +8,33 @@ from support.reference.frequencies import Transform, as_volume
 
 
 class Shells:
-    """The shells of a lattice that are not empty."""
+    """The shells of a transform that are not empty.
 
-    def __init__(self, lattice):
-        width = (1 / (lattice.n * lattice.d))[lattice.live].max() if lattice.live.any() else 1
-        number = np.where(lattice.r > 0, np.maximum(1, np.floor(lattice.r / width + 0.5 + 1e-6)), 0)
-        _, self.index, self.count = np.unique(number.ravel(), return_inverse=True, return_counts=True)
-        self.frequency = self.mean(lattice.r)
+    Under the endless mirror, a cosine's bins count as one in all, and the empty Nyquist planes not at all.
+    """
+
+    def __init__(self, transform):
+        weight = np.ones(transform.r.shape)
+        if transform.endless:
+            weight = np.where(transform.f == 0, 1, np.where(transform.f == -0.5, 0, 0.5)).prod(0)
+        self.used = weight > 0
+        r = transform.r[self.used]
+        number = np.where(r > 0, np.maximum(1, np.floor(r / transform.shell_width + 0.5 + 1e-6)), 0)
+        _, self.index = np.unique(number, return_inverse=True)
+        self.count = np.bincount(self.index, weight[self.used])
+        self.frequency = self.mean(transform.r * weight)
 
     def mean(self, values):
-        return np.bincount(self.index, values.ravel()) / self.count
+        return np.bincount(self.index, values[self.used]) / self.count
 
 
 def power_table(transform):
     shells = Shells(transform)
-    power = shells.mean(np.abs(transform.F) ** 2) / transform.F.size
-    return {"frequency": shells.frequency, "power": power, "count": shells.count}
+    voxels, sites = transform.volume.size, transform.F.size
+    divisor = voxels if transform.boundary == "zero" else sites**2 / voxels if transform.endless else sites
+    power = shells.mean(np.abs(transform.F) ** 2) / divisor
+    power[0] = voxels * transform.volume.mean() ** 2
+    return {"frequency": shells.frequency, "power": power, "count": np.ceil(shells.count)}
 
 
 def spectrum(volume, **geometry):
@@ -39,13 +50,13 @@ def smoothed_power(transform, r):
     return np.exp(np.interp(r, frequency, np.log(np.maximum(power, 1e-9 * power.max()))))
 
 
-def whiten(volume, strength=1, **space):
-    t = Transform(volume, **space)
+def whiten(volume, strength=1, boundary="mirror", **space):
+    t = Transform(volume, boundary, **space)
     power = smoothed_power(t, t.r)
     return t.filtered(0 if power is None else power ** (-strength / 2) * (t.r > 0))[None]
 
 
-def match(volume, reference, reference_geometry=None, strength=1, boundary="periodic", pad=32, **geometry):
+def match(volume, reference, reference_geometry=None, strength=1, boundary="mirror", pad=None, **geometry):
     """The reference has the volume's geometry unless `reference_geometry` holds its own keywords."""
     t = Transform(volume, boundary, pad, **geometry)
     model = Transform(reference, boundary, pad, **(reference_geometry or geometry))

@@ -1,0 +1,55 @@
+/* Tries the gain on the bins, thinned out to steps in frequency that no band is narrow enough to fall
+ * between. */
+#include "ops/band_check.h"
+
+#include "ops/analysis.h"
+
+constexpr float LEAST_GAIN = 1e-3f;
+
+/* The last index is always tried, and after it comes one past it. */
+static int32_t next_index(int32_t index, int32_t last, double step)
+{
+    return index == last ? last + 1 : (int32_t)fmin(fmax(index + 1, index * (1 + step)), last);
+}
+
+static bool passes_some_bin(const struct lattice *lattice, const struct gain *gain, double step)
+{
+    int32_t last[3];
+
+    for (int axis = 0; axis < 3; axis++)
+        last[axis] = lattice->cosines ? lattice->n[axis] - 1 : lattice->n[axis] / 2;
+
+    const int32_t twice = lattice->cosines ? 1 : 2; /* cosine_at() counts half cycles */
+
+    for (int flips = 0; flips < (lattice->skewed ? 4 : 1); flips++)
+        for (int32_t z = 0; z <= last[2]; z = next_index(z, last[2], step))
+            for (int32_t y = 0; y <= last[1]; y = next_index(y, last[1], step))
+                for (int32_t x = 0; x <= last[0]; x = next_index(x, last[0], step)) {
+                    const struct wavevector w = cosine_at(lattice, twice * x, twice * (flips & 1 ? -y : y),
+                                                          twice * (flips & 2 ? -z : z));
+
+                    if (gain_at(gain, gain->kind, w.radius) >= LEAST_GAIN)
+                        return true;
+                }
+    return false;
+}
+
+bool check_band(const struct task *task, const char *name, double length, struct gain gain, struct error *err)
+{
+    const struct space *space = &task->space;
+    const double step = gain.kind == GAIN_LOG_GABOR ? fmin(0.05, -2 * log(task->args.bandwidth)) : 0.05;
+    const enum length_unit unit = task_unit(task);
+    struct lattice lattice = { .cosines = uses_cosines(&task->args) };
+
+    transform_size(&task->args, space->n, lattice.n);
+    for (int axis = 0; axis < 3; axis++)
+        lattice.per_n[axis] = 1.0f / (float)lattice.n[axis];
+    space_describe_lattice(space, &lattice);
+    return passes_some_bin(&lattice, &gain, step) ||
+           fail(err, ERR_BAD_PARAMETER,
+                "%s=%g passes no frequency of this volume, which has %dx%dx%d voxels of %g x %g x %g %s; "
+                "give a "
+                "length in that unit, between two voxels and the volume's size",
+                name, length, space->n[0], space->n[1], space->n[2], space->spacing[0], space->spacing[1],
+                space->spacing[2], unit == UNIT_UNKNOWN ? "(unit unknown)" : unit_name(unit));
+}
