@@ -54,6 +54,7 @@ CONSTANT_FN int32_t tile_width(int32_t positions, bool convolves, enum tile_kind
 
 CONSTANT_FN uint32_t place_of(struct tile_layout layout, uint32_t position)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a line has at least one position, and so has its span
     return position * layout.row_pitch + position / layout.first_span * layout.skew;
 }
 

@@ -109,5 +109,6 @@ void parallel_for(size_t count, void (*work)(void *context, size_t task, unsigne
     TAILQ_REMOVE(&loops, &loop, link);
     while (loop.helpers_left < loop.helpers_joined)
         pthread_cond_wait(&helper_left, &lock);
+    // NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): TAILQ_REMOVE took the loop off the list
     pthread_mutex_unlock(&lock);
-} // NOLINT(clang-analyzer-core.StackAddressEscape): TAILQ_REMOVE took the loop off the list
+}

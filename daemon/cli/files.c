@@ -24,7 +24,7 @@ static bool read_to_end(struct input_file *input, int fd)
 
         if (input->content.size == capacity) {
             capacity = size_max(2 * capacity, (size_t)1 << 20);
-            data = realloc(data, capacity);
+            data = realloc((void *)input->content.data, capacity);
             if (!data)
                 return false;
             input->content.data = data;

@@ -194,7 +194,7 @@ static void add_job(json_t *paths, const struct operation *operation, json_t *pr
 json_t *openapi_document()
 {
     json_t *document = json_loadb((const char *)openapi_service,
-                                  (size_t)(openapi_service_end - openapi_service), 0, nullptr);
+                                  (uintptr_t)openapi_service_end - (uintptr_t)openapi_service, 0, nullptr);
     json_t *problems = add_problems(json_object_get(json_object_get(document, "components"), "responses"));
 
     json_object_set_new(json_object_get(document, "info"), "version", json_string(FREQNORM_VERSION));
