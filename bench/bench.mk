@@ -9,7 +9,7 @@ bench: setup-test
 	@$(MAKE) --no-print-directory bench-programs
 	$(if $(PYTHON_READY),@if nvidia-smi --list-gpus >/dev/null 2>&1; then \
 		echo "Installing the peers of bench/requirements.txt into $(VENV)"; \
-		$(PYTHON) -m pip install --quiet --requirement bench/requirements.txt; fi)
+		$(PYTHON) -m pip install --quiet --upgrade --requirement bench/requirements.txt; fi)
 	$(PYTHON) -m bench --build $(BUILD) --out $(BUILD)/bench-results $(BENCH_FLAGS)
 
 # In a second make, since other files add to the list after this one is read.
