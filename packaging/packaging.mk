@@ -56,7 +56,14 @@ uninstall:
 	@folder=$$(dirname '$(SETTINGS_FILE)'); [ ! -d "$$folder" ] || rmdir "$$folder" 2>/dev/null || echo "kept $$folder"
 
 DEB_STAGE = $(abspath $(BUILD))/deb/debian/freqnorm
-deb: $(PROGRAMS) $(MAN_PAGES)
+# A package goes to other machines, where anybody might own the folder that has the toolkit here.
+$(BUILD)/packaged/freqnormd: private CUFFT_FOLDERS = $(USUAL_CUFFT_FOLDER)
+$(BUILD)/packaged/freqnormd: $(MAIN_OBJECT) $(ARCHIVE)
+	@mkdir -p $(@D)
+	@$(LINK)
+
+deb: $(PROGRAMS) $(MAN_PAGES) $(BUILD)/packaged/freqnormd
 	rm -rf $(BUILD)/deb
 	$(MAKE) --no-print-directory install DESTDIR='$(DEB_STAGE)' PREFIX=/usr SYSCONFDIR=/etc
+	install $(BUILD)/packaged/freqnormd '$(DEB_STAGE)/usr/bin'
 	packaging/deb/build.sh '$(DEB_STAGE)' $(VERSION) $(BUILD)

@@ -1,5 +1,5 @@
 # What the build and the tests need, the targets that install it, and `make demo`. Plain `make` installs
-# nothing. pkg-config is asked when make starts, so a target that installs builds in a second make.
+# nothing. pkg-config and the compiler are asked when make starts, so a target that installs builds in a second make.
 #
 #   PYTHON=python3  use this interpreter and its packages, and make no virtual environment
 
@@ -15,14 +15,23 @@ package_of.gnutls := libgnutls28-dev
 package_of.fftw3f := libfftw3-dev
 packages_of = $(foreach library,$1,$(or $(package_of.$(library)),$(error no package is known for $(library))))
 
-BUILD_PACKAGES = gcc libc6-dev pkgconf $(call packages_of,$(LIBRARIES))
+BUILD_PACKAGES = gcc libc6-dev pkgconf libbz2-dev $(call packages_of,$(LIBRARIES)) $(if $(filter 1,$(CUDA)),g++)
 TEST_PACKAGES += curl dpkg-dev git groff-base man-db openssl python3-venv
-# The tests that need these say that they skipped without them. `make test` leaves them out because some
-# start a service when installed; `make setup-all` installs them.
-EXTRA_PACKAGES += haproxy prometheus systemd
-# Ubuntu has Chromium only as a snap.
-EXTRA_PACKAGES += $(shell grep -qsx ID=debian /etc/os-release && echo chromium)
-LINT_PACKAGES += clang $(CLANG_FORMAT) $(CLANG_TIDY) libclang-rt-dev shellcheck
+# The tests that need these say that they skipped without them. `make test` leaves them out because they
+# are large or are servers; `make setup-all` installs them.
+EXTRA_PACKAGES += haproxy nginx-light prometheus relion systemd
+LINT_PACKAGES += shellcheck
+# Ubuntu 24.04 has Chromium only as a snap, and no Clang 22, which then comes from conda-forge.
+ifneq ($(shell grep -sx ID=debian /etc/os-release),)
+EXTRA_PACKAGES += chromium
+LINT_PACKAGES += clang-22 clang-format-22 clang-tidy-22 libclang-rt-22-dev
+else
+CLANG_FOLDER := $(if $(shell command -v clang-tidy-22),,$(TOOLS)/)
+endif
+# Each version formats and warns differently.
+CLANG ?= $(CLANG_FOLDER)clang-22
+CLANG_FORMAT ?= $(CLANG_FOLDER)clang-format-22
+CLANG_TIDY ?= $(CLANG_FOLDER)clang-tidy-22
 
 VENV := build/venv
 PYTHON ?= $(VENV)/bin/python
@@ -32,14 +41,14 @@ SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
 ABSENT_LIBRARIES := $(shell pkg-config --exists $(LIBRARIES) 2>/dev/null || \
 	for name in $(LIBRARIES); do pkg-config --exists $$name 2>/dev/null || echo $$name; done)
+# libbz2 has no file for pkg-config.
 ABSENT_PACKAGES := $(strip $(shell command -v $(firstword $(CC)) >/dev/null || echo gcc libc6-dev) \
+	$(shell $(CC) $(CPPFLAGS) $(CFLAGS) -E -include bzlib.h -x c /dev/null >/dev/null 2>&1 || echo libbz2-dev) \
 	$(shell command -v pkg-config >/dev/null || echo pkgconf) $(call packages_of,$(ABSENT_LIBRARIES)))
 
 .PHONY: demo name-absent setup-build setup-lint setup-test setup-all
 
-ifneq ($(ABSENT_PACKAGES),)
-$(OPTIONS): | name-absent
-endif
+$(OPTIONS): | $(if $(ABSENT_PACKAGES),name-absent,$(if $(C23),,refuse-compiler))
 name-absent:
 	@echo "The build needs these packages, by their Debian and Ubuntu names: $(ABSENT_PACKAGES)" >&2
 	@echo "Install them, or run 'make demo', which does." >&2
@@ -47,13 +56,15 @@ name-absent:
 
 setup-build:
 	@packaging/setup.sh $(BUILD_PACKAGES) curl
+	@$(MAKE) --no-print-directory setup-compiler
 
 setup-test: SETUP_PACKAGES = $(TEST_PACKAGES)
 setup-lint: SETUP_PACKAGES = python3-venv $(LINT_PACKAGES)
 setup-all: SETUP_PACKAGES = $(TEST_PACKAGES) $(LINT_PACKAGES) $(EXTRA_PACKAGES)
+setup-lint setup-all: $(filter $(TOOLS)/%,$(CLANG) $(CLANG_FORMAT) $(CLANG_TIDY))
 setup-test setup-lint setup-all:
 	@packaging/setup.sh $(sort $(BUILD_PACKAGES) $(SETUP_PACKAGES))
-	@$(if $(PYTHON_READY),$(MAKE) --silent $(PYTHON_READY))
+	@$(MAKE) --silent setup-compiler $(PYTHON_READY)
 
 $(VENV)/requirements.txt: tests/requirements.txt
 	@echo "Installing the Python packages of $< into $(VENV)"

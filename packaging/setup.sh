@@ -20,6 +20,13 @@ if [ "$(id -u)" -ne 0 ] && ! as_root=$(command -v sudo); then
     echo "That needs root, and there is no sudo. As root, run: apt-get install$missing" >&2
     exit 1
 fi
+# The tests start their own servers. Debian would start each on its public port, and fail where it cannot.
+policy=/usr/sbin/policy-rc.d
+if [ ! -e $policy ]; then
+    trap '$as_root rm -f $policy' EXIT
+    trap 'exit 130' HUP INT TERM
+    printf '#!/bin/sh\nexit 101\n' | $as_root install /dev/stdin $policy
+fi
 # One unreachable source fails the update, though the others may have all that is needed.
 $as_root apt-get update -qq || true
 # shellcheck disable=SC2086 # a list of words

@@ -1,10 +1,6 @@
 # make lint    checks all code, tests included, with every formatter and linter
 # make format  reformats the C, CUDA and Python
 
-# Each version formats and warns differently. Debian 12 and Ubuntu 24.04 both have this one.
-CLANG_FORMAT ?= clang-format-22
-CLANG_TIDY ?= clang-tidy-22
-
 CODE_FOLDERS := $(wildcard .ci bench config daemon docs kernels packaging systemd tests)
 code_files = $(sort $(shell find $(CODE_FOLDERS) -type f \( $1 \)))
 # The daemon's sources depend on which engines are built, and bench/device_time.c needs CUDA's headers.

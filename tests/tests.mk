@@ -1,5 +1,6 @@
-# make test      sets up, then runs the unit tests and pytest on the CPU engine, plain and under ASan and UBSan
-# make test-gpu  runs pytest on the CUDA engine, with the fused transforms and with cuFFT alone
+# make test        sets up, then runs the unit tests and pytest on the CPU engine, plain and under ASan and UBSan
+# make test-floor  compiles and links every program with the oldest compiler that is supported, GCC 13
+# make test-gpu    runs pytest on the CUDA engine, with the fused transforms and with cuFFT alone
 #
 #   PYTEST_ARGS='tests/ops -k riesz'  narrows a run
 
@@ -8,11 +9,12 @@ UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 # More daemons than this on one card only wait for each other.
 GPU_TEST_JOBS ?= 8
 
-PYTEST = FREQNORMD=$(BUILD)/freqnormd $(PYTHON) -m pytest -q $(PYTEST_ARGS)
-PLAIN_BUILD = BUILD=$(BUILD)/test FAULTS=1
+PYTEST = FREQNORMD=$(BUILD)/freqnormd CC='$(CC)' FREQNORM_TEST_CUDA_BUILD=$(CUDA_BUILD) \
+	$(PYTHON) -m pytest -q $(PYTEST_ARGS)
+PLAIN_BUILD = BUILD=$(BUILD)/test CUDA_BUILD=$(CUDA_BUILD) FAULTS=1
 SANITIZED_BUILD = BUILD=$(BUILD)/sanitized FAULTS=1 CUDA=0 SANITIZE=address,undefined
 
-.PHONY: test test-plain test-sanitized test-gpu test-unit run-cpu-tests run-gpu-tests
+.PHONY: test test-plain test-sanitized test-floor test-gpu test-unit every-program run-cpu-tests run-gpu-tests
 
 test: setup-test
 	@$(MAKE) --no-print-directory test-plain
@@ -23,6 +25,13 @@ test-plain:
 
 test-sanitized:
 	@$(MAKE) $(SUBMAKE_FLAGS) $(SANITIZED_BUILD) run-cpu-tests MARKS='not unsanitized'
+
+test-floor: $(TOOLS)/gcc-13
+	@$(MAKE) $(SUBMAKE_FLAGS) BUILD=$(BUILD)/floor CUDA_BUILD=$(CUDA_BUILD) CC=$< FAULTS=1 every-program
+	$(BUILD)/floor/freqnormd --version
+	! readelf --dynamic $(BUILD)/floor/freqnormd | grep -F $(TOOLS)
+
+every-program: $(UNIT_PROGRAMS) $(BENCH_PROGRAMS)
 
 test-gpu:
 	@nvidia-smi --list-gpus || { echo "make test-gpu needs an NVIDIA GPU and its driver." >&2; exit 1; }

@@ -24,10 +24,9 @@ $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzz-setup
 		$(FUZZ_BUILD)/corpus/$* >$(FUZZ_BUILD)/$*.log 2>&1 || { tail -n 60 $(FUZZ_BUILD)/$*.log; exit 1; }
 	@echo "FUZZ $*: $$(tail -n 1 $(FUZZ_BUILD)/$*.log)"
 
-# Instrumented loops do not vectorise, and clang would warn of each.
 fuzz-setup: setup-test setup-lint
-	@$(MAKE) --no-print-directory BUILD=$(FUZZ_BUILD) CC=clang CUDA=0 SANITIZE=address,undefined,fuzzer-no-link \
-		CPPFLAGS=-Wno-pass-failed fuzz-programs
+	@$(MAKE) --no-print-directory BUILD=$(FUZZ_BUILD) CC=$(CLANG) CUDA=0 SANITIZE=address,undefined,fuzzer-no-link \
+		fuzz-programs
 	@PYTHONPATH=tests:tests/formats $(PYTHON) tests/fuzz/seeds.py $(FUZZ_BUILD)/corpus
 
 fuzz-programs: $(FUZZ_PROGRAMS)

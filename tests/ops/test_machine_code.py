@@ -1,12 +1,13 @@
 """The grid kernel, as compiled, does not branch on the magnitude. This needs the toolkit but no GPU."""
 
+import os
 import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from support.environment import BINARY, cuda_tool
+from support.environment import BINARY, ROOT, cuda_tool
 
 pytestmark = pytest.mark.unsanitized
 
@@ -62,6 +63,9 @@ def test_the_grid_kernel_has_no_branch_on_the_magnitude():
 )
 def test_the_check_finds_a_branch_that_is_there(tmp_path, body):
     (tmp_path / "grid.cu").write_text(f"__global__ void grid(float *r, int n) {{ {body} }}")
-    subprocess.run([cuda_tool("nvcc"), "--cubin", "grid.cu"], cwd=tmp_path, check=True)
+    asked = ["make", "--silent", f"NVCC={cuda_tool('nvcc')}", "CUDA=1", "cuda-host-compiler"]
+    host_compiler = subprocess.check_output(asked, cwd=ROOT, text=True, env=os.environ | {"MAKEFLAGS": ""})
+    command = [cuda_tool("nvcc"), "-ccbin", host_compiler.strip(), "--cubin", "-arch=sm_90", "grid.cu"]
+    subprocess.run(command, cwd=tmp_path, check=True)
     (listing,) = functions_named("grid", tmp_path / "grid.cubin")
     assert branches_on_values(listing)

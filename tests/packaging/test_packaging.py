@@ -15,12 +15,17 @@ from support.environment import ENGINE, ROOT
 
 pytestmark = [
     pytest.mark.unsanitized,
-    pytest.mark.skipif(ENGINE != "cpu", reason="builds a program of its own, with the CPU engine"),
+    pytest.mark.skipif(ENGINE != "cpu", reason="runs a program of its own, on the CPU engine"),
 ]
 
-# Without what the make that runs the tests would hand down to another.
-VARIABLES = {name: os.environ[name] for name in ("PATH", "HOME", "TMPDIR") if name in os.environ}
+# Of what the make that runs the tests would hand down to another, only its choice of compilers.
+KEPT = ("PATH", "HOME", "TMPDIR", "CC", "CUDA", "CUDA_ARCHS", "NVCC", "NVCC_CCBIN", "WERROR")
+VARIABLES = {name: os.environ[name] for name in KEPT if name in os.environ}
 VARIABLES["PATH"] += ":/usr/sbin:/sbin"  # dpkg insists on finding ldconfig
+# The CUDA kernels take minutes for each architecture, so the clone borrows those that make has just compiled.
+CUDA_BUILD = os.environ.get("FREQNORM_TEST_CUDA_BUILD")
+if not CUDA_BUILD:
+    VARIABLES.setdefault("CUDA_ARCHS", "90")
 
 
 def run(*command, cwd=None, **variables):
@@ -32,7 +37,7 @@ def run(*command, cwd=None, **variables):
 
 
 def make(clone, *arguments):
-    return run("make", f"-j{len(os.sched_getaffinity(0))}", "CUDA=0", *arguments, cwd=clone)
+    return run("make", f"-j{len(os.sched_getaffinity(0))}", *arguments, cwd=clone)
 
 
 def files_in(folder):
@@ -48,6 +53,18 @@ def clone_working_tree(folder):
     run("git", "clone", origin.as_uri(), cwd=folder)
 
 
+def borrow_kernels(build):
+    origin = ROOT / CUDA_BUILD
+    for path in [*origin.glob("cuda-options"), *origin.glob("kernels/cuda/*.o")]:
+        copy = build / path.relative_to(origin)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, copy)
+
+
+def dynamic_entries(program, kinds):
+    return re.findall(rf"\((?:{kinds})\).*\[(.*)\]", run("readelf", "--dynamic", program))
+
+
 @pytest.fixture
 def clone(tmp_path_factory):
     """A clone of the working tree as it would be committed. Workers take turns in it, to build only once."""
@@ -58,6 +75,8 @@ def clone(tmp_path_factory):
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (folder / "freqnorm").exists():
             clone_working_tree(folder)
+            if CUDA_BUILD:
+                borrow_kernels(folder / "freqnorm/build")
         yield folder / "freqnorm"
 
 
@@ -117,8 +136,9 @@ def test_edited_settings_outlive_install_and_uninstall(clone, tmp_path):
 
 def test_install_does_not_drop_the_gpu_engine_when_nvcc_is_out_of_reach(clone, tmp_path):
     (tmp_path / "build/kernels/cuda").mkdir(parents=True)
+    folders = f"BUILD={tmp_path}/build", f"DESTDIR={tmp_path}/stage"
     with pytest.raises(AssertionError, match="nvcc is not found"):
-        run("make", "install", "NVCC=", f"BUILD={tmp_path}/build", f"DESTDIR={tmp_path}/stage", cwd=clone)
+        run("env", "--unset=CUDA", "make", "install", "NVCC=", *folders, cwd=clone)
 
 
 @pytest.mark.parametrize("program", ["freqnormd", "freqnorm-batch"])
@@ -138,6 +158,25 @@ def test_the_package_depends_on_what_the_program_links(package):
     depends = run("dpkg-deb", "--field", package, "Depends")
     for name in ("libc6", "libmicrohttpd", "libjansson", "libfftw3", "libisal", "libtiff", "curl"):
         assert name in depends
+
+
+def test_what_is_installed_needs_neither_the_compiler_nor_the_toolkit(clone, package, tmp_path):
+    make(clone, "install", f"PREFIX={tmp_path}/opt")
+    run("dpkg-deb", "--extract", package, tmp_path)
+    installed, packaged = tmp_path / "opt/bin/freqnormd", tmp_path / "usr/bin/freqnormd"
+    for program in (installed, packaged):
+        needed = dynamic_entries(program, "NEEDED")
+        assert "libc.so.6" in needed
+        assert not [name for name in needed if re.match(r"lib(stdc|gcc|gomp|atomic|cu)", name)]
+    has_nvcc = VARIABLES.get("NVCC", shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc"))
+    has_cuda = bool(has_nvcc) and VARIABLES.get("CUDA") != "0"
+    assert (b".nv_fatbin" in packaged.read_bytes()) == has_cuda
+    assert ("libcufft" in run("dpkg-deb", "--field", package, "Recommends")) == has_cuda
+    assert dynamic_entries(packaged, "RPATH|RUNPATH") == ["/usr/local/cuda/lib64"] * has_cuda
+    search_paths = dynamic_entries(installed, "RPATH|RUNPATH")
+    assert len(search_paths) == has_cuda
+    for path in search_paths:
+        assert list(Path(path.split(":")[0]).glob("libcufft.so.*"))
 
 
 def test_installed_from_the_package_it_runs_the_main_job(package, tmp_path, check_main_job):
