@@ -108,8 +108,10 @@ def test_pages_in_different_compressions(daemon):
 
 @pytest.mark.parametrize("options", [{}, {"truncate": True}, {"compression": "zlib"}], ids=str)
 def test_imagej_hyperstack(daemon, options):
-    metadata = {"axes": "TZCYX", "spacing": 3, "unit": "\\u00B5m"}
+    metadata = {"axes": "TZCYX", "spacing": 3, "unit": "microns"}
     file = tiff_file(HYPERSTACK, imagej=True, resolution=(2, 0.5), metadata=metadata, **options)
+    file = file.replace(b"microns", b"\\u00B5m")  # as ImageJ writes it; only some tifffile versions escape
+    assert b"unit=\\u00B5m" in file
     assert_reads(daemon, file, HYPERSTACK_FRAMES, [0.5, 2, 3], "um")
 
 
