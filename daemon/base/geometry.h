@@ -36,6 +36,19 @@ struct mrc_placement {
     bool origin_from_start; /* the ORIGIN field is 0 */
 };
 
+constexpr int MAX_FRAME_AXES = 11;
+
+/* What a TIFF file says beyond the steps and the origin. */
+struct tiff_placement {
+    /* The axes that were merged into frames, fastest first; none if the volume came in another format. */
+    struct {
+        unsigned length;
+        bool counts_channels;
+    } frame_axes[MAX_FRAME_AXES];
+    int frame_axis_count;
+    bool sized_by_tags; /* the pixel size came in pixels per cm or inch, which is all that ITK reads */
+};
+
 struct geometry {
     /* step[axis] is the world vector from one voxel to the next along that stored axis. It is finite, and
      * the three are independent. Where spacing_known is false its length is assumed: mostly 1. */
@@ -49,6 +62,7 @@ struct geometry {
     bool is_stack;             /* the frames are the images of a stack, which a file holds as slices */
     struct nifti_placement nifti;
     struct mrc_placement mrc;
+    struct tiff_placement tiff;
 };
 
 /* Right angles and unknown spacing. */

@@ -129,6 +129,9 @@ bool layout_check(struct reading *reading, struct error *err)
     enum encoding encoding = reading->layout.encoding;
     bool in_place = encoding == ENCODING_RAW || encoding == ENCODING_RAW_PAGES;
 
+    if (reading->options.axes && !reading->layout.tiff)
+        return fail(err, ERR_BAD_PARAMETER, "axes describes the pages of a TIFF file, and this is %s",
+                    format_codec(reading->format)->title);
     if ((encoding == ENCODING_RAW && !check_raw(reading, err)) ||
         (encoding == ENCODING_GZIP && !check_gzip(reading, err)) ||
         (encoding == ENCODING_TEXT && !check_text(reading, err)))

@@ -24,7 +24,7 @@ int spelling_find(const char *word, const char *const *lists, size_t count)
     size_t length = strlen(word);
 
     for (size_t i = 0; i < count; i++)
-        for (const char *list = lists[i]; list && *list; list = strchr(list, ',') + 1)
+        for (const char *list = lists[i]; list && *list; list += strcspn(list, ",") + 1)
             if (strcspn(list, ",") == length && strncasecmp(list, word, length) == 0)
                 return (int)i;
     return -1;
@@ -37,10 +37,59 @@ enum length_unit unit_of_text(const char *text)
     return unit < 0 ? UNIT_UNKNOWN : (enum length_unit)unit;
 }
 
+enum length_unit unit_multiple_of_text(const char *text, double *multiple)
+{
+    /* The rest of OME's UnitsLength. Letter case tells Mm from mm, and Pm from pm. */
+    static const struct {
+        const char *symbol;
+        enum length_unit unit;
+        double multiple;
+    } others[] = {
+        { "Ym", UNIT_METRE, 1e24 },
+        { "Zm", UNIT_METRE, 1e21 },
+        { "Em", UNIT_METRE, 1e18 },
+        { "Pm", UNIT_METRE, 1e15 },
+        { "Tm", UNIT_METRE, 1e12 },
+        { "Gm", UNIT_METRE, 1e9 },
+        { "Mm", UNIT_METRE, 1e6 },
+        { "km", UNIT_METRE, 1e3 },
+        { "hm", UNIT_METRE, 100 },
+        { "dam", UNIT_METRE, 10 },
+        { "dm", UNIT_METRE, 0.1 },
+        { "fm", UNIT_PICOMETRE, 1e-3 },
+        { "am", UNIT_PICOMETRE, 1e-6 },
+        { "zm", UNIT_PICOMETRE, 1e-9 },
+        { "ym", UNIT_PICOMETRE, 1e-12 },
+        { "thou", UNIT_INCH, 1e-3 },
+        { "pt", UNIT_INCH, 1.0 / 72 },
+        { "li", UNIT_INCH, 1.0 / 12 },
+        { "ft", UNIT_INCH, 12 },
+        { "yd", UNIT_INCH, 36 },
+        { "mi", UNIT_INCH, 63360 },
+        { "ua", UNIT_METRE, 149597870700 },
+        { "ly", UNIT_METRE, 9460730472580800.0 },
+        { "pc", UNIT_METRE, 3.0856775814913673e16 },
+    };
+
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (strcmp(text, others[i].symbol) == 0) {
+            *multiple = others[i].multiple;
+            return others[i].unit;
+        }
+    *multiple = 1;
+    return unit_of_text(text);
+}
+
 double unit_seconds_of_text(const char *text)
 {
-    static const char *const spellings[] = { "s,sec,second,seconds,", "ms,msec,", "us,usec,\u00b5s," };
-    static const double seconds[] = { 1, 1e-3, 1e-6 };
+    static const char *const spellings[] = { "s,sec,second,seconds,",
+                                             "ms,msec,",
+                                             "us,usec,\u00b5s,\u03bcs,\\u00b5s,",
+                                             "ns,nsec,",
+                                             "min,minute,minutes,",
+                                             "h,hr,hour,hours,",
+                                             "d,day,days," };
+    static const double seconds[] = { 1, 1e-3, 1e-6, 1e-9, 60, 3600, 86400 };
     int unit = spelling_find(text, spellings, COUNT_OF(spellings));
 
     return unit < 0 ? 0 : seconds[unit];

@@ -12,7 +12,10 @@ int spelling_find(const char *word, const char *const *lists, size_t count);
 /* UNIT_UNKNOWN for "pixel" and whatever else is no length. */
 enum length_unit unit_of_text(const char *text);
 
-/* 1, 1e-3 or 1e-6; 0 for any other text. */
+/* Also knows the units that are a multiple of one of ours, such as dm and ft. */
+enum length_unit unit_multiple_of_text(const char *text, double *multiple);
+
+/* 0 for a text that is no unit of time. */
 double unit_seconds_of_text(const char *text);
 
 /* Gives the geometry the first known unit of its axes, and converts the other axes to that. */

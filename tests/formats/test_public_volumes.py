@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from format_files import assert_reads
+from format_files import assert_reads, convert
 from support import reference
 from support.accuracy import assert_near
 from support.environment import shared_path
@@ -93,3 +93,12 @@ def test_nifti_result_overlays_its_input(daemon, tmp_path, name):
     np.testing.assert_array_equal(after.affine, before.affine)
     assert after.header.get_zooms()[:3] == before.header.get_zooms()[:3]
     assert after.header.get_xyzt_units()[0] == before.header.get_xyzt_units()[0]
+
+
+@pytest.mark.parametrize("name", ["multi_m.tiff", "4D-series.ome.tif"])
+def test_tiff_result_has_the_axes_of_its_input(daemon, tmp_path, name):
+    tifffile = pytest.importorskip("tifffile")
+    (tmp_path / "a.tif").write_bytes(convert(daemon, (VOLUMES / name).read_bytes()).ok().body)
+    with tifffile.TiffFile(VOLUMES / name) as before, tifffile.TiffFile(tmp_path / "a.tif") as after:
+        assert after.series[0].axes == before.series[0].axes
+        assert_near(after.asarray(), before.asarray())

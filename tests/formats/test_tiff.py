@@ -9,26 +9,9 @@ import pytest
 
 from format_files import assert_reads, convert, ome_xml, tiff_file, voxels
 from support.accuracy import assert_near, assert_right
+from tiff_files import HYPERSTACK, HYPERSTACK_FRAMES, STACK, described, page_by_page
 
 tifffile = pytest.importorskip("tifffile")
-
-STACK = voxels((5, 20, 37), "u2")
-HYPERSTACK = voxels((2, 5, 3, 6, 7), "u2")  # TZCYX
-HYPERSTACK_FRAMES = HYPERSTACK.swapaxes(1, 2).reshape(6, 5, 6, 7)
-
-
-def described(array, description, **options):
-    """The array's planes as pages, with nothing but the description to say what they are."""
-    return tiff_file(array.reshape(-1, *array.shape[-2:]), description=description, metadata=None, **options)
-
-
-def page_by_page(pages, **options):
-    """Each directory next to its pixels. `pages` are arrays with further options."""
-    file = io.BytesIO()
-    with tifffile.TiffWriter(file, **options) as writer:
-        for page, page_options in pages:
-            writer.write(page, metadata=None, contiguous=False, **page_options)
-    return file.getvalue()
 
 
 def patched(file, **values):
@@ -222,9 +205,9 @@ def test_resolution_tags_count_unless_they_are_a_screens(daemon, dots, tag_unit,
         ({"resolution": (2540, 2540), "resolutionunit": "inch"}, [10] * 3, "um"),
         ({"resolution": (1000, 1000), "resolutionunit": "none"}, [0.001] * 3, "unknown"),
         (
-            {"resolution": (0.01, 0.01), "imagej": True, "metadata": {"axes": "ZYX", "unit": "nm"}},
-            [100] * 3,
-            "nm",
+            {"resolution": (2e4, 2e4), "imagej": True, "metadata": {"axes": "ZYX", "unit": "cm"}},
+            [0.5] * 3,
+            "um",
         ),
     ],
     ids=str,
@@ -264,8 +247,6 @@ def test_file_cut_anywhere_never_gives_fewer_slices(daemon, options):
     [
         (tiff_file(voxels().astype("c8")), 422, "complex"),
         (page_by_page([(STACK[0], {}), (STACK[1, 1:], {})]), 422, "page 2"),
-        (described(STACK, "ImageJ=1.54f\nimages=9\n"), 422, "describes 9 pages and holds 5"),
-        (described(STACK, "ImageJ=1.54f\nimages=3\n"), 422, "describes 3 pages but holds 5"),
         (described(STACK, ome_xml('SizeZ="5" SizeC="2"')), 422, "one of a set"),
         (described(STACK, '<!DOCTYPE OME [<!ENTITY a "5">]><OME/>'), 422, "DOCTYPE"),
         (patched(tiff_file(STACK), Compression=33005), 422, "compression 33005"),
@@ -298,7 +279,8 @@ def test_result_is_an_imagej_hyperstack_with_the_inputs_calibration(daemon):
         np.testing.assert_array_equal(
             np.ravel([page.asarray() for page in tiff.pages]), series.asarray().ravel()
         )
-        assert_right(np.moveaxis(series.asarray(), 2, 0), "riesz", HYPERSTACK_FRAMES, dx=0.5, dy=2, dz=3)
+        components = series.asarray().reshape(2, 5, 3, 3, 6, 7).transpose(2, 0, 3, 1, 4, 5)
+        assert_right(components.reshape(3, 6, 5, 6, 7), "riesz", HYPERSTACK_FRAMES, dx=0.5, dy=2, dz=3)
 
 
 def test_pixel_size_that_tiff_cannot_hold_is_refused(daemon):

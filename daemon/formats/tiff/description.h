@@ -7,31 +7,47 @@ constexpr int MAX_PAGE_AXES = 8;
 
 /* Starts zeroed, which is a stack of slices of unknown size. */
 struct tiff_description {
-    /* What the pages count, fastest first: Z for slices, Q for an axis without a name, or any other letter.
-     */
+    /* What the pages count, fastest first: Z for slices, C or S for channels, Q for an axis without a name,
+     * or any other letter. */
     char letters[MAX_PAGE_AXES];
     size_t lengths[MAX_PAGE_AXES];
     size_t axis_count;
     /* Not 0 where a page is no XY plane: then this many axes come first that make up a page. */
     size_t within_page_count;
+    /* Why the axes cannot be told, so that the caller must give them; or nullptr. */
+    const char *doubt;
 
     double spacing[3]; /* 0 where not given */
     enum length_unit units[3];
-    bool names_unit;         /* if only "pixel"; it then overrules the ResolutionUnit tag */
-    double origin_voxels[3]; /* where the world's origin lies in the stack */
+    double unit_multiples[3];     /* the file's unit is this many of `units`; 0 counts as 1 */
+    enum length_unit wanted_unit; /* of the geometry, if not that of x */
+    bool names_unit;              /* if only "pixel"; it then overrules the ResolutionUnit tag */
+    bool omits_spacing_of_1;      /* along z */
+    double origin_voxels[3];      /* where the world's origin lies in the stack */
     double frame_step, frame_unit_seconds;
+    double slope, intercept; /* of the values; the slope is 0 if there is none */
 };
 
-/* Axes past MAX_PAGE_AXES are merged into the last. */
+/* Axes of length 1 are left out, and those past MAX_PAGE_AXES merged into the last. */
 void description_add_axis(struct tiff_description *description, char letter, size_t length);
 size_t description_page_count(const struct tiff_description *description);
+bool description_has_axis(const struct tiff_description *description, char letter);
+void description_set_unit(struct tiff_description *description, int axis, const char *text);
 
-/* Each reads an ImageDescription of its dialect. */
+/* Whether the file is laid out as one directory for a whole stack, whose pixels then run on. */
+bool tiff_may_run_on(const struct tiff_stack *stack);
+
+/* Each reads a text of its dialect. */
 void description_of_imagej(struct tiff_description *description, const char *text,
                            const struct tiff_stack *stack);
 void description_of_tifffile(struct tiff_description *description, const char *text,
                              const struct tiff_stack *stack);
 
-/* Also puts the pages into the order that the description gives. */
+/* These also put the stack's pages into the order of the axes, unless they are in doubt. ScanImage's leaves
+ * out the pages that are no slices. */
+void description_of_scanimage(struct tiff_description *description, const char *text,
+                              struct tiff_stack *stack);
 [[nodiscard]] bool description_of_ome(struct tiff_description *description, const char *text,
                                       struct tiff_stack *stack, struct error *err);
+
+bool scanimage_recognise(const char *text);

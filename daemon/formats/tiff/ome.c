@@ -1,19 +1,40 @@
-/* OME-XML: the sizes, order and voxel size of an image, and which page holds which plane. */
+/* OME-XML: the sizes, order and voxel size of its images, and which page of which file holds which plane. */
 #include <expat.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "formats/spelling.h"
-#include "formats/tiff/description.h"
+#include "formats/tiff/places.h"
+
+struct uuid {
+    char text[64];
+};
+
+struct image {
+    char order[4];     /* the letters Z, C and T, fastest first */
+    size_t lengths[3]; /* in that order */
+};
+
+/* A TiffData element: planes that follow each other on the pages of one file. */
+struct plane_run {
+    size_t page, plane, count;
+    struct uuid file; /* empty for this file */
+};
 
 struct ome {
     XML_Parser parser;
     struct tiff_description *description;
     const struct tiff_stack *stack;
-    size_t images, image_planes;
-    size_t plane_stride[3];     /* along Z, C and T */
-    struct tiff_page *by_plane; /* as many as there are pages */
-    size_t planes_placed;
+    struct tiff_place *places; /* of each page */
+    size_t places_filled;
+
+    struct uuid this_file, first_other_file;
+    size_t image_count, runs_of_image;
+    struct image image, first_image_here;
+    struct tiff_description image_sizes;
+    struct plane_run run;
+    bool in_uuid;
     const char *fault;
 };
 
@@ -44,72 +65,142 @@ static void take_sizes(struct tiff_description *description, const char **attrib
     for (int axis = 0; axis < 3; axis++) {
         description->spacing[axis] = strtod(attribute(attributes, sizes[axis], ""), nullptr);
         if (description->spacing[axis] != 0)
-            description->units[axis] = unit_of_text(attribute(attributes, units[axis], "um"));
+            description_set_unit(description, axis, attribute(attributes, units[axis], "um"));
     }
     description->frame_step = strtod(attribute(attributes, "TimeIncrement", ""), nullptr);
     description->frame_unit_seconds = unit_seconds_of_text(attribute(attributes, "TimeIncrementUnit", "s"));
 }
 
+static size_t plane_count(const struct image *image)
+{
+    return voxel_count(image->lengths);
+}
+
 static void take_pixels(struct ome *ome, const char **attributes)
 {
-    static const char letters[] = "ZCT";
-    static const char *const sizes[] = { "SizeZ", "SizeC", "SizeT" };
     const char *order = attribute(attributes, "DimensionOrder", "XYZCT");
-    struct tiff_description image = {};
 
     if (strlen(order) != 5 || !strchr(order + 2, 'Z') || !strchr(order + 2, 'C') || !strchr(order + 2, 'T')) {
         stop(ome, "its DimensionOrder is not valid");
         return;
     }
-    for (const char *letter = order + 2; *letter; letter++) {
-        size_t axis = strcspn(letters, (char[]){ *letter, '\0' });
-        size_t length = count_attribute(attributes, sizes[axis], "1");
+    for (int i = 0; i < 3; i++) {
+        char letter = order[2 + i];
+        size_t length = count_attribute(attributes, (char[]){ 'S', 'i', 'z', 'e', letter, '\0' }, "1");
 
-        ome->plane_stride[axis] = description_page_count(&image);
-        if (*letter == 'C') /* SizeC includes the colours within a page */
+        if (letter == 'C') /* SizeC includes the colours within a page */
             length /= ome->stack->shape.samples;
-        description_add_axis(&image, *letter, size_max(length, 1));
+        ome->image.order[i] = letter;
+        ome->image.lengths[i] = size_max(length, 1);
     }
-    if (ome->images++ == 0) {
-        take_sizes(&image, attributes);
-        *ome->description = image;
-        ome->image_planes = description_page_count(&image);
-    } else if (memcmp(image.letters, ome->description->letters, sizeof image.letters) != 0 ||
-               memcmp(image.lengths, ome->description->lengths, sizeof image.lengths) != 0) {
-        stop(ome, "it lists images of different sizes; save one with `bfconvert -series 0`");
-    }
+    ome->image_count++;
+    ome->runs_of_image = 0;
+    ome->image_sizes = (struct tiff_description){};
+    take_sizes(&ome->image_sizes, attributes);
 }
 
 static void take_tiff_data(struct ome *ome, const char **attributes)
 {
-    static const char *const firsts[] = { "FirstZ", "FirstC", "FirstT" };
-    size_t pages = ome->stack->page_count, page = count_attribute(attributes, "IFD", "0");
-    size_t plane = size_mul(ome->images - 1, ome->image_planes), count = ome->image_planes;
+    struct plane_run run = { .page = count_attribute(attributes, "IFD", "0"),
+                             .count = plane_count(&ome->image) };
 
     if (attribute(attributes, "IFD", nullptr) || attribute(attributes, "PlaneCount", nullptr))
-        count = count_attribute(attributes, "PlaneCount", attribute(attributes, "NumPlanes", "1"));
-    for (int axis = 0; axis < 3; axis++)
-        plane = size_add(plane,
-                         size_mul(count_attribute(attributes, firsts[axis], "0"), ome->plane_stride[axis]));
-    ome->planes_placed = size_add(ome->planes_placed, count);
-    if (size_add(size_max(page, plane), count) > pages || ome->planes_placed > pages) {
-        stop(ome,
-             "it lists more planes than the file holds, so the file is cut short or one of a set; join a set "
-             "with `bfconvert`");
-        return;
+        run.count = count_attribute(attributes, "PlaneCount", attribute(attributes, "NumPlanes", "1"));
+    for (int i = 3; i-- > 0;) {
+        const char name[] = { 'F', 'i', 'r', 's', 't', ome->image.order[i], '\0' };
+
+        run.plane =
+            size_add(size_mul(run.plane, ome->image.lengths[i]), count_attribute(attributes, name, "0"));
     }
-    memcpy(ome->by_plane + plane, ome->stack->pages + page, count * sizeof *ome->by_plane);
+    ome->run = run;
+    ome->runs_of_image++;
 }
 
-static void take_element(void *context, const char *name, const char **attributes)
+static const char *doubt_of_run(const struct ome *ome, const struct plane_run *run)
+{
+    const struct image *image = &ome->image, *first = &ome->first_image_here;
+    size_t pages = ome->stack->page_count;
+
+    if (strcmp(image->order, first->order) != 0 ||
+        memcmp(image->lengths, first->lengths, sizeof image->lengths) != 0)
+        return "its OME-XML lists images of different sizes (`bfconvert -series 0` saves one)";
+    if (size_add(run->page, run->count) > pages || size_add(ome->places_filled, run->count) > pages)
+        return "its OME-XML lists more planes than it holds, so it is cut short or one of a set (`bfconvert` "
+               "joins a set)";
+    if (size_add(run->plane, run->count) > plane_count(image))
+        return "its OME-XML lists planes outside their image";
+    return nullptr;
+}
+
+static void place_run(struct ome *ome, const struct plane_run *run)
+{
+    if (run->file.text[0] && strcmp(run->file.text, ome->this_file.text) != 0) {
+        if (!ome->first_other_file.text[0])
+            ome->first_other_file = run->file;
+        return;
+    }
+    if (!ome->first_image_here.order[0]) {
+        ome->first_image_here = ome->image;
+        *ome->description = ome->image_sizes;
+    }
+    if (!ome->description->doubt)
+        ome->description->doubt = doubt_of_run(ome, run);
+    for (size_t i = 0; !ome->description->doubt && i < run->count; i++) {
+        struct tiff_place *place = &ome->places[run->page + i];
+        size_t rest = run->plane + i;
+
+        for (int axis = 0; axis < 3; axis++) {
+            place->along[axis] = rest % ome->image.lengths[axis];
+            rest /= ome->image.lengths[axis];
+        }
+        place->along[3] = ome->image_count;
+        place->is_known = true;
+        ome->places_filled++;
+    }
+}
+
+static bool is_element(const char *name, const char *local_name)
+{
+    const char *colon = strrchr(name, ':');
+
+    return strcmp(colon ? colon + 1 : name, local_name) == 0;
+}
+
+static void start_element(void *context, const char *name, const char **attributes)
 {
     struct ome *ome = context;
-    const char *colon = strrchr(name, ':'), *local_name = colon ? colon + 1 : name;
 
-    if (strcmp(local_name, "Pixels") == 0)
+    ome->in_uuid = is_element(name, "UUID");
+    if (is_element(name, "OME") && !ome->this_file.text[0])
+        snprintf(ome->this_file.text, sizeof ome->this_file.text, "%s", attribute(attributes, "UUID", ""));
+    else if (is_element(name, "Pixels"))
         take_pixels(ome, attributes);
-    else if (strcmp(local_name, "TiffData") == 0 && ome->images > 0)
+    else if (is_element(name, "TiffData") && ome->image_count > 0)
         take_tiff_data(ome, attributes);
+}
+
+static void take_text(void *context, const char *text, int length)
+{
+    struct ome *ome = context;
+    char *uuid = ome->run.file.text;
+    size_t used = strlen(uuid);
+
+    for (int i = 0; ome->in_uuid && i < length && used < sizeof ome->run.file.text - 1; i++)
+        if (text[i] > ' ')
+            uuid[used++] = text[i];
+}
+
+static void end_element(void *context, const char *name)
+{
+    struct ome *ome = context;
+
+    ome->in_uuid = false;
+    if (ome->image_count == 0)
+        return;
+    if (is_element(name, "TiffData"))
+        place_run(ome, &ome->run);
+    else if (is_element(name, "Pixels") && ome->runs_of_image == 0)
+        place_run(ome, &(struct plane_run){ .page = ome->places_filled, .count = plane_count(&ome->image) });
 }
 
 /* OME-XML has no document type, and so no entities to expand. */
@@ -122,30 +213,55 @@ static void refuse_doctype(void *context, const char *name, const char *system, 
 
 [[nodiscard]] static bool parse(struct ome *ome, const char *text, struct error *err)
 {
-    memcpy(ome->by_plane, ome->stack->pages, ome->stack->page_count * sizeof *ome->by_plane);
+    ome->parser = XML_ParserCreate(nullptr);
+    if (!ome->parser)
+        return fail(err, ERR_INTERNAL, "out of memory");
     XML_SetUserData(ome->parser, ome);
-    XML_SetStartElementHandler(ome->parser, take_element);
+    XML_SetElementHandler(ome->parser, start_element, end_element);
+    XML_SetCharacterDataHandler(ome->parser, take_text);
     XML_SetStartDoctypeDeclHandler(ome->parser, refuse_doctype);
-    if (XML_Parse(ome->parser, text, (int)strnlen(text, INT32_MAX), XML_TRUE) != XML_STATUS_OK)
-        return fail(err, ERR_BAD_VOLUME, "the TIFF file's OME-XML cannot be used: %s",
-                    ome->fault ? ome->fault : XML_ErrorString(XML_GetErrorCode(ome->parser)));
-    description_add_axis(ome->description, 'R', size_max(ome->images, 1));
-    memcpy(ome->stack->pages, ome->by_plane, ome->stack->page_count * sizeof *ome->by_plane);
-    return true;
+
+    bool ok = XML_Parse(ome->parser, text, (int)strnlen(text, INT32_MAX), XML_TRUE) == XML_STATUS_OK ||
+              fail(err, ERR_BAD_VOLUME, "the TIFF file's OME-XML cannot be used: %s",
+                   ome->fault ? ome->fault : XML_ErrorString(XML_GetErrorCode(ome->parser)));
+    XML_ParserFree(ome->parser);
+    return ok;
+}
+
+[[nodiscard]] static bool describe(struct ome start, const char *text, struct tiff_stack *stack,
+                                   struct error *err)
+{
+    struct tiff_description *description = start.description;
+    struct ome ome = start;
+
+    if (!parse(&ome, text, err))
+        return false;
+    /* A file of a set may not say which one it is, but all are laid out like the first. */
+    if (!ome.first_image_here.order[0] && ome.first_other_file.text[0]) {
+        start.this_file = ome.first_other_file;
+        ome = start;
+        if (!parse(&ome, text, err))
+            return false;
+    }
+    const struct image *image = &ome.first_image_here;
+    if (!image->order[0] && stack->page_count > 1)
+        description->doubt = "its OME-XML is in another file (BinaryOnly), or lists no image";
+    if (!image->order[0] || description->doubt)
+        return true;
+
+    const char letters[PLACE_AXES] = { image->order[0], image->order[1], image->order[2], 'R' };
+    size_t slices = ome.first_other_file.text[0] ? image->lengths[strcspn(image->order, "Z")] : 0;
+    return tiff_arrange_pages(description, stack, ome.places, letters, slices, err);
 }
 
 bool description_of_ome(struct tiff_description *description, const char *text, struct tiff_stack *stack,
                         struct error *err)
 {
-    struct ome ome = {
-        .parser = XML_ParserCreate(nullptr),
-        .description = description,
-        .stack = stack,
-        .by_plane = calloc(stack->page_count, sizeof *ome.by_plane),
-    };
-    bool ok = ome.parser && ome.by_plane ? parse(&ome, text, err) : fail(err, ERR_INTERNAL, "out of memory");
+    struct ome ome = { .description = description,
+                       .stack = stack,
+                       .places = calloc(stack->page_count, sizeof *ome.places) };
+    bool ok = ome.places ? describe(ome, text, stack, err) : fail(err, ERR_INTERNAL, "out of memory");
 
-    XML_ParserFree(ome.parser);
-    free(ome.by_plane);
+    free(ome.places);
     return ok;
 }

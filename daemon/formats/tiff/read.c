@@ -1,11 +1,9 @@
 /* Arranges a TIFF file's pages into slices and frames. */
 #include <stdlib.h>
-#include <string.h>
 
+#include "formats/tiff/axes.h"
 #include "formats/tiff/meaning.h"
 #include "formats/tiff/pages.h"
-
-constexpr int WITHIN_PAGE_AXES = 3;
 
 static bool tiff_recognise(struct bytes start)
 {
@@ -44,67 +42,20 @@ static bool tiff_recognise(struct bytes start)
                 format);
 }
 
-/* Sets the axes within a page, and returns false if a page alone is past the limits. */
-[[nodiscard]] static bool take_page_shape(struct reading *reading, struct file_axis axes[WITHIN_PAGE_AXES],
-                                          struct error *err)
+/* Sets the type and the size of a page, and returns false if a page alone is past the limits. */
+[[nodiscard]] static bool take_page_shape(struct reading *reading, struct error *err)
 {
     struct tiff_stack *stack = reading->layout.tiff;
     const struct tiff_shape *shape = &stack->shape;
+    const struct file_axis axes[] = { { shape->width, AXIS_X },
+                                      { shape->height, AXIS_Y },
+                                      { shape->samples, AXIS_FRAME } };
     struct reading page = {};
 
-    axes[shape->separate ? 2 : 0] = (struct file_axis){ shape->samples, AXIS_FRAME };
-    axes[shape->separate ? 0 : 1] = (struct file_axis){ shape->width, AXIS_X };
-    axes[shape->separate ? 1 : 2] = (struct file_axis){ shape->height, AXIS_Y };
-    if (!parse_type(shape, &page.volume.type, err) || !layout_set_axes(&page, axes, WITHIN_PAGE_AXES, err))
+    if (!parse_type(shape, &page.volume.type, err) || !layout_set_axes(&page, axes, COUNT_OF(axes), err))
         return false;
     reading->volume.type = page.volume.type;
     stack->page_bytes = page.layout.voxel_bytes;
-    return true;
-}
-
-/* ImageJ, MetaMorph and tifffile may write one directory for a whole stack, whose pixels then run on. */
-[[nodiscard]] static bool match_page_count(struct tiff_description *description,
-                                           const struct tiff_stack *stack, size_t file_bytes,
-                                           struct error *err)
-{
-    size_t described = description_page_count(description), listed = stack->page_count;
-
-    if (listed == 1 && stack->pages[0].offset != 0)
-        listed = size_min(described, (file_bytes - stack->pages[0].offset) / stack->page_bytes);
-    if (listed < described)
-        return fail(err, ERR_BAD_VOLUME, "the TIFF file is cut short: it describes %zu pages and holds %zu",
-                    described, listed);
-    if (listed % described != 0)
-        return fail(err, ERR_BAD_VOLUME,
-                    "the TIFF file describes %zu pages but holds %zu; save the stack again", described,
-                    listed);
-    description_add_axis(description, described == 1 ? 'Z' : 'R', listed / described);
-    return true;
-}
-
-/* An axis without a name counts slices, unless another does. Of two such, the caller must say. */
-[[nodiscard]] static bool assign_roles(const struct tiff_description *description, enum frame_axis frame_axis,
-                                       struct file_axis *axes, struct error *err)
-{
-    const char *letters = description->letters;
-    size_t count = description->axis_count;
-    const char *slices = memchr(letters, 'Z', count);
-    const char *fastest = memchr(letters, 'Q', count), *slowest = memrchr(letters, 'Q', count);
-
-    if (!slices && fastest != slowest && frame_axis == FRAMES_UNSAID)
-        return fail(err, ERR_BAD_VOLUME,
-                    "the TIFF file holds an array of 4 or more axes without names; say frames=first for "
-                    "[frame, z, y, x] or frames=last for [z, frame, y, x], or save it with its axes");
-    if (!slices)
-        slices = frame_axis == FRAMES_LAST ? slowest : fastest;
-    for (size_t i = 0; i < count; i++)
-        axes[i] = (struct file_axis){ description->lengths[i], letters + i == slices ? AXIS_Z : AXIS_FRAME };
-    for (enum axis_role role = AXIS_X; role <= AXIS_Y && description->within_page_count > 0; role++) {
-        const char *letter = memchr(letters, "XY"[role], count);
-
-        if (letter)
-            axes[letter - letters].role = role;
-    }
     return true;
 }
 
@@ -130,24 +81,25 @@ static void choose_encoding(struct reading *reading, bool big_endian, bool slice
 {
     struct tiff_stack *stack = reading->layout.tiff;
     struct tiff_description description = {};
-    struct file_axis axes[WITHIN_PAGE_AXES + MAX_PAGE_AXES];
+    struct volume *volume = &reading->volume;
+    struct tiff_axes axes;
 
     stack->shape = tiff_shape_of(source->tiff);
-    if (!take_page_shape(reading, axes, err) || !tiff_list_pages(source, stack, err))
+    if (!take_page_shape(reading, err) || !tiff_list_pages(source, stack, err))
         return false;
     if (!TIFFSetSubDirectory(source->tiff, stack->pages[0].directory))
         return tiff_source_fail(source, err);
-    if (!tiff_describe(source->tiff, stack, &description, err) ||
-        !match_page_count(&description, stack, source->file.size, err) ||
-        !assign_roles(&description, reading->options.frame_axis, axes + WITHIN_PAGE_AXES, err))
+    if (!tiff_describe(source, stack, reading->options.axes != nullptr, &description, err) ||
+        !tiff_settle_axes(&axes, &description, stack, source->file.size, &reading->options, err) ||
+        !layout_set_axes(reading, axes.axes, axes.count, err))
         return false;
-
-    bool slices_span_pages = description.within_page_count > 0;
-    size_t first = slices_span_pages ? WITHIN_PAGE_AXES : 0;
-    if (!layout_set_axes(reading, axes + first, WITHIN_PAGE_AXES + description.axis_count - first, err))
-        return false;
-    reading->volume.geometry = tiff_geometry(source->tiff, description, reading->volume.n[2] > 1);
-    choose_encoding(reading, TIFFIsBigEndian(source->tiff), slices_span_pages);
+    volume->geometry = tiff_geometry(source->tiff, description, volume->n[2] > 1);
+    tiff_note_frame_axes(&axes, &volume->geometry.tiff);
+    if (description.slope != 0) {
+        volume->slope = description.slope;
+        volume->intercept = description.intercept;
+    }
+    choose_encoding(reading, TIFFIsBigEndian(source->tiff), description.within_page_count > 0);
     return true;
 }
 

@@ -3,6 +3,9 @@
 
 #include "formats/codec.h"
 
+/* In a description whose lengths are in cm for ITK's sake, the key of the unit that the volume had. */
+#define TIFF_OWN_UNIT_KEY "freqnorm_unit"
+
 /* What all pages of a stack have in common. */
 struct tiff_shape {
     uint32_t width, height;

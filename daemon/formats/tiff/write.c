@@ -36,16 +36,73 @@ static size_t later_directories(const struct result *result)
     return file_bytes <= UINT32_MAX ? page_count(result) - 1 : 0;
 }
 
+/* ITK reads a pixel size only per cm or inch, and ImageJ takes the same number to be per its own unit. So
+ * both get cm. But microscopists' programs count on a unit below mm, so that stays unless ITK could read the
+ * input's size. */
+static struct geometry in_written_unit(struct geometry geometry)
+{
+    if (geometry.unit == UNIT_UNKNOWN && geometry.world != WORLD_PLAIN && geometry.spacing_known[0])
+        geometry.unit = UNIT_MILLIMETRE; /* as ITK writes a patient's volume to NRRD */
+    if (geometry.unit != UNIT_INCH && (geometry.tiff.sized_by_tags || unit_metres(geometry.unit) >= 1e-3))
+        geometry_convert(&geometry, UNIT_CENTIMETRE);
+    return geometry;
+}
+
+/* ImageJ's axes. The pages go through the input's channels, the operation's, the slices and the times. */
+struct hyperstack {
+    size_t input_channels, slices, times;
+};
+
+static struct hyperstack hyperstack_of(const struct result *result)
+{
+    const struct tiff_placement *input = &result->geometry.tiff;
+    size_t channels = 1, frames = 1;
+
+    if (result->geometry.is_stack)
+        return (struct hyperstack){ 1, result->frames * result->n[2], 1 };
+    for (int i = 0; i < input->frame_axis_count; i++) {
+        frames *= input->frame_axes[i].length;
+        channels *= input->frame_axes[i].counts_channels ? input->frame_axes[i].length : 1;
+    }
+    if (frames != result->frames)
+        channels = 1;
+    return (struct hyperstack){ channels, result->n[2], result->frames / channels };
+}
+
+/* Deals a time and a channel out to the input's axes. */
+static size_t frame_of(const struct tiff_placement *input, size_t time, size_t channel)
+{
+    size_t frame = 0, stride = 1;
+
+    for (int i = 0; i < input->frame_axis_count; i++) {
+        size_t length = input->frame_axes[i].length;
+        size_t *rest = input->frame_axes[i].counts_channels ? &channel : &time;
+
+        frame += *rest % length * stride;
+        *rest /= length;
+        stride *= length;
+    }
+    return frame;
+}
+
+static size_t channel_count(const struct result *result)
+{
+    return result->channels * hyperstack_of(result).input_channels;
+}
+
 bool tiff_measure(const struct result *result, struct needs *needs, struct error *err)
 {
+    struct geometry written =
+        result->in_frequency_space ? result->geometry : in_written_unit(result->geometry);
+
     if (page_bytes(result) > UINT32_MAX - PIXEL_OFFSET)
         return fail(err, ERR_BAD_PARAMETER, "TIFF cannot hold slices of 4 GiB; use format=npy or nrrd");
     for (int axis = 0; axis < 2; axis++)
-        if (fabs(log2(geometry_spacing(&result->geometry, axis))) > 31)
+        if (fabs(log2(geometry_spacing(&written, axis))) > 31)
             return fail(err, ERR_BAD_PARAMETER, "TIFF cannot hold a pixel size of %g; use format=nrrd or nii",
                         geometry_spacing(&result->geometry, axis));
     needs->memory_bytes += later_directories(result) * DIRECTORY_BYTES;
-    needs->piece_count = size_add(2, result->channels > 1 ? page_count(result) : 1);
+    needs->piece_count = size_add(2, channel_count(result) > 1 ? page_count(result) : 1);
     return true;
 }
 
@@ -84,23 +141,29 @@ static void append_calibration(char *text, const struct geometry *geometry, bool
         header_append(text, "finterval=%.9g\n", geometry->frame_step * geometry->frame_unit_seconds);
 }
 
-static void put_description(char *text, const struct draft *draft)
+static void put_description(char *text, const struct draft *draft, const struct geometry *written)
 {
     const struct result *result = draft->result;
+    struct hyperstack axes = hyperstack_of(result);
+    size_t channels = channel_count(result);
 
     header_append(text, "ImageJ=1.11a\nimages=%zu\n", page_count(result));
-    if (result->channels > 1)
-        header_append(text, "channels=%zu\nmode=grayscale\n", result->channels);
-    header_append(text, "slices=%zu\n", result->n[2]);
-    if (result->frames > 1)
-        header_append(text, "frames=%zu\n", result->frames);
-    if (result->channels > 1 || result->frames > 1)
+    if (channels > 1)
+        header_append(text, "channels=%zu\nmode=grayscale\n", channels);
+    header_append(text, "slices=%zu\n", axes.slices);
+    if (axes.times > 1)
+        header_append(text, "frames=%zu\n", axes.times);
+    if (channels > 1 || axes.times > 1)
         header_append(text, "hyperstack=true\n");
-    append_calibration(text, &draft->geometry, result->frames > 1);
+    append_calibration(text, written, axes.times > 1);
+    if (written->unit != draft->geometry.unit)
+        header_append(
+            text, TIFF_OWN_UNIT_KEY "=%s\n",
+            unit_name(draft->geometry.unit == UNIT_UNKNOWN ? UNIT_MILLIMETRE : draft->geometry.unit));
 }
 
 /* Only the first page has a `description_bytes`. */
-static void put_directory(unsigned char *at, const struct result *result, size_t page,
+static void put_directory(unsigned char *at, const struct result *result, enum length_unit unit, size_t page,
                           size_t description_bytes)
 {
     const struct entry entries[ENTRY_COUNT + 1] = {
@@ -116,7 +179,10 @@ static void put_directory(unsigned char *at, const struct result *result, size_t
         { TIFFTAG_STRIPBYTECOUNTS, TIFF_LONG, 1, (uint32_t)page_bytes(result) },
         { TIFFTAG_XRESOLUTION, TIFF_RATIONAL, 1, RESOLUTION_OFFSET },
         { TIFFTAG_YRESOLUTION, TIFF_RATIONAL, 1, RESOLUTION_OFFSET + 8 },
-        { TIFFTAG_RESOLUTIONUNIT, TIFF_SHORT, 1, RESUNIT_NONE },
+        { TIFFTAG_RESOLUTIONUNIT, TIFF_SHORT, 1,
+          unit == UNIT_CENTIMETRE ? RESUNIT_CENTIMETER
+          : unit == UNIT_INCH     ? RESUNIT_INCH
+                                  : RESUNIT_NONE },
         { TIFFTAG_SAMPLEFORMAT, TIFF_SHORT, 1, SAMPLEFORMAT_IEEEFP },
     };
     size_t next_offset = PIXEL_OFFSET + result_bytes(result) + page * DIRECTORY_BYTES;
@@ -135,14 +201,21 @@ static void add_pixels(struct writing *writing, const struct result *result)
 {
     const unsigned char *data = result->data;
     size_t slices = result->frames * result->n[2], size = page_bytes(result);
+    size_t input_channels = hyperstack_of(result).input_channels, nz = result->n[2];
 
-    if (result->channels == 1) {
+    if (channel_count(result) == 1) {
         writing_add(writing, data, slices * size);
         return;
     }
-    for (size_t slice = 0; slice < slices; slice++)
-        for (size_t channel = 0; channel < result->channels; channel++)
-            writing_add(writing, data + (channel * slices + slice) * size, size);
+    for (size_t slice = 0; slice < slices / input_channels; slice++)
+        for (size_t channel = 0; channel < result->channels * input_channels; channel++) {
+            size_t time = slice / nz;
+            size_t frame =
+                input_channels > 1 ? frame_of(&result->geometry.tiff, time, channel % input_channels) : time;
+
+            writing_add(writing, data + (channel / input_channels * slices + frame * nz + slice % nz) * size,
+                        size);
+        }
 }
 
 void tiff_write(struct writing *writing, const struct draft *draft)
@@ -152,14 +225,15 @@ void tiff_write(struct writing *writing, const struct draft *draft)
     unsigned char *header = draft->memory, *directories = draft->memory + HEADER_BYTES;
     char *description = (char *)header + DESCRIPTION_OFFSET;
     size_t later = later_directories(result);
+    struct geometry written = in_written_unit(draft->geometry);
 
     memcpy(header, start, sizeof start);
     for (int axis = 0; axis < 2; axis++)
-        put_rational(header + RESOLUTION_OFFSET + 8 * axis, 1 / geometry_spacing(&draft->geometry, axis));
-    put_description(description, draft);
-    put_directory(header + FIRST_DIRECTORY_OFFSET, result, 0, strlen(description) + 1);
+        put_rational(header + RESOLUTION_OFFSET + 8 * axis, 1 / geometry_spacing(&written, axis));
+    put_description(description, draft, &written);
+    put_directory(header + FIRST_DIRECTORY_OFFSET, result, written.unit, 0, strlen(description) + 1);
     for (size_t page = 1; page <= later; page++)
-        put_directory(directories + (page - 1) * DIRECTORY_BYTES, result, page, 0);
+        put_directory(directories + (page - 1) * DIRECTORY_BYTES, result, written.unit, page, 0);
 
     writing_add(writing, header, PIXEL_OFFSET);
     add_pixels(writing, result);

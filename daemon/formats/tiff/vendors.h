@@ -1,0 +1,20 @@
+/* The binary headers of microscopes' programs. */
+#pragma once
+
+#include "formats/tiff/description.h"
+
+struct tiff_file {
+    struct bytes bytes;
+    bool big_endian, bigtiff;
+};
+
+/* Reads a header of Zeiss, FluoView or MetaMorph, and returns whether the first directory has one. */
+bool description_of_vendor(struct tiff_description *description, struct tiff_file file,
+                           const struct tiff_stack *stack);
+
+/* Whether Micro-Manager wrote the file. */
+bool micromanager_recognise(struct tiff_file file, const struct tiff_stack *stack);
+
+/* Reads the index of its pages, and sorts them. Without a whole index the description gets a doubt. */
+[[nodiscard]] bool description_of_micromanager(struct tiff_description *description, struct tiff_file file,
+                                               struct tiff_stack *stack, struct error *err);
