@@ -19,7 +19,7 @@ bool job_read_options(const struct job *job, enum part part, struct read_options
         (struct read_options){ .raw_type = args->input_dtype == PARAM_UNSET ? SAMPLE_F32 : args->input_dtype,
                                .raw_swapped = args->big_endian == 1,
                                .frame_axis = args->frames,
-                               .axes = args->axes,
+                               .axes = part == PART_MASK ? nullptr : args->axes,
                                .named_as_stack = job->named_as_stack[part],
                                .max_unwrap_bytes = job->host ? job->host->max_bytes : 1 };
     if (!raw && (args->input_dtype != PARAM_UNSET || args->big_endian != PARAM_UNSET))

@@ -11,7 +11,8 @@ const struct param input_params[] = {
     { .name = "axes",
       .type = PARAM_TEXT,
       ARGUMENT(axes),
-      .help = "What the pages of a TIFF file are, where it does not say." },
+      .help = "What the planes of a TIFF file are, slowest first: T, Z and C, with the lengths of all but "
+              "one, as in ZC2. It overrules the file." },
     SIZE_PARAM("x", 0, nullptr, RAW_SIZE),
     SIZE_PARAM("y", 1, nullptr, RAW_SIZE),
     SIZE_PARAM("z", 2, nullptr, RAW_SIZE),
