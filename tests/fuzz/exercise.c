@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/format.h"
+#include "formats/codec.h"
 
 constexpr int MAX_LENT_BYTES = 4 << 20;
 
@@ -24,9 +24,11 @@ static void *lend(size_t bytes)
 }
 
 [[nodiscard]] static bool open_file(struct opened *opened, struct bytes file, enum frame_axis frame_axis,
-                                    struct error *err)
+                                    const char *axes, struct error *err)
 {
-    struct read_options options = { .frame_axis = frame_axis, .max_unwrap_bytes = MAX_LENT_BYTES };
+    struct read_options options = { .frame_axis = frame_axis,
+                                    .axes = axes,
+                                    .max_unwrap_bytes = MAX_LENT_BYTES };
     struct reading *reading = &opened->reading;
 
     if (!reading_probe(reading, file, &options, err))
@@ -109,7 +111,7 @@ static void write_and_read_back(const struct geometry *geometry, enum format for
     bool written = writing_encode(&writing, format, &result, memory, &err);
     assert(written);
     struct bytes file = joined(&writing);
-    bool read = open_file(&opened, file, FRAMES_UNSAID, &err);
+    bool read = open_file(&opened, file, FRAMES_UNSAID, nullptr, &err);
     assert(read && opened.reading.volume.frames == 4);
     assert(memcmp(opened.reading.volume.n, result.n, sizeof result.n) == 0);
 
@@ -123,10 +125,12 @@ void exercise(struct bytes file)
 {
     static const enum format formats[] = { FORMAT_NII, FORMAT_MRC, FORMAT_NRRD, FORMAT_TIFF };
     static const enum frame_axis frame_axes[] = { FRAMES_UNSAID, FRAMES_FIRST, FRAMES_LAST };
+    static const char *const page_axes[11] = { "Z", "ZC2", "TZ" };
+    const char *axes = tiff_codec.recognise(file) ? page_axes[file.size % COUNT_OF(page_axes)] : nullptr;
     struct opened opened = {};
     struct error err = {};
 
-    if (open_file(&opened, file, frame_axes[file.size % COUNT_OF(frame_axes)], &err)) {
+    if (open_file(&opened, file, frame_axes[file.size % COUNT_OF(frame_axes)], axes, &err)) {
         check_volume(&opened.reading.volume);
         write_and_read_back(&opened.reading.volume.geometry, formats[file.size % COUNT_OF(formats)]);
     } else {

@@ -13,6 +13,7 @@ import numpy as np
 from format_files import mrc_file, nifti_file, nrrd_file, ome_xml, tiff_file
 from support.client import npy_bytes
 from support.volumes import SKEWED_STEPS
+from tiff_files import fluoview_file, metamorph_file, micromanager_file, ome_set, scanimage_settings
 
 VOLUME = np.arange(60, dtype="i2").reshape(2, 5, 6)
 FRAMES = np.stack([VOLUME, VOLUME])
@@ -67,6 +68,10 @@ def tiff_seeds():
         tiff_file(np.moveaxis(colour, -1, 1), photometric="rgb", planarconfig="separate"),
         tiff_file(FRAMES, imagej=True, metadata={"axes": "TZYX"}),
         tiff_file(VOLUME, metadata=None, extratags=[(34412, "B", 64, bytes(64), True)]),
+        tiff_file(np.moveaxis(colour, -1, 1), photometric="rgb", metadata={"axes": "TZYX"}),
+        fluoview_file(VOLUME, [("Ch", 2, 1, "")]),
+        metamorph_file(VOLUME, (1, 2)),
+        micromanager_file(VOLUME, [(0, 1, 0, 0), (0, 0, 0, 0)]),
     ]
 
 
@@ -81,6 +86,13 @@ def description_seeds():
         json.dumps({"shape": [2, 6, 3, 4], "axes": "TZYX", "spacing": 2, "unit": "um"}),
         json.dumps({"shape": [6, 2, 3, 4], "axes": "ZYXC"}),
         ome_xml(f'DimensionOrder="XYZCT" {sizes}', planes),
+        ome_set(sizes, [[(page, 0, page % 3, page // 3 % 2, page // 6) for page in range(12)]], this_file=0),
+        "ImageJ=1.54\nimages=9\ncf=0\nc0=-32768\nc1=1\nunit=cm\nfreqnorm_unit=mm\n",
+        json.dumps({"shape": [5, 3, 4], "axes": "TYX", "unit": "dm"}),
+        scanimage_settings(
+            {"hFastZ.enable": "true", "hFastZ.numDiscardFlybackFrames": 1, "hStackManager.numSlices": 2}
+        ),
+        "state.acq.savingChannel1=1\rstate.acq.numberOfZSlices=4\rstate.acq.numberOfFrames=3\r",
     ]
     return [text.encode() for text in texts]
 
