@@ -7,12 +7,13 @@
 #include "base/size.h"
 
 /* The signs come as UTF-8, as Latin-1, and escaped as ImageJ does. */
+static const char micrometre_spellings[] = "um,micron,microns,micrometer,micrometers,micrometre,micrometres,"
+                                           "\u00b5m,\u03bcm,\xb5m,\\u00b5m,\\u03bcm,";
 static const char *const length_spellings[] = {
     [UNIT_METRE] = "m,meter,meters,metre,metres,",
     [UNIT_CENTIMETRE] = "cm,centimeter,centimeters,centimetre,centimetres,",
     [UNIT_MILLIMETRE] = "mm,millimeter,millimeters,millimetre,millimetres,",
-    [UNIT_MICROMETRE] = ("um,micron,microns,micrometer,micrometers,micrometre,micrometres,"
-                         "\u00b5m,\u03bcm,\xb5m,\\u00b5m,\\u03bcm,"),
+    [UNIT_MICROMETRE] = micrometre_spellings,
     [UNIT_NANOMETRE] = "nm,nanometer,nanometers,nanometre,nanometres,",
     [UNIT_ANGSTROM] = "a,angstrom,angstroms,\u00c5,\u212b,\xc5,\\u00c5,\\u212b,\u00c5ngstr\u00f6m,",
     [UNIT_PICOMETRE] = "pm,picometer,picometers,picometre,picometres,",

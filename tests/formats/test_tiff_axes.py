@@ -108,6 +108,15 @@ def test_file_that_cannot_be_told_asks_for_axes(daemon, file):
     assert_reads(daemon, file, PAGES, axes="Z")
 
 
+def test_single_directory_with_only_a_count_of_images(daemon):
+    file = described(PAGES[:1], "ImageJ=1.54f\nimages=12\n")
+    assert_reads(daemon, file + PAGES[1:].tobytes(), PAGES)
+
+
+def test_appended_arrays_without_their_directories_are_refused(daemon):
+    convert(daemon, appended([PAGES[:2], PAGES[2:4]], truncate=True), axes="Z").problem(422, "truncate")
+
+
 @pytest.mark.parametrize("axes", ["TZ5C3", "t2z5cyx", "T2Z5C3", "TZC"])
 def test_axes_overrules_the_file(daemon, axes):
     assert_reads(daemon, tiff_file(HYPERSTACK, metadata={"axes": "ZCTYX"}), HYPERSTACK_FRAMES, axes=axes)

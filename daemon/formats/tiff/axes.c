@@ -143,6 +143,10 @@ bool tiff_settle_axes(struct tiff_axes *axes, const struct tiff_description *des
     size_t described = description_page_count(description), pages = pages_held(stack, described, file_bytes);
     size_t planes = pages * (shape->separate ? shape->samples : 1);
 
+    if (description->says_pixels_run_on && stack->page_count > 1)
+        return fail(err, ERR_BAD_VOLUME,
+                    "the TIFF file holds several arrays, and the first has no directories for its pages; "
+                    "save them as one, or without truncate=True");
     if (pages < described && stack->page_count == 1)
         return fail(err, ERR_BAD_VOLUME, "the TIFF file is cut short: it describes %zu pages and holds %zu",
                     described, pages);

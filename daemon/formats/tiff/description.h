@@ -16,6 +16,7 @@ struct tiff_description {
     size_t within_page_count;
     /* Why the axes cannot be told, so that the caller must give them; or nullptr. */
     const char *doubt;
+    bool says_pixels_run_on; /* from the first directory, which is the only one of its stack */
 
     double spacing[3]; /* 0 where not given */
     enum length_unit units[3];

@@ -60,7 +60,7 @@ static void add_hyperstack_axes(struct tiff_description *description, const char
     size_t channels = count_of(text, "channels", 0), slices = count_of(text, "slices", 0);
     size_t frames = count_of(text, "frames", 0), images = count_of(text, "images", 0);
 
-    if (channels == stack->shape.samples && size_mul(slices, frames) == stack->page_count) {
+    if (channels > 1 && channels == stack->shape.samples && size_mul(slices, frames) == stack->page_count) {
         channels = 1; /* Bio-Formats counts the colours within a page */
         images = stack->page_count;
     }

@@ -98,7 +98,8 @@ void description_of_tifffile(struct tiff_description *description, const char *t
         if (i < array.within_page_count)
             description->within_page_count = description->axis_count;
     }
-    if (!tiff_may_run_on(stack) && !json_is_true(json_object_get(object, "truncated")))
+    description->says_pixels_run_on = json_is_true(json_object_get(object, "truncated"));
+    if (!tiff_may_run_on(stack) && !description->says_pixels_run_on)
         fit_to_pages(description, &array, stack->page_count);
     description->spacing[2] = json_number_value(json_object_get(object, "spacing"));
     description->names_unit = unit != nullptr;
