@@ -1,7 +1,7 @@
 /* A relay does two sweeps in one launch, so that the second finds the first's results in the L2 cache. The
  * volume is cut into groups of slices, and a block takes one tile of one group in one of the sweeps. A block
- * waits only for those with lower numbers. That presumes that blocks start in order, which cards do and CUDA
- * does not promise. */
+ * waits only for those with lower numbers, and it draws its number when it starts: CUDA promises no order of
+ * blocks, but those that have drawn are running. */
 #pragma once
 
 #include "kernels/divisor.h"

@@ -2,6 +2,7 @@
  * length of two stages passes through shared memory once. */
 #pragma once
 
+#include "kernels/cosines.h"
 #include "kernels/cuda/tile_fft.cuh"
 
 /* For the L2 cache: data that is wanted again soon stays, and the rest is the first to leave. Along z it also
@@ -45,15 +46,24 @@ struct column {
     }
 };
 
+/* Leg r of butterfly j, whose first would be at `legs` if the column were not to be taken in folded order. */
+template <bool Folded, typename Bin>
+static __device__ __forceinline__ Bin *leg_of(Bin *first, Bin *legs, int32_t stride, int32_t n, int32_t count,
+                                              int j, int r)
+{
+    return Folded ? first + unfolded_index(j + r * count, n) * stride
+                  : legs + (ptrdiff_t)(count * stride) * r;
+}
+
 /* The first stage, of change(bin, its index). Short butterflies go several at a time, to have as many loads
  * in flight as long ones. */
-template <reuse Reuse, typename Axis, typename Change>
+template <reuse Reuse, bool Folded, typename Axis, typename Change>
 static __device__ __forceinline__ void load_column(cfloat *tile, const Axis &axis, const cfloat *first,
                                                    int32_t stride, Change change)
 {
     axis.first_stage([&](const auto &stage) {
         constexpr int RADIX = std::decay_t<decltype(stage)>::RADIX, BATCH = FFT_MAX_RADIX / RADIX;
-        const int32_t count = stage.count, leg_stride = count * stride, step = THREADS >> axis.log2_width;
+        const int32_t count = stage.count, step = THREADS >> axis.log2_width;
 
         each_butterfly<BATCH>(axis, count, [&](int start) {
             cfloat v[BATCH][RADIX] = {};
@@ -64,7 +74,7 @@ static __device__ __forceinline__ void load_column(cfloat *tile, const Axis &axi
                 UNROLL
                 for (int r = 0; r < RADIX; r++)
                     if (b == 0 || j < count)
-                        v[b][r] = load_bin<Reuse>(legs + (ptrdiff_t)leg_stride * r);
+                        v[b][r] = load_bin<Reuse>(leg_of<Folded>(first, legs, stride, axis.n, count, j, r));
             }
             UNROLL
             for (int b = 0, j = start; b < BATCH; b++, j += step) {
@@ -79,14 +89,13 @@ static __device__ __forceinline__ void load_column(cfloat *tile, const Axis &axi
     });
 }
 
-/* The last stage, which stores change(bin). */
-template <reuse Reuse, typename Axis, typename Change>
+/* The last stage, which stores change(bin, its index). */
+template <reuse Reuse, bool Folded, typename Axis, typename Change>
 static __device__ __forceinline__ void store_column(cfloat *tile, const Axis &axis, cfloat *first,
                                                     int32_t stride, Change change)
 {
     axis.last_stage([&](const auto &stage) {
         constexpr int RADIX = std::decay_t<decltype(stage)>::RADIX;
-        const int32_t leg_stride = stage.count * stride;
         const cfloat *line = tile + own_line(axis);
 
         each_butterfly<1, (RADIX < 3 ? 4 : 1)>(axis, stage.count, [&](int k) {
@@ -96,15 +105,43 @@ static __device__ __forceinline__ void store_column(cfloat *tile, const Axis &ax
             dft(v);
             UNROLL
             for (int r = 0; r < RADIX; r++)
-                store_bin<Reuse>(legs + (ptrdiff_t)leg_stride * r, change(v[r]));
+                store_bin<Reuse>(leg_of<Folded>(first, legs, stride, axis.n, stage.count, k, r),
+                                 change(v[r], k + r * stage.count));
         });
     });
 }
 
+template <bool Cosines>
+static __device__ __forceinline__ wavevector frequency_along(const lattice &lattice, int axis, int index)
+{
+    return Cosines ? cosine_along(&lattice, axis, index) : wavevector_along(&lattice, axis, index);
+}
+
+template <bool Cosines>
 static __device__ __forceinline__ float factor_along(const lattice &lattice, const monomial &monomial,
                                                      int axis, int index)
 {
-    wavevector w = wavevector_along(&lattice, axis, index);
+    wavevector w = frequency_along<Cosines>(lattice, axis, index);
 
     return axis_factor(&monomial, &w, axis);
+}
+
+static __device__ __forceinline__ cfloat turn_of(const lattice &lattice, int axis, int m)
+{
+    return as_complex(__ldg(reinterpret_cast<const float2 *>(lattice.turns[axis] + m)));
+}
+
+/* The sign of a sum of sines, at a place of the folded order. */
+static __device__ __forceinline__ float folded_sign(bool is_sine, int place, int n)
+{
+    return is_sine && 2 * place >= n ? -1.0f : 1.0f;
+}
+
+/* bins_of_cosines() for the inverse sweeps, which take and give conjugates. */
+static __device__ __forceinline__ opposites conjugate_bins_of_cosines(cfloat up, cfloat down, cfloat turn,
+                                                                      bool is_sine)
+{
+    const opposites bins = bins_of_cosines(up, down, turn, is_sine);
+
+    return { bins.down, bins.up };
 }

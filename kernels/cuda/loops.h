@@ -18,7 +18,7 @@ constexpr int STATIC_SHARED_BYTES = 1024; /* more than any kernel has that also 
 struct sweep_scratch {
     struct tally tallies[MAX_TALLY_BLOCKS];
     unsigned long long histogram[HISTOGRAM_BINS];
-    unsigned blocks_done;
+    unsigned blocks_done, tickets;
     struct relay_progress progress[2][RELAY_MAX_GROUPS];
     struct report report;
 };

@@ -70,7 +70,8 @@ template <int N> struct planes {
     const planes_plan &plan;
     const struct relay &relay;
     const int32_t &nz;
-    const relay_turn turn = relay_turn_of(&relay, blockIdx.x);
+    const int32_t number;
+    const relay_turn turn = relay_turn_of(&relay, number);
     const x_axis x = { plan.axes[0] };
     const tile_axis<N, TILE_Y> y = { plan.axes[1] };
 
@@ -138,13 +139,22 @@ template <int N> struct planes {
             each(row_slot<false>{});
     }
 
-    /* All between the loads and the stores. Where nothing is fixed, the kernel holds this code once. */
-    __device__ __forceinline__ void transform(bool along_y) const
+    /* A thread's share of the m from 0 to n / 2 along y, or the first of each `Batch` of them. */
+    template <int Batch = 1, typename Visit>
+    __device__ __forceinline__ void each_cosine_pair(Visit visit) const
+    {
+        each_butterfly<Batch>(y, y.n / 2 + 1, visit);
+    }
+
+    /* All between the loads and the stores, which along y may have done the first stage or do the last. Where
+     * nothing is fixed, the kernel holds this code once. */
+    __device__ __forceinline__ void transform(bool along_y, bool loads_first, bool stores_last) const
     {
         if constexpr (N == 0) {
-            run_stages(shared_tile(), x_axis{ plan.axes[along_y] }, along_y, along_y);
+            run_stages(shared_tile(), x_axis{ plan.axes[along_y] }, along_y && loads_first,
+                       along_y && stores_last);
         } else if (along_y) {
-            run_stages(shared_tile(), y, true, true);
+            run_stages(shared_tile(), y, loads_first, stores_last);
         } else {
             static_assert(N % 2 == 0 && x_axis::width == tile_axis<N, TILE_BANDS>::width);
             run_stages(shared_tile(), x, false, false);

@@ -50,9 +50,14 @@ struct plain_tally {
     }
 };
 
-template <int N> struct forward_block : planes<N> {
+template <int N, bool Cosines> struct forward_block : planes<N> {
     using planes<N>::x, planes<N>::y, planes<N>::turn;
     const planes_forward_args &args;
+
+    __device__ uint32_t input_place(int at) const
+    {
+        return x.input(Cosines ? folded_index(at, x.n) : at).up;
+    }
 
     __device__ void load_rows(const pivot_samples &candidates) const
     {
@@ -64,7 +69,7 @@ template <int N> struct forward_block : planes<N> {
         float pivot = 0;
 
         this->template each_slot<SLOT_LINES>(this->nx(), tile.rows_left, [&](auto slot) {
-            cfloat *lines = shared_tile() + x.input(slot.x).up + slot.line;
+            cfloat *lines = shared_tile() + input_place(slot.x) + slot.line;
             float values[2 * SLOT_LINES];
 
             UNROLL
@@ -97,7 +102,7 @@ template <int N> struct forward_block : planes<N> {
 
         this->template each_slot<SLOT_LINES, tile_axis<0, TILE_X>>(
             this->nx(), tile.rows_left, [&](auto slot) {
-                float *lines = &shared_tile()[x.input(slot.x).up + slot.line].re;
+                float *lines = &shared_tile()[input_place(slot.x) + slot.line].re;
 
 #pragma unroll 1
                 for (int row = 0; row < 2 * SLOT_LINES; row++) {
@@ -123,10 +128,14 @@ template <int N> struct forward_block : planes<N> {
             const places places = x.output(min(slot.x, x.n - 1));
             const cfloat *up = shared_tile() + places.up + slot.line,
                          *down = shared_tile() + places.down + slot.line;
+            const cfloat turn_x = Cosines ? turn_of(args.lattice, 0, min(slot.x, x.n / 2)) : cfloat{};
 
             UNROLL
             for (int line = 0; line < LINES; line++) {
-                const row_bins bins = separate_rows(up[line], down[line]);
+                row_bins bins = separate_rows(up[line], down[line]);
+
+                if constexpr (Cosines)
+                    bins = { times(bins.a, turn_x), times(bins.b, turn_x) };
 
                 if (slot.has(2 * line))
                     *slot.in_row(out, 2 * line) = bins.a;
@@ -147,17 +156,33 @@ template <int N> struct forward_block : planes<N> {
         const column mine = this->column_of(turn.tile);
 
         if (mine.across < this->slices())
-            load_column<reuse::soon>(shared_tile(), y, args.spectrum + this->start_of(mine),
-                                     this->pitch().value, [](cfloat bin, int) { return bin; });
+            load_column<reuse::soon, Cosines>(shared_tile(), y, args.spectrum + this->start_of(mine),
+                                              this->pitch().value, [](cfloat bin, int) { return bin; });
     }
 
     __device__ void store_columns() const
     {
         const column mine = this->column_of(turn.tile);
+        const int32_t stride = this->pitch().value;
+        cfloat *out = args.spectrum + this->start_of(mine);
+        const cfloat *line = shared_tile() + own_line(y);
 
-        if (mine.across < this->slices())
-            store_column<reuse::never>(shared_tile(), y, args.spectrum + this->start_of(mine),
-                                       this->pitch().value, [](cfloat bin) { return bin; });
+        if (mine.across >= this->slices())
+            return;
+        if constexpr (Cosines) {
+            this->each_cosine_pair([&](int m) {
+                const places places = y.output(m);
+                const opposites cosines =
+                    cosines_of_bins(line[places.up], line[places.down], turn_of(args.lattice, 1, m));
+
+                store_bin<reuse::never>(out + m * stride, cosines.up);
+                if (places.up != places.down)
+                    store_bin<reuse::never>(out + (y.n - m) * stride, cosines.down);
+            });
+        } else {
+            store_column<reuse::never, false>(shared_tile(), y, out, stride,
+                                              [](cfloat bin, int) { return bin; });
+        }
     }
 };
 
@@ -181,17 +206,15 @@ static __device__ __forceinline__ void finish_survey(const relay_counts &counts,
     }
 }
 
-template <int N>
+template <int N, bool Cosines>
 PLANES_KERNEL planes_forward_kernel(const relay_counts counts, const __grid_constant__ planes_plan plan,
                                     const __grid_constant__ planes_forward_args args,
                                     const pivot_samples candidates)
 {
-    const forward_block<N> block = { { plan, args.relay, args.lattice.n[2] }, args };
+    const forward_block<N, Cosines> block = { { plan, args.relay, args.lattice.n[2], counts.begin() }, args };
     const bool along_y = block.turn.is_second;
     relay_progress &progress = counts.of_group[block.turn.group];
 
-    await_previous_kernel();
-    counts.clear_next();
     if (block.turn.group == args.relay.groups)
         return finish_survey(counts, args);
     if (along_y) {
@@ -202,7 +225,7 @@ PLANES_KERNEL planes_forward_kernel(const relay_counts counts, const __grid_cons
     } else {
         block.load_rows(candidates);
     }
-    block.transform(along_y);
+    block.transform(along_y, true, !Cosines);
     if (along_y) {
         block.store_columns();
     } else {
@@ -216,8 +239,8 @@ cudaError_t cuda_planes_forward(cuda_queue *queue, const fft_axis axes[TILE_KIND
 {
     const planes_plan plan(axes[TILE_X], axes[TILE_Y]);
 
-    return with_length(plan.side(), [&](auto n) {
-        return launch_relay(planes_forward_kernel<n>,
+    return with_variant(plan.side(), args->lattice.cosines, [&](auto n, auto cosines) {
+        return launch_relay(planes_forward_kernel<n, cosines>,
                             relay_blocks(&args->relay) + (args->survey.tallies != nullptr),
                             std::max(axes[TILE_X].tile_size, axes[TILE_Y].tile_size) * sizeof(cfloat), queue,
                             plan, *args, pivot_samples(*args));

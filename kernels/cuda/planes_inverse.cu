@@ -15,7 +15,7 @@ struct part_tiling {
     }
 };
 
-template <int N> struct inverse_block : planes<N> {
+template <int N, bool Cosines> struct inverse_block : planes<N> {
     using planes<N>::x, planes<N>::y, planes<N>::turn, planes<N>::relay;
     using typename planes<N>::x_axis;
     const planes_inverse_args &args;
@@ -36,37 +36,105 @@ template <int N> struct inverse_block : planes<N> {
         return args.ring + (ptrdiff_t)(slot * args.parts.count + part) * ring_part_size();
     }
 
+    __device__ const monomial &own_monomial() const
+    {
+        return args.parts.monomials[part % BAND_PARTS];
+    }
+
+    __device__ bool has_sines(int axis) const
+    {
+        return Cosines && own_monomial().power[axis] % 2;
+    }
+
     __device__ void load_columns() const
     {
-        const monomial &monomial = args.parts.monomials[part % BAND_PARTS];
-        const bool varies = monomial.power[1] > 0;
+        const bool varies = own_monomial().power[1] > 0;
         float *factors = reinterpret_cast<float *>(shared_tile() + y.tile_size);
 
         if (varies) {
 #pragma unroll 1
             for (int j = threadIdx.x; j < y.n; j += THREADS)
-                factors[j] = factor_along(args.lattice, monomial, 1, j);
+                factors[j] = factor_along<Cosines>(args.lattice, own_monomial(), 1, j);
             __syncthreads();
         }
 
         const column mine = this->column_of(tile);
+        const cfloat *in = args.parts.inputs[part] + this->start_of(mine);
+        auto multiply = [&](cfloat bin, int j) { return varies ? scaled(bin, factors[j]) : bin; };
 
-        if (mine.across < this->slices())
-            load_column<reuse::never>(
-                shared_tile(), y, args.parts.inputs[part] + this->start_of(mine), this->pitch().value,
-                [&](cfloat bin, int j) { return varies ? scaled(bin, factors[j]) : bin; });
+        if (mine.across >= this->slices())
+            return;
+        if constexpr (Cosines)
+            load_cosines(in, multiply);
+        else
+            load_column<reuse::never, false>(shared_tile(), y, in, this->pitch().value, multiply);
     }
 
+    template <typename Multiply>
+    __device__ __forceinline__ void load_cosines(const cfloat *in, Multiply multiply) const
+    {
+        constexpr int BATCH = 9; /* one more than a power of 2, as is the number of pairs of such a length */
+        const int32_t stride = this->pitch().value, step = THREADS >> y.log2_width;
+        cfloat *line = shared_tile() + own_line(y);
+
+        this->template each_cosine_pair<BATCH>([&](int start) {
+            opposites pairs[BATCH] = {};
+
+            UNROLL
+            for (int b = 0, m = start; b < BATCH; b++, m += step) {
+                if (2 * m <= y.n)
+                    pairs[b].up = load_bin<reuse::never>(in + m * stride);
+                if (2 * m <= y.n && m > 0)
+                    pairs[b].down = load_bin<reuse::never>(in + (y.n - m) * stride);
+            }
+            UNROLL
+            for (int b = 0, m = start; b < BATCH; b++, m += step) {
+                if (2 * m > y.n)
+                    break;
+
+                const places places = y.input(m);
+                const opposites bins = conjugate_bins_of_cosines(
+                    multiply(pairs[b].up, m), multiply(pairs[b].down, opposite_index(m, y.n)),
+                    turn_of(args.lattice, 1, m), has_sines(1));
+
+                line[places.down] = bins.down;
+                line[places.up] = bins.up;
+            }
+        });
+    }
+
+    /* The rest of the multiplier, and for cosines the step to the bins of a row. That is linear in the real
+     * and the imaginary part, each on its own. */
     __device__ void store_columns() const
     {
-        const monomial &monomial = args.parts.monomials[part % BAND_PARTS];
+        const monomial &monomial = own_monomial();
         const column mine = this->column_of(tile);
-        const cfloat along_x = scaled(monomial.coefficient, factor_along(args.lattice, monomial, 0, mine.x));
+        cfloat of_real =
+            scaled(monomial.coefficient, factor_along<Cosines>(args.lattice, monomial, 0, mine.x));
+        cfloat of_imaginary = {};
 
+        if constexpr (Cosines) {
+            const cfloat turn_x = turn_of(args.lattice, 0, min(mine.x, x.n / 2));
+            const float second = mine.x > 0 ? factor_along<true>(args.lattice, monomial, 0, x.n - mine.x) : 0;
+
+            of_real = bin_of_row_cosines({ of_real.re, 0 }, turn_x, has_sines(0));
+            of_imaginary = bin_of_row_cosines({ 0, -monomial.coefficient.re * second }, turn_x, has_sines(0));
+        }
         if (mine.across < this->slices())
-            store_column<reuse::soon>(shared_tile(), y, ring_part() + this->start_in_group(mine),
-                                      this->pitch().value,
-                                      [&](cfloat bin) { return times(conjugate(bin), along_x); });
+            store_column<reuse::soon, Cosines>(
+                shared_tile(), y, ring_part() + this->start_in_group(mine), this->pitch().value,
+                [&](cfloat bin, int place) {
+                    if constexpr (Cosines)
+                        return scaled(plus_scaled(scaled(of_real, bin.re), of_imaginary, bin.im),
+                                      folded_sign(has_sines(1), place, y.n));
+                    else
+                        return times(conjugate(bin), of_real);
+                });
+    }
+
+    __device__ uint32_t output_place(int at) const
+    {
+        return x.output(Cosines ? folded_index(at, x.n) : at).up;
     }
 
     __device__ row_tile rows() const
@@ -152,11 +220,12 @@ template <int N> struct inverse_block : planes<N> {
         bool overflowed = false;
 
         this->template each_slot<SLOT_LINES>(this->nx(), tile.rows_left, [&](auto slot) {
-            const cfloat *lines = shared_tile() + x.output(slot.x).up + slot.line;
+            const cfloat *lines = shared_tile() + output_place(slot.x) + slot.line;
+            const float sign = sine_sign(has_sines(0), slot.x);
 
             UNROLL
             for (int line = 0; line < SLOT_LINES; line++) {
-                const cfloat z = lines[line];
+                const cfloat z = Cosines ? scaled(lines[line], sign) : lines[line];
                 const float a = restored(&restoration, z.re, args.keeps_mean),
                             b = restored(&restoration, -z.im, args.keeps_mean);
 
@@ -179,7 +248,7 @@ template <int N> struct inverse_block : planes<N> {
 #pragma unroll 1
         for (int i = x_axis::thread(); i < x.n * pairs; i += THREADS) {
             const int pair = quotient(i, this->nx()), at = i - pair * x.n;
-            const cfloat *z = shared_tile() + x.output(at).up + (pair << tiling.log2_parts);
+            const cfloat *z = shared_tile() + output_place(at) + (pair << tiling.log2_parts);
             auto real_band = [&] { return band_of(z[0].re, z[1].re, z[2].re, z[3].re); };
             auto imaginary_band = [&] { return band_of(-z[0].im, -z[1].im, -z[2].im, -z[3].im); };
             band_sums sums[2] = { real_band(), imaginary_band() };
@@ -189,6 +258,10 @@ template <int N> struct inverse_block : planes<N> {
                 z += BAND_PARTS;
                 add_band(&sums[0], real_band());
                 add_band(&sums[1], imaginary_band());
+            }
+            if constexpr (Cosines) { /* odd_x is a sum of sines */
+                sums[0].of[1] *= sine_sign(true, at);
+                sums[1].of[1] *= sine_sign(true, at);
             }
             overflowed |=
                 write_pair(sums, (tile.first + 2 * pair) * x.n + at, N > 0 || 2 * pair + 1 < tile.rows_left);
@@ -228,23 +301,23 @@ template <int N> struct inverse_block : planes<N> {
     }
 };
 
-template <int N>
+template <int N, bool Cosines>
 PLANES_KERNEL planes_inverse_kernel(const relay_counts counts, const __grid_constant__ planes_plan plan,
                                     const __grid_constant__ planes_inverse_args args,
                                     const __grid_constant__ part_tiling tiling)
 {
     const relay &relay = args.relay;
-    const inverse_block<N> block = { { plan, relay, args.lattice.n[2] }, args, tiling };
+    const inverse_block<N, Cosines> block = { { plan, relay, args.lattice.n[2], counts.begin() },
+                                              args,
+                                              tiling };
     const bool along_y = !block.turn.is_second;
     relay_progress &progress = counts.of_group[block.turn.group];
 
-    await_previous_kernel();
-    counts.clear_next();
     if (along_y) {
         const int tenant =
             block.turn.group - relay.slots.value; /* the group that had this one's slot before */
-        const bool slot_is_free = threadIdx.x != 0 || tenant < 0 ||
-                                  peek(counts.of_group[tenant].read) == (unsigned)relay.second.value;
+        const bool slot_is_free =
+            threadIdx.x != 0 || tenant < 0 || has_reached(counts.of_group[tenant].read, relay.second.value);
 
         block.load_columns();
         if (!slot_is_free)
@@ -256,7 +329,7 @@ PLANES_KERNEL planes_inverse_kernel(const relay_counts counts, const __grid_cons
         __syncthreads();
         block.load_rows();
     }
-    block.transform(along_y);
+    block.transform(along_y, !Cosines, true);
     if (along_y) {
         block.store_columns();
         count_as_written(progress);
@@ -273,8 +346,8 @@ cudaError_t cuda_planes_inverse(cuda_queue *queue, const fft_axis axes[TILE_KIND
     const tile_kind rows = args->features.count ? TILE_BANDS : TILE_X;
     const planes_plan plan(axes[rows], axes[TILE_Y]);
 
-    return with_length(plan.side(), [&](auto n) {
-        return launch_relay(planes_inverse_kernel<n>, relay_blocks(&args->relay),
+    return with_variant(plan.side(), args->lattice.cosines, [&](auto n, auto cosines) {
+        return launch_relay(planes_inverse_kernel<n, cosines>, relay_blocks(&args->relay),
                             std::max(shared_bytes_of(axes, TILE_Y), shared_bytes_of(axes, rows)), queue, plan,
                             *args, part_tiling(*args));
     });

@@ -10,18 +10,27 @@ using shared_count = cuda::atomic_ref<unsigned, cuda::thread_scope_device>;
 /* Relays on a stream use two sets of counts in turn, and each clears the next one's. */
 struct relay_counts {
     relay_progress *of_group, *of_next_relay;
+    unsigned *tickets;
 
     explicit relay_counts(const cuda_queue *queue)
         : of_group(queue->scratch->progress[queue->relays % 2]),
-          of_next_relay(queue->scratch->progress[(queue->relays + 1) % 2])
+          of_next_relay(queue->scratch->progress[(queue->relays + 1) % 2]), tickets(&queue->scratch->tickets)
     {
     }
 
-    __device__ void clear_next() const
+    /* By the whole block, first of all. Returns its number; the last to draw leaves the tickets at 0. */
+    __device__ int32_t begin() const
     {
+        __shared__ unsigned ticket;
+
+        await_previous_kernel();
+        if (threadIdx.x == 0)
+            ticket = atomicInc(tickets, gridDim.x - 1);
         if (blockIdx.x == 0)
             for (int group = threadIdx.x; group < RELAY_MAX_GROUPS; group += THREADS)
                 of_next_relay[group] = { 0, 0 };
+        __syncthreads();
+        return __shfl_sync(WHOLE_WARP, ticket, 0); /* so that the compiler knows it for uniform */
     }
 };
 
@@ -35,16 +44,16 @@ static cudaError_t launch_relay(void (*kernel)(relay_counts, Args...), size_t bl
     return status;
 }
 
-static __device__ __forceinline__ unsigned peek(unsigned &count)
+static __device__ __forceinline__ bool has_reached(unsigned &count, unsigned tiles)
 {
-    return shared_count(count).load(cuda::memory_order_relaxed);
+    return shared_count(count).load(cuda::memory_order_acquire) >= tiles;
 }
 
 /* By one thread, before a barrier. It spins on plain loads: each one that acquires empties the L1 cache. */
 static __device__ __forceinline__ void await_count(unsigned &count, unsigned tiles)
 {
-    while (shared_count(count).load(cuda::memory_order_acquire) < tiles)
-        while (peek(count) < tiles)
+    while (!has_reached(count, tiles))
+        while (shared_count(count).load(cuda::memory_order_relaxed) < tiles)
             continue;
 }
 
@@ -56,9 +65,10 @@ static __device__ __forceinline__ void count_as_written(relay_progress &progress
         shared_count(progress.written).fetch_add(1, cuda::memory_order_release);
 }
 
-/* Once the tile is in shared memory. Its loads are then done, so there is nothing to order. */
+/* After a barrier, once the tile is in shared memory. Its loads are so ordered before the next tenant's
+ * stores. */
 static __device__ __forceinline__ void count_as_read(relay_progress &progress)
 {
     if (threadIdx.x == 0)
-        shared_count(progress.read).fetch_add(1, cuda::memory_order_relaxed);
+        shared_count(progress.read).fetch_add(1, cuda::memory_order_release);
 }

@@ -33,6 +33,13 @@ template <typename Launch> static cudaError_t with_length(int32_t length, Launch
     }
 }
 
+/* Returns launch(N, Cosines), both usable as constants. */
+template <typename Launch> static cudaError_t with_variant(int32_t length, bool cosines, Launch launch)
+{
+    return with_length(
+        length, [&](auto n) { return cosines ? launch(n, constant<true>()) : launch(n, constant<false>()); });
+}
+
 /* Two 16-bit fields in one load. */
 template <typename Pair> static __device__ __forceinline__ Pair read_pair(const Pair *from)
 {

@@ -5,8 +5,9 @@
 
 static_assert(SECTOR_BINS % RUN == 0, "a run stays in its row, and is aligned");
 
-template <int N> struct z_forward_block : z_tile<N> {
-    using z_tile<N>::z, z_tile<N>::plan, z_tile<N>::first_column, z_tile<N>::own_lines;
+template <int N, bool Cosines> struct z_forward_block : z_tile<N, Cosines> {
+    using z_tile<N, Cosines>::z, z_tile<N, Cosines>::plan, z_tile<N, Cosines>::first_column,
+        z_tile<N, Cosines>::own_lines;
     const z_forward_args &args;
 
     __device__ cfloat *tile_of(int source) const
@@ -21,7 +22,8 @@ template <int N> struct z_forward_block : z_tile<N> {
 
         this->each_frequency([&](int k) {
             lines.write(args.sources[0].bins + first_column(),
-                        { k * stride, opposite_index(k, z.n) * stride }, lines.read(tile_of(0), z.output(k)));
+                        { k * stride, opposite_index(k, z.n) * stride },
+                        this->read_spectrum(tile_of(0), args.shells.lattice, k, true));
         });
     }
 
@@ -91,11 +93,11 @@ template <int N> struct z_forward_block : z_tile<N> {
     }
 };
 
-template <int N>
+template <int N, bool Cosines>
 FUSED_KERNEL(4)
 z_forward_kernel(const __grid_constant__ z_plan plan, const __grid_constant__ z_forward_args args)
 {
-    const z_forward_block<N> block = { { plan, (int32_t)blockIdx.x }, args };
+    const z_forward_block<N, Cosines> block = { { plan, (int32_t)blockIdx.x }, args };
 
     await_previous_kernel();
 #pragma unroll 1
@@ -103,7 +105,7 @@ z_forward_kernel(const __grid_constant__ z_plan plan, const __grid_constant__ z_
         block.load_planes(block.tile_of(source), args.shells.lattice, args.sources[source]);
         run_stages(block.tile_of(source), block.z, true, false);
     }
-    if (args.shells.source == SHELLS_OF_BINS)
+    if (Cosines || args.shells.source == SHELLS_OF_BINS)
         block.store_bins();
     else if (args.shells.source == SHELLS_OF_FOLDED)
         block.store_folded();
@@ -117,9 +119,9 @@ cudaError_t cuda_z_forward(cuda_queue *queue, const fft_axis axes[TILE_KINDS], c
     const z_plan plan(axes[TILE_Z], shells.lattice);
     const bool makes_partials = shells.source == SHELLS_OF_PARTIALS;
 
-    return with_length(plan.axis.n, [&](auto n) {
+    return with_variant(plan.axis.n, shells.lattice.cosines, [&](auto n, auto cosines) {
         return launch(
-            z_forward_kernel<n>, makes_partials ? shells.groups : plan.tiles(), THREADS,
+            z_forward_kernel<n, cosines>, makes_partials ? shells.groups : plan.tiles(), THREADS,
             z_forward_shared_bytes(&plan.axis, args->count, makes_partials ? shell_sum_bytes(&shells) : 0),
             queue, plan, *args);
     });

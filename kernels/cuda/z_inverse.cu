@@ -5,12 +5,14 @@
 #include "kernels/cuda/fused.h"
 #include "kernels/cuda/z_tile.cuh"
 
-template <int N> struct z_block : z_tile<N> {
-    using z_tile<N>::z, z_tile<N>::plan, z_tile<N>::first_column, z_tile<N>::own_lines;
+template <int N, bool Cosines> struct z_block : z_tile<N, Cosines> {
+    using z_tile<N, Cosines>::z, z_tile<N, Cosines>::plan, z_tile<N, Cosines>::first_column,
+        z_tile<N, Cosines>::own_lines;
     const z_inverse_args &args;
     const int32_t band;
     cfloat *const kept = shared_tile(), *const work = kept + z.tile_size;
-    /* What a line adds to the radius, and what a frequency along z does. */
+    /* What a line adds to the radius, and what a frequency along z does. Cosines have no use for these
+     * tables. */
     radius *const across = reinterpret_cast<radius *>(work + z.tile_size), *const along = across + z.width;
     float *const factors = reinterpret_cast<float *>(along + z.n / 2 + 1); /* [frequency][output] */
 
@@ -24,7 +26,7 @@ template <int N> struct z_block : z_tile<N> {
 #pragma unroll 1
             for (int output = 0; output < args.count; output++)
                 factors[k * FUSED_MAX_OUTPUTS + output] =
-                    factor_along(args.lattice, args.monomials[output], 2, k);
+                    factor_along<false>(args.lattice, args.monomials[output], 2, k);
         }
         if (line < z.width) {
             const column mine(plan.pitch, first_column() + line);
@@ -53,6 +55,97 @@ template <int N> struct z_block : z_tile<N> {
         __pipeline_commit();
         __pipeline_wait_prior(0);
         __syncthreads();
+    }
+
+    /* What x and y add to the radius, for each of the two cosines in the bins of the thread's lines. */
+    struct cosine_radii {
+        radius of[2][2];
+    };
+
+    __device__ cosine_radii radii_across() const
+    {
+        const column first(plan.pitch, first_column() + own_lines().line); /* the pitch is even */
+        cosine_radii radii;
+
+        UNROLL
+        for (int i = 0; i < 2; i++) {
+            radii.of[i][0] = cosine_at(&args.lattice, first.x + i, first.across, 0).radius;
+            radii.of[i][1] =
+                cosine_at(&args.lattice, args.lattice.n[0] - first.x - i, first.across, 0).radius;
+        }
+        return radii;
+    }
+
+    /* Multiplies each cosine by factor(its radius). */
+    template <typename Factor>
+    __device__ __forceinline__ void scale_cosines(bin_pair &bins, const cosine_radii &radii, radius along_z,
+                                                  Factor factor) const
+    {
+        auto of = [&](radius across) {
+            return factor(radius{ across.r2 + along_z.r2, across.f2 + along_z.f2 });
+        };
+
+        UNROLL
+        for (int i = 0; i < 2; i++)
+            bins.of[i] = each_scaled(bins.of[i], of(radii.of[i][0]), of(radii.of[i][1]));
+    }
+
+    template <int Kind = GAIN_ONE> __device__ __forceinline__ void apply_gain_to_cosines() const
+    {
+        const gain &gain = args.gains[band];
+
+        if (gain.kind == Kind) {
+            const cosine_radii radii = radii_across();
+            auto gain_of = [&](radius w) { return gain_at(&gain, Kind, w); };
+
+            this->template each_frequency<false>([&](int k) {
+                opposite_bins cosines = this->read_spectrum(kept, args.lattice, k, args.source.lacks_z);
+
+                scale_cosines(cosines.up, radii, cosine_along(&args.lattice, 2, k).radius, gain_of);
+                scale_cosines(cosines.down, radii, cosine_along(&args.lattice, 2, z.n - k).radius, gain_of);
+                own_lines().write(kept, z.output(k), cosines);
+            });
+        } else if constexpr (Kind + 1 < GAIN_KINDS) {
+            apply_gain_to_cosines<Kind + 1>();
+        }
+    }
+
+    template <int Order> __device__ __forceinline__ void multiply_cosines(int output) const
+    {
+        const monomial &monomial = args.monomials[output];
+        const int order = Order >= 0 ? Order : monomial.order;
+        const line_pair lines = own_lines();
+        const cosine_radii radii = radii_across();
+        auto multiply_at = [&](bin_pair &bins, int m) {
+            const wavevector w = cosine_along(&args.lattice, 2, m);
+            const float along_z =
+                Order == 1 ? (monomial.power[2] ? w.k[2] : 1) : axis_factor(&monomial, &w, 2);
+            bool patched;
+
+            scale_cosines(bins, radii, w.radius,
+                          [&](radius all) { return along_z * per_radius_to(order, all.r2, &patched); });
+        };
+
+        this->template each_frequency<false>([&](int k) {
+            auto [up, down] = lines.read(kept, z.output(k));
+            const cfloat turn = turn_of(args.lattice, 2, k);
+
+            if constexpr (Order != 0) {
+                multiply_at(up, k);
+                multiply_at(down, z.n - k);
+            }
+            UNROLL
+            for (int i = 0; i < 2; i++) {
+                const opposites bins =
+                    bins_of_cosines(up.of[i], either(k > 0, down.of[i], {}), turn, monomial.power[2] % 2);
+
+                up.of[i] = conjugate(bins.up);
+                down.of[i] = conjugate(bins.down);
+            }
+            lines.write(work, z.input(k), { up, down });
+        });
+        add_count(&args.report->patched,
+                  blockIdx.x == 0 && threadIdx.x == 0 && output == args.counts_patches_in);
     }
 
     template <int Kind = GAIN_ONE + 1> __device__ __forceinline__ void apply_gain() const
@@ -116,37 +209,51 @@ template <int N> struct z_block : z_tile<N> {
     __device__ __forceinline__ void prepare(int output) const
     {
         const int order = args.monomials[output].order;
+        auto multiply_by = [&](auto order) {
+            if constexpr (Cosines)
+                multiply_cosines<order>(output);
+            else
+                multiply<order>(output);
+        };
 
-        if (output == 0)
-            apply_gain();
+        if (output == 0) {
+            if constexpr (Cosines)
+                apply_gain_to_cosines();
+            else
+                apply_gain();
+        }
         if (order == 0)
-            multiply<0>(output);
+            multiply_by(constant<0>());
         else if (order == 1)
-            multiply<1>(output);
+            multiply_by(constant<1>());
         else
-            multiply<-1>(output);
+            multiply_by(constant<-1>());
     }
 
     __device__ __forceinline__ void store(int output) const
     {
         const int column = first_column() + own_line(z);
+        const bool has_sines = args.monomials[output].power[2] % 2;
 
         if (column < plan.columns)
-            store_column<reuse::soon>(work, z, args.outputs[band][output] + column, plan.columns,
-                                      [](cfloat bin) { return bin; });
+            store_column<reuse::soon, Cosines>(
+                work, z, args.outputs[band][output] + column, plan.columns, [&](cfloat bin, int place) {
+                    return Cosines ? scaled(bin, folded_sign(has_sines, place, z.n)) : bin;
+                });
     }
 };
 
 /* Neighbouring blocks take the bands of one tile, which then comes from the L2 cache. */
-template <int N>
+template <int N, bool Cosines>
 FUSED_KERNEL(4)
 z_inverse_kernel(const __grid_constant__ z_plan plan, const divisor bands,
                  const __grid_constant__ z_inverse_args args)
 {
     const int32_t tile = quotient(blockIdx.x, bands);
-    const z_block<N> block = { { plan, tile }, args, (int32_t)blockIdx.x - tile * bands.value };
+    const z_block<N, Cosines> block = { { plan, tile }, args, (int32_t)blockIdx.x - tile * bands.value };
 
-    block.tabulate();
+    if constexpr (!Cosines)
+        block.tabulate();
     await_previous_kernel();
     if (args.source.lacks_z)
         block.load_planes(block.kept, args.lattice, args.source);
@@ -172,8 +279,8 @@ cudaError_t cuda_z_inverse(cuda_queue *queue, const fft_axis axes[TILE_KINDS], c
 {
     const z_plan plan(axes[TILE_Z], args->lattice);
 
-    return with_length(plan.axis.n, [&](auto n) {
-        return launch(z_inverse_kernel<n>, plan.tiles() * args->bands, THREADS, shared_bytes_of(axes, TILE_Z),
-                      queue, plan, divisor_of(args->bands), *args);
+    return with_variant(plan.axis.n, args->lattice.cosines, [&](auto n, auto cosines) {
+        return launch(z_inverse_kernel<n, cosines>, plan.tiles() * args->bands, THREADS,
+                      shared_bytes_of(axes, TILE_Z), queue, plan, divisor_of(args->bands), *args);
     });
 }

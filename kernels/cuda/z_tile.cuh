@@ -49,7 +49,7 @@ struct line_pair {
     }
 };
 
-template <int N> struct z_tile {
+template <int N, bool Cosines> struct z_tile {
     using z_axis = tile_axis<N, TILE_Z>;
     const z_plan &plan;
     const int32_t number;
@@ -73,7 +73,7 @@ template <int N> struct z_tile {
         if (level && column == 0)
             excess = (float)((level->stored_mean - level->pivot) * lattice.n[0] * lattice.n[1]);
         if (column < plan.columns)
-            load_column<reuse::by_neighbours>(
+            load_column<reuse::by_neighbours, Cosines>(
                 tile, z, source.bins + column, plan.columns,
                 [&](cfloat bin, int) { return scaled({ bin.re - excess, bin.im }, (float)scale); });
     }
@@ -81,6 +81,25 @@ template <int N> struct z_tile {
     __device__ line_pair own_lines() const
     {
         return { 2 * z_axis::thread() & (z.width - 1) };
+    }
+
+    /* What a transformed tile holds of k and -k, or as cosines of k and n - k. */
+    __device__ opposite_bins read_spectrum(cfloat *tile, const lattice &lattice, int k, bool holds_bins) const
+    {
+        opposite_bins bins = own_lines().read(tile, z.output(k));
+
+        if (Cosines && holds_bins) {
+            const cfloat turn = turn_of(lattice, 2, k);
+
+            UNROLL
+            for (int i = 0; i < 2; i++) {
+                const opposites cosines = cosines_of_bins(bins.up.of[i], bins.down.of[i], turn);
+
+                bins.up.of[i] = cosines.up;
+                bins.down.of[i] = cosines.down;
+            }
+        }
+        return bins;
     }
 
     /* The thread's share of the frequencies from 0 to n / 2, each of which stands for its opposite too. */

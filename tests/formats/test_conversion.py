@@ -17,11 +17,8 @@ nrrd = pytest.importorskip("nrrd")
 sitk = pytest.importorskip("SimpleITK")
 tifffile = pytest.importorskip("tifffile")
 
-<<<<<<< HEAD
-METRES = {"mm": 1e-3, "micron": 1e-6, "um": 1e-6, "nm": 1e-9, "angstrom": 1e-10, "\\u00C5": 1e-10, "Å": 1e-10}
-=======
-METRES = {"cm": 1e-2, "mm": 1e-3, "micron": 1e-6, "um": 1e-6, "nm": 1e-9, "angstrom": 1e-10, "\\u00C5": 1e-10}
->>>>>>> tiff
+METRES = {"cm": 1e-2, "mm": 1e-3, "micron": 1e-6, "um": 1e-6, "nm": 1e-9, "angstrom": 1e-10}
+METRES |= {"\\u00C5": 1e-10, "Å": 1e-10}
 SPACING = np.array([0.5, 2, 3])
 STEPS = nibabel.eulerangles.euler2mat(0.3, -0.2, 2.5) * SPACING
 DIRECTIONS = " ".join("({},{},{})".format(*step) for step in STEPS.T)
