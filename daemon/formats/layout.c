@@ -97,17 +97,18 @@ static size_t offset_table_bytes(const struct volume *volume)
                 need, layout->source.size);
 }
 
-[[nodiscard]] static bool check_gzip(const struct reading *reading, struct error *err)
+[[nodiscard]] static bool check_packed(const struct reading *reading, const struct decompressor *decompressor,
+                                       struct error *err)
 {
     const struct layout *layout = &reading->layout;
     size_t max_skip_bytes = reading->options.max_unwrap_bytes;
     size_t need = size_add(layout->skip_bytes, layout->voxel_bytes);
 
-    if (need > size_mul(layout->source.size, GZIP_MAX_RATIO))
+    if (need > size_mul(layout->source.size, decompressor->max_ratio))
         return fail(
             err, ERR_BAD_VOLUME,
-            "the file is cut short: its header declares %zu bytes, more than %zu bytes of gzip can hold",
-            need, layout->source.size);
+            "the file is cut short: its header declares %zu bytes, more than %zu bytes of %s can hold", need,
+            layout->source.size, decompressor->name);
     if (max_skip_bytes > 0 && layout->skip_bytes > max_skip_bytes)
         return fail(err, ERR_TOO_LARGE, "the header puts %zu bytes before the voxels; the most is %zu",
                     layout->skip_bytes, max_skip_bytes);
@@ -133,12 +134,16 @@ bool layout_check(struct reading *reading, struct error *err)
         return fail(err, ERR_BAD_PARAMETER, "axes describes the pages of a TIFF file, and this is %s",
                     format_codec(reading->format)->title);
     if ((encoding == ENCODING_RAW && !check_raw(reading, err)) ||
-        (encoding == ENCODING_GZIP && !check_gzip(reading, err)) ||
+        (encoding == ENCODING_GZIP && !check_packed(reading, &gzip_decompressor, err)) ||
+        (encoding == ENCODING_STREAM && !check_packed(reading, reading->layout.decompressor, err)) ||
         (encoding == ENCODING_TEXT && !check_text(reading, err)))
         return false;
     reading->volume.has_slice_offsets = reading->layout.frame_run_count > 1 || encoding == ENCODING_RAW_PAGES;
     reading->decode_bytes =
         offset_table_bytes(&reading->volume) + (in_place ? 0 : reading->layout.voxel_bytes);
+    if (encoding == ENCODING_STREAM) /* the decompressor works behind the voxels */
+        reading->decode_bytes =
+            size_round_up(reading->decode_bytes, 64) + stream_work_bytes(reading->layout.decompressor);
     return true;
 }
 
@@ -169,6 +174,10 @@ static void list_slice_offsets(const struct reading *reading, size_t *offsets)
     case ENCODING_GZIP:
         return gzip_unpack(layout->source, layout->skip_bytes, voxels, layout->voxel_bytes,
                            padding_allowed(layout), err);
+    case ENCODING_STREAM:
+        return stream_unpack((struct stream){ layout->decompressor, layout->source,
+                                              voxels + size_round_up(layout->voxel_bytes, 64) },
+                             layout->skip_bytes, voxels, layout->voxel_bytes, padding_allowed(layout), err);
     case ENCODING_TEXT:
         return numbers_parse(layout->source, type, voxels, layout->voxel_bytes / sample_bytes(type), err);
     default:

@@ -8,6 +8,7 @@ constexpr int MAX_FILE_AXES = 16;
 enum encoding {
     ENCODING_RAW,
     ENCODING_GZIP,
+    ENCODING_STREAM, /* of another decompressor */
     ENCODING_TEXT,
     ENCODING_RAW_PAGES,   /* TIFF pages that can be used where they lie */
     ENCODING_PACKED_PAGES /* TIFF pages that libtiff must decode */
@@ -19,8 +20,9 @@ struct frame_run {
 
 struct layout {
     struct bytes source;
-    enum encoding encoding; /* of the source */
-    size_t skip_bytes;      /* before the first voxel, counted after unpacking */
+    enum encoding encoding;                  /* of the source */
+    const struct decompressor *decompressor; /* with ENCODING_STREAM */
+    size_t skip_bytes;                       /* before the first voxel, counted after unpacking */
     size_t voxel_bytes;
     /* The axes that count frames, fastest first, neighbours merged. More than one needs slice offsets. */
     struct frame_run frame_runs[MAX_FILE_AXES];
