@@ -1,6 +1,8 @@
 /* Where a volume's voxels lie in the world. */
 #pragma once
 
+#include <stddef.h>
+
 enum length_unit {
     UNIT_UNKNOWN,
     UNIT_METRE,
@@ -60,6 +62,7 @@ struct geometry {
     double frame_step;         /* 0 if unknown */
     double frame_unit_seconds; /* 0 if unknown */
     bool is_stack;             /* the frames are the images of a stack, which a file holds as slices */
+    size_t stack_slices;       /* of a stack: the images in each of the file's own frames */
     struct nifti_placement nifti;
     struct mrc_placement mrc;
     struct tiff_placement tiff;

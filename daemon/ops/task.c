@@ -153,8 +153,11 @@ bool task_prepare(struct task *task, struct error *err)
                                .in_frequency_space = task->operation->domain == DOMAIN_FREQUENCY,
                                .geometry = volume->geometry };
     memcpy(result->n, volume->n, sizeof result->n);
-    if (result->in_frequency_space)
+    if (result->in_frequency_space) {
         result->geometry = space_of_bins(&task->space, task_unit(task));
+        result->geometry.is_stack = volume->geometry.is_stack;
+        result->geometry.stack_slices = volume->geometry.stack_slices;
+    }
     if (recipe->prepare && !recipe->prepare(task, err))
         return false;
     if (task->args.boundary == BOUNDARY_ZERO)
