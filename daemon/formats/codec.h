@@ -6,10 +6,11 @@
 /* Room for any header that is written, and the most that is unpacked to tell a format. */
 constexpr int HEADER_BYTES = 4096;
 
-enum packing { PACK_NOTHING, PACK_FILE, PACK_VOXELS };
+enum packing { PACK_NOTHING, PACK_FILE, PACK_VOXELS, PACK_VOXELS_AS_ZLIB };
 
 struct needs {
     size_t memory_bytes, piece_count;
+    size_t copy_bytes; /* for a format that cannot take the voxels as they are */
 };
 
 /* What a file is written from. */
@@ -18,6 +19,8 @@ struct draft {
     struct geometry geometry; /* the result's; in frequency space without a unit, as no format has cycles */
     enum packing packing;     /* what will be gzipped afterwards */
     unsigned char *memory;    /* starts with HEADER_BYTES zeros */
+    void *copy;
+    bool is_stack; /* the slices are the images of a stack */
 };
 
 struct codec {
@@ -34,9 +37,12 @@ struct codec {
     bool (*measure)(const struct result *result, struct needs *needs, struct error *err);
     /* Adds the file's pieces. */
     void (*write)(struct writing *writing, const struct draft *draft);
+    /* Mends the header once the voxels are packed. May be nullptr. */
+    void (*state_packed_size)(struct writing *writing, const struct draft *draft, size_t packed_bytes);
 };
 
-extern const struct codec nifti_codec, mrc_codec, nrrd_codec, tiff_codec, npy_codec, raw_codec;
+extern const struct codec nifti_codec, mrc_codec, nrrd_codec, tiff_codec, mgh_codec, metaimage_codec,
+    npy_codec, raw_codec;
 
 /* nullptr for pictures and tables. */
 const struct codec *format_codec(enum format format);
@@ -58,6 +64,16 @@ struct file_axis {
 [[nodiscard]] bool layout_check(struct reading *reading, struct error *err);
 [[nodiscard]] bool layout_decode(struct reading *reading, void *memory, struct error *err);
 
+/* Says of a dense volume of bytes, once its axes are set, that the file has 4 bits for each. */
+void nibbles_declare(struct reading *reading);
+/* Turns the decoded voxels into bytes, in `widened_bytes` of memory. */
+void nibbles_widen(struct reading *reading, unsigned char *memory);
+
+/* After a parser: makes frames of the slices, or the reverse, as the options and the file's marks ask. */
+[[nodiscard]] bool stack_arrange(struct reading *reading, struct error *err);
+/* The same values, with a stack's images as slices again. */
+struct result stack_as_slices(const struct result *result);
+
 /* The 415 for a file that no codec recognises. Returns false. */
 [[nodiscard]] bool foreign_refuse(struct bytes file, struct error *err);
 
@@ -68,3 +84,6 @@ void writing_add(struct writing *writing, const void *data, size_t size);
 
 /* printf to the end of a header's text, which stays below half of HEADER_BYTES. */
 [[gnu::format(printf, 2, 3)]] void header_append(char *text, const char *format, ...);
+/* Appends the sizes along x, y and z, then of frames and channels if there are several, each after a space.
+ */
+void header_append_sizes(char *text, const struct result *result);

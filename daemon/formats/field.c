@@ -60,3 +60,13 @@ void field_put(unsigned char *header, struct field field, int index, double valu
         number.i64 = (int64_t)value; /* its low bytes are the narrower integer */
     memcpy(header + field.offset + (size_t)index * size, number.bytes, size);
 }
+
+void field_put_big(unsigned char *header, struct field field, int index, double value)
+{
+    size_t size = sample_bytes(field.type);
+    unsigned char little[sizeof(union number)];
+
+    field_put(little, (struct field){ 0, field.type }, 0, value);
+    for (size_t i = 0; i < size; i++)
+        header[field.offset + (size_t)index * size + i] = little[size - 1 - i];
+}

@@ -20,5 +20,6 @@ double field_get(struct header header, struct field field, int index);
 /* A count or an offset: 0 for a negative number or NaN, and at most SIZE_MAX. */
 size_t field_get_size(struct header header, struct field field, int index);
 
-/* Little-endian. The value must fit. */
+/* Little-endian, and big-endian. The value must fit. */
 void field_put(unsigned char *header, struct field field, int index, double value);
+void field_put_big(unsigned char *header, struct field field, int index, double value);

@@ -9,7 +9,6 @@
 #define PAIR_ADVICE                                                                              \
     "the .hdr half of a NIfTI or Analyze .hdr/.img pair, without the voxels; join the two with " \
     "`nib-convert scan.img scan.nii.gz` (nibabel)"
-#define ITK_ADVICE "convert it with SimpleITK: `WriteImage(ReadImage(name), 'volume.nii.gz')`"
 #define REPACK_ADVICE "; unpack it, and send it plain or gzipped"
 #define PICTURE_ADVICE " picture; stack the slices and save them as TIFF, for example with Fiji"
 
@@ -33,9 +32,23 @@ static const struct {
     { MAGIC(0, "BZh"), "compressed with bzip2" REPACK_ADVICE },
     { MAGIC(0, "\xfd\x37zXZ"), "compressed with xz" REPACK_ADVICE },
     { MAGIC(0, "\x28\xb5\x2f\xfd"), "compressed with zstd" REPACK_ADVICE },
+    { MAGIC(1, "\x2a\x4d\x18"), "compressed with zstd or lz4" REPACK_ADVICE }, /* a skippable frame */
+    { MAGIC(0, "\x04\x22\x4d\x18"), "compressed with lz4" REPACK_ADVICE },
+    { MAGIC(0, "\x02\x21\x4c\x18"), "compressed with lz4" REPACK_ADVICE },
+    { MAGIC(0, "\x5d\0\0"), "compressed with lzma" REPACK_ADVICE },
+    { MAGIC(0, "LZIP"), "compressed with lzip" REPACK_ADVICE },
+    { MAGIC(0, "\x89LZO"), "compressed with lzop" REPACK_ADVICE },
+    { MAGIC(0, "BZ3v1"), "compressed with bzip3" REPACK_ADVICE },
+    { MAGIC(0, "\x1f\x9d"), "compressed with compress (.Z)" REPACK_ADVICE },
+    { MAGIC(4, "sNaPpY"), "compressed with snappy" REPACK_ADVICE },
+    { MAGIC(2, "b2frame"), "compressed with Blosc2" REPACK_ADVICE },
+    { MAGIC(0, "\x78\x01"), "compressed with zlib" REPACK_ADVICE },
+    { MAGIC(0, "\x78\x9c"), "compressed with zlib" REPACK_ADVICE },
+    { MAGIC(0, "\x78\xda"), "compressed with zlib" REPACK_ADVICE },
+    { MAGIC(0, "7z\xbc\xaf\x27\x1c"), "a 7z archive" REPACK_ADVICE },
+    { MAGIC(0, "Rar!\x1a\x07"), "a RAR archive" REPACK_ADVICE },
     { MAGIC(0, "\x89PNG"), "a PNG" PICTURE_ADVICE },
     { MAGIC(0, "\xff\xd8\xff"), "a JPEG" PICTURE_ADVICE },
-    { MAGIC(0, "ObjectType"), "MetaImage (.mha, .mhd); " ITK_ADVICE },
     { MAGIC(0, "CDF\x01"), "MINC or netCDF; convert it with `mnc2nii`" },
     { MAGIC(0, "ZISRAWFILE"), "Zeiss CZI; convert it with `bfconvert scan.czi scan.ome.tif` (Bio-Formats)" },
     { MAGIC(0, "\xda\xce\xbe\x0a"),
@@ -107,9 +120,9 @@ bool foreign_refuse(struct bytes file, struct error *err)
             "the body is only the text '%.*s'; curl sends a file with `-T FILE` or `-F volume=@FILE`, "
             "not with `-d`",
             (int)file.size, file.data);
-    return fail(
-        err, ERR_UNKNOWN_FORMAT,
-        "the file is not NIfTI, MRC, NRRD, TIFF or npy, plain or gzipped. For raw voxels give nx, ny, nz "
-        "and input_dtype. If it is the .img half of a .hdr/.img pair, join the two with "
-        "`nib-convert scan.img scan.nii.gz` (nibabel)");
+    return fail(err, ERR_UNKNOWN_FORMAT,
+                "the file is not NIfTI, MRC, NRRD, TIFF, MGH, MetaImage or npy, plain or gzipped. For raw "
+                "voxels give nx, ny, nz "
+                "and input_dtype. If it is the .img half of a .hdr/.img pair, join the two with "
+                "`nib-convert scan.img scan.nii.gz` (nibabel)");
 }

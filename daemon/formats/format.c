@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "formats/codec.h"
+#include "formats/spelling.h"
 
 #define BINARY "application/octet-stream"
 #define GZIP "application/gzip"
@@ -23,7 +24,12 @@
     X(NRRD_GZ, "nrrd.gz", GZIP, &nrrd_codec, PACK_FILE)        \
     X(TIFF_GZ, "tiff.gz", GZIP, &tiff_codec, PACK_FILE)        \
     X(NPY_GZ, "npy.gz", GZIP, &npy_codec, PACK_FILE)           \
-    X(GZ_NRRD, "gz.nrrd", BINARY, &nrrd_codec, PACK_VOXELS)
+    X(GZ_NRRD, "gz.nrrd", BINARY, &nrrd_codec, PACK_VOXELS)    \
+    X(MGH, "mgh", BINARY, &mgh_codec, PACK_NOTHING)            \
+    X(MGZ, "mgz", GZIP, &mgh_codec, PACK_FILE)                 \
+    X(MHA, "mha", BINARY, &metaimage_codec, PACK_NOTHING)      \
+    X(MHA_GZ, "mha.gz", GZIP, &metaimage_codec, PACK_FILE)     \
+    X(ZLIB_MHA, "zlib.mha", BINARY, &metaimage_codec, PACK_VOXELS_AS_ZLIB)
 
 #define FORMAT_NAME(NAME, name, media_type, codec, packing) [FORMAT_##NAME] = name,
 #define FORMAT_ROW(NAME, name, media_type, codec, packing) [FORMAT_##NAME] = { media_type, codec, packing },
@@ -36,12 +42,13 @@ static const struct {
     enum packing packing;
 } formats[FORMAT_COUNT] = { FORMATS(FORMAT_ROW) };
 
-static const struct {
-    const char *extension;
-    enum format format;
-} other_extensions[] = {
-    { "tif", FORMAT_TIFF }, { "tif.gz", FORMAT_TIFF_GZ }, { "map", FORMAT_MRC },  { "map.gz", FORMAT_MRC_GZ },
-    { "ccp4", FORMAT_MRC }, { "ccp4.gz", FORMAT_MRC_GZ }, { "mrcs", FORMAT_MRC }, { "rec", FORMAT_MRC },
+static const char *const other_spellings[FORMAT_COUNT] = {
+    [FORMAT_NII] = "nifti,",
+    [FORMAT_MRC] = "map,ccp4,mrcs,rec,st,ali,",
+    [FORMAT_MRC_GZ] = "map.gz,ccp4.gz,mrcs.gz,rec.gz,st.gz,ali.gz,",
+    [FORMAT_TIFF] = "tif,",
+    [FORMAT_TIFF_GZ] = "tif.gz,",
+    [FORMAT_MGZ] = "mgh.gz,",
 };
 
 const char *format_media_type(enum format format)
@@ -59,16 +66,11 @@ enum packing format_packing(enum format format)
     return formats[format].packing;
 }
 
-static bool format_of_extension(const char *extension, enum format *format)
+bool format_of_name(const char *name, enum format *format)
 {
     for (int i = 0; i < FORMAT_COUNT; i++)
-        if (strcasecmp(extension, format_names[i]) == 0) {
+        if (strcasecmp(name, format_names[i]) == 0 || spelling_find(name, &other_spellings[i], 1) == 0) {
             *format = (enum format)i;
-            return true;
-        }
-    for (size_t i = 0; i < COUNT_OF(other_extensions); i++)
-        if (strcasecmp(extension, other_extensions[i].extension) == 0) {
-            *format = other_extensions[i].format;
             return true;
         }
     return false;
@@ -77,7 +79,7 @@ static bool format_of_extension(const char *extension, enum format *format)
 bool format_of_file_name(const char *name, enum format *format)
 {
     for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.'))
-        if (format_of_extension(dot + 1, format))
+        if (format_of_name(dot + 1, format))
             return true;
     return false;
 }

@@ -24,6 +24,11 @@ enum format {
     FORMAT_TIFF_GZ,
     FORMAT_NPY_GZ,
     FORMAT_GZ_NRRD, /* a plain header and `encoding: gzip`, where FORMAT_NRRD_GZ is gzipped as a whole */
+    FORMAT_MGH,
+    FORMAT_MGZ,
+    FORMAT_MHA,
+    FORMAT_MHA_GZ,
+    FORMAT_ZLIB_MHA, /* a plain header and `CompressedData = True` */
     FORMAT_COUNT
 };
 
@@ -32,9 +37,12 @@ extern const char *const format_names[];
 
 const char *format_media_type(enum format format);
 
-/* By the extension, in any letter case and with the usual other spellings (.tif, .map, .ccp4). */
+/* In any letter case, and with the usual other spellings (tif, map, ccp4). */
+bool format_of_name(const char *name, enum format *format);
+/* The same for a file name's ending. */
 bool format_of_file_name(const char *name, enum format *format);
 
+enum stacking { STACK_IF_MARKED, STACK_SLICES, STACK_NONE };
 enum frame_axis : int { FRAMES_UNSAID = -1, FRAMES_FIRST, FRAMES_LAST };
 
 struct read_options {
@@ -43,6 +51,7 @@ struct read_options {
     bool raw_swapped;
     enum frame_axis frame_axis;
     const char *axes; /* as the user gave it, or nullptr */
+    enum stacking stacking;
     bool named_as_stack;
     /* The most to unpack just to size a file or to reach its voxels; 0 for no limit. */
     size_t max_unwrap_bytes;
@@ -57,11 +66,13 @@ struct reading {
     /* The readers' own. */
     struct read_options options;
     struct layout layout;
+    bool marked_as_stack; /* by its header */
+    size_t widened_bytes; /* the last of `decode_bytes`, for voxels of 4 bits */
 };
 
 /* Tells the format and reads the header, without changing `body`. Only a file whose header cannot be read
- * without unpacking all of it (gzipped TIFF or NRRD) sets `unwrap_bytes`; then reading_unwrap() finishes the
- * probe. */
+ * without unpacking all of it (gzipped TIFF, NRRD, MGH or MetaImage) sets `unwrap_bytes`; then
+ * reading_unwrap() finishes the probe. */
 [[nodiscard]] bool reading_probe(struct reading *reading, struct bytes body,
                                  const struct read_options *options, struct error *err);
 [[nodiscard]] bool reading_unwrap(struct reading *reading, void *memory, struct error *err);

@@ -137,3 +137,8 @@ bool numbers_parse(struct bytes text, enum sample_type type, void *values, size_
     }
     return true;
 }
+
+enum sample_type numbers_type_for(enum sample_type stated)
+{
+    return stated == SAMPLE_F32 || sample_bytes(stated) <= 2 ? SAMPLE_F32 : SAMPLE_F64;
+}

@@ -7,12 +7,13 @@
 #include "formats/gzip/gzip.h"
 #include "formats/tiff/tiff.h"
 
-/* MRC is last because its older files have no magic number. */
+/* The last three have no magic number, or none in their older files. */
 static const struct readable {
     enum format plain, gzipped;
 } readables[] = {
     { FORMAT_NPY, FORMAT_NPY_GZ }, { FORMAT_NRRD, FORMAT_NRRD_GZ }, { FORMAT_TIFF, FORMAT_TIFF_GZ },
-    { FORMAT_NII, FORMAT_NII_GZ }, { FORMAT_MRC, FORMAT_MRC_GZ },
+    { FORMAT_NII, FORMAT_NII_GZ }, { FORMAT_MHA, FORMAT_MHA_GZ },   { FORMAT_MRC, FORMAT_MRC_GZ },
+    { FORMAT_MGH, FORMAT_MGZ },
 };
 
 static const struct readable *recognise(struct bytes start)
@@ -25,7 +26,11 @@ static const struct readable *recognise(struct bytes start)
 
 [[nodiscard]] static bool parse(struct reading *reading, struct bytes header, struct error *err)
 {
-    return format_codec(reading->format)->parse(reading, header, err) && layout_check(reading, err);
+    if (!format_codec(reading->format)->parse(reading, header, err) || !stack_arrange(reading, err) ||
+        !layout_check(reading, err))
+        return false;
+    reading->decode_bytes += reading->widened_bytes;
+    return true;
 }
 
 [[nodiscard]] static bool parse_gzipped_header(struct reading *reading, size_t header_bytes,
@@ -36,8 +41,8 @@ static const struct readable *recognise(struct bytes start)
 
     if (!memory)
         return fail(err, ERR_INTERNAL, "out of memory");
-    bool ok =
-        gzip_peek(reading->layout.source, memory, header_bytes, &header, err) && parse(reading, header, err);
+    bool ok = stream_peek(gzip_stream(reading->layout.source), memory, header_bytes, &header, err) &&
+              parse(reading, header, err);
     free(memory);
     return ok;
 }
@@ -47,7 +52,7 @@ static const struct readable *recognise(struct bytes start)
     unsigned char memory[HEADER_BYTES];
     struct bytes start;
 
-    if (!gzip_peek(body, memory, sizeof memory, &start, err))
+    if (!stream_peek(gzip_stream(body), memory, sizeof memory, &start, err))
         return false;
     const struct readable *readable = recognise(start);
     if (!readable)
@@ -57,7 +62,8 @@ static const struct readable *recognise(struct bytes start)
     reading->format = readable->gzipped;
     reading->layout.encoding = ENCODING_GZIP;
     if (header_bytes == 0)
-        return gzip_measure(body, reading->options.max_unwrap_bytes, &reading->unwrap_bytes, err);
+        return stream_measure(gzip_stream(body), reading->options.max_unwrap_bytes, &reading->unwrap_bytes,
+                              err);
     return parse_gzipped_header(reading, header_bytes, err);
 }
 
@@ -125,7 +131,11 @@ bool reading_unwrap(struct reading *reading, void *memory, struct error *err)
 
 bool reading_decode(struct reading *reading, void *memory, struct error *err)
 {
-    return layout_decode(reading, memory, err);
+    if (!layout_decode(reading, memory, err))
+        return false;
+    if (reading->widened_bytes > 0)
+        nibbles_widen(reading, (unsigned char *)memory + reading->decode_bytes - reading->widened_bytes);
+    return true;
 }
 
 void reading_free(struct reading *reading)

@@ -9,9 +9,10 @@
 #include "formats/picture/picture.h"
 #include "formats/table.h"
 
-/* The lent memory holds the list of pieces, the codec's bytes and gzip's, in this order. */
+/* The lent memory holds the list of pieces, the codec's bytes, its copy of the voxels and gzip's bytes, in
+ * this order. */
 struct memory_plan {
-    size_t codec_offset, gzip_offset, bytes;
+    size_t codec_offset, copy_offset, gzip_offset, bytes;
 };
 
 void writing_add(struct writing *writing, const void *data, size_t size)
@@ -27,6 +28,15 @@ void header_append(char *text, const char *format, ...)
     va_start(args, format);
     vsnprintf(text + used, HEADER_BYTES / 2 - used, format, args);
     va_end(args);
+}
+
+void header_append_sizes(char *text, const struct result *result)
+{
+    header_append(text, " %zu %zu %zu", result->n[0], result->n[1], result->n[2]);
+    if (result->frames > 1)
+        header_append(text, " %zu", result->frames);
+    if (result->channels > 1)
+        header_append(text, " %zu", result->channels);
 }
 
 /* Takes over a malloc'd file, even on failure. The list of its one piece goes behind it. */
@@ -50,11 +60,11 @@ void header_append(char *text, const char *format, ...)
     const struct codec *codec = format_codec(format);
 
     if (!codec)
-        return fail(
-            err, ERR_BAD_PARAMETER,
-            "format=%s is for tables; for a volume use nii, nii.gz, mrc, mrc.gz, nrrd, tiff, npy, raw "
-            "or png",
-            format_names[format]);
+        return fail(err, ERR_BAD_PARAMETER,
+                    "format=%s is for tables; for a volume use nii, nii.gz, mrc, mrc.gz, nrrd, tiff, mgz, "
+                    "mha, npy, raw "
+                    "or png",
+                    format_names[format]);
     if (result->type == RESULT_COMPLEX64 && !codec->holds_complex)
         return fail(err, ERR_BAD_PARAMETER,
                     "%s cannot hold a complex result; use format=npy, nii, mrc or raw", codec->title);
@@ -68,7 +78,7 @@ void header_append(char *text, const char *format, ...)
                                       struct memory_plan *plan, struct error *err)
 {
     const struct codec *codec = format_codec(format);
-    struct needs needs = { HEADER_BYTES, 2 };
+    struct needs needs = { .memory_bytes = HEADER_BYTES, .piece_count = 2 };
     size_t gzip_bytes = 0;
 
     if (!check_format_holds(format, result, err) || (codec->measure && !codec->measure(result, &needs, err)))
@@ -80,51 +90,72 @@ void header_append(char *text, const char *format, ...)
         needs.piece_count = gzip_pack_pieces(needs.piece_count, file_bytes);
     }
     plan->codec_offset = size_round_up(size_mul(needs.piece_count, sizeof(struct bytes)), 64);
-    plan->gzip_offset = size_round_up(size_add(plan->codec_offset, needs.memory_bytes), 64);
+    plan->copy_offset = size_round_up(size_add(plan->codec_offset, needs.memory_bytes), 64);
+    plan->gzip_offset = size_round_up(size_add(plan->copy_offset, needs.copy_bytes), 64);
     plan->bytes = size_add(plan->gzip_offset, gzip_bytes);
     return true;
 }
 
 bool writing_measure(enum format format, const struct result *result, size_t *memory_bytes, struct error *err)
 {
+    struct result stored = stack_as_slices(result);
     struct memory_plan plan = {};
 
-    if (format != FORMAT_PNG && !plan_memory(format, result, &plan, err))
+    if (format != FORMAT_PNG && !plan_memory(format, &stored, &plan, err))
         return false;
     *memory_bytes = plan.bytes;
     return true;
 }
 
-[[nodiscard]] static bool pack(struct writing *writing, size_t first_piece, void *memory, struct error *err)
+static size_t size_from(const struct writing *writing, size_t first_piece)
 {
-    size_t count = writing->piece_count - first_piece;
+    size_t size = 0;
 
-    if (!gzip_pack(writing->pieces + first_piece, &count, memory, err))
+    for (size_t i = first_piece; i < writing->piece_count; i++)
+        size += writing->pieces[i].size;
+    return size;
+}
+
+[[nodiscard]] static bool pack(struct writing *writing, const struct codec *codec, const struct draft *draft,
+                               void *memory, struct error *err)
+{
+    size_t first_piece = draft->packing == PACK_FILE ? 0 : 1, count = writing->piece_count - first_piece;
+    enum wrapper wrapper = draft->packing == PACK_VOXELS_AS_ZLIB ? WRAP_ZLIB : WRAP_GZIP;
+
+    if (!gzip_pack(wrapper, writing->pieces + first_piece, &count, memory, err))
         return false;
     writing->piece_count = first_piece + count;
+    if (first_piece > 0 && codec->state_packed_size)
+        codec->state_packed_size(writing, draft, size_from(writing, first_piece));
     return true;
 }
 
 [[nodiscard]] static bool encode_volume(struct writing *writing, enum format format,
                                         const struct result *result, void *memory, struct error *err)
 {
-    enum packing packing = format_packing(format);
+    const struct codec *codec = format_codec(format);
+    struct result stored = stack_as_slices(result);
     unsigned char *bytes = memory;
     struct memory_plan plan;
 
-    if (!plan_memory(format, result, &plan, err))
+    if (!plan_memory(format, &stored, &plan, err))
         return false;
-    *writing = (struct writing){ .pieces = memory, .needs_result = packing == PACK_NOTHING };
-    struct draft draft = { result, result->geometry, packing, bytes + plan.codec_offset };
+    struct draft draft = { .result = &stored,
+                           .geometry = stored.geometry,
+                           .packing = format_packing(format),
+                           .memory = bytes + plan.codec_offset,
+                           .copy = bytes + plan.copy_offset,
+                           .is_stack = result->geometry.is_stack };
+    bool is_copied = draft.packing != PACK_NOTHING || plan.gzip_offset > plan.copy_offset;
+
+    *writing = (struct writing){ .pieces = memory, .needs_result = !is_copied };
     if (result->in_frequency_space)
         draft.geometry.unit = UNIT_UNKNOWN;
     memset(draft.memory, 0, HEADER_BYTES);
-    format_codec(format)->write(writing, &draft);
-    if (packing != PACK_NOTHING &&
-        !pack(writing, packing == PACK_VOXELS ? 1 : 0, bytes + plan.gzip_offset, err))
+    codec->write(writing, &draft);
+    if (draft.packing != PACK_NOTHING && !pack(writing, codec, &draft, bytes + plan.gzip_offset, err))
         return false;
-    for (size_t i = 0; i < writing->piece_count; i++)
-        writing->size += writing->pieces[i].size;
+    writing->size = size_from(writing, 0);
     return true;
 }
 

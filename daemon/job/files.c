@@ -1,13 +1,32 @@
 /* What a job tells the readers and the writers. */
-#include <strings.h>
+#include <fnmatch.h>
 
 #include "job/job_state.h"
 
 void job_name_part(struct job *job, enum part part, const char *file_name)
 {
-    const char *ending = strrchr(file_name, '.');
+    job->named_as_stack[part] |=
+        !fnmatch("*.mrcs", file_name, FNM_CASEFOLD) || !fnmatch("*.mrcs.gz", file_name, FNM_CASEFOLD);
+}
 
-    job->named_as_stack[part] = ending && !strcasecmp(ending, ".mrcs");
+const char *job_usual_spelling(const char *name, const char *value)
+{
+    enum format format;
+
+    return !strcmp(name, "format") && format_of_name(value, &format) ? format_names[format] : value;
+}
+
+/* The volume is probed first, and the other parts follow it: the mask of a stack is seldom marked as one. */
+static enum stacking stacking_of(const struct job *job, enum part part)
+{
+    const struct volume *volume = &job->readings[PART_VOLUME].volume;
+    int chosen = job->given.args.frames;
+
+    if (chosen == CHOSE_SLICES || chosen == CHOSE_NONE)
+        return chosen == CHOSE_SLICES ? STACK_SLICES : STACK_NONE;
+    if (part != PART_VOLUME && volume->geometry.stack_slices > 1)
+        return STACK_SLICES;
+    return part == PART_MASK && volume->n[2] > 1 ? STACK_NONE : STACK_IF_MARKED;
 }
 
 bool job_read_options(const struct job *job, enum part part, struct read_options *options, struct error *err)
@@ -18,7 +37,10 @@ bool job_read_options(const struct job *job, enum part part, struct read_options
     *options =
         (struct read_options){ .raw_type = args->input_dtype == PARAM_UNSET ? SAMPLE_F32 : args->input_dtype,
                                .raw_swapped = args->big_endian == 1,
-                               .frame_axis = args->frames,
+                               .frame_axis = args->frames == CHOSE_FIRST  ? FRAMES_FIRST
+                                             : args->frames == CHOSE_LAST ? FRAMES_LAST
+                                                                          : FRAMES_UNSAID,
+                               .stacking = stacking_of(job, part),
                                .axes = part == PART_MASK ? nullptr : args->axes,
                                .named_as_stack = job->named_as_stack[part],
                                .max_unwrap_bytes = job->host ? job->host->max_bytes : 1 };

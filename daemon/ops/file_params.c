@@ -5,9 +5,10 @@
 
 const struct param input_params[] = {
     { .name = "frames",
-      CHOICES("first", "last"),
+      CHOICES("first", "last", "slices", "none"),
       ARGUMENT(frames),
-      .help = "Which axis of a 4D npy file counts the volumes." },
+      .help = "What is processed on its own: the first or last axis of a 4D npy file, or the slices of any "
+              "file, as images. With none, a stack of images is one volume." },
     { .name = "axes",
       .type = PARAM_TEXT,
       ARGUMENT(axes),

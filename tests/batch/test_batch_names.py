@@ -3,9 +3,11 @@
 import json
 import os
 
+import numpy as np
 import pytest
 
 from batch_support import Batch
+from support.client import npy_bytes
 
 AWKWARD_STEMS = [
     "<img src=x onerror=alert(1)>",
@@ -176,3 +178,14 @@ def test_a_wrong_command_names_its_fault(batch, arguments, words):
     assert outcome.status == 2
     assert words in outcome.err
     assert not (batch.folder / "out").exists()
+
+
+@pytest.mark.parametrize("form", [False, True])
+def test_mrcs_is_sent_as_a_stack(batch, form):
+    batch.volume("in/particles.MRCS")
+    batch.volume("in/map.mgz")
+    batch.write("mask.npy", npy_bytes(np.ones((5, 6, 7), "f4")))
+    assert batch("spectrum", "format=JSON", *["mask=@mask.npy"] * form, "in", "-o", "out").counts == (2, 0, 0)
+    tables = {name: json.loads(text) for name, text in batch.files().items()}
+    assert len(tables["particles_spectrum.json"]["frames"]) == 5
+    assert "frames" not in tables["map_spectrum.json"]

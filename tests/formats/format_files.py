@@ -3,6 +3,7 @@
 Each format's library is imported where it is used, so that a machine without one skips only its tests.
 """
 
+import bz2
 import gzip
 import io
 
@@ -89,9 +90,28 @@ def nrrd_file(array, fields=None, encoding="raw", skipped=b"", line_end="\n"):
     data = array.tobytes()
     if encoding == "gzip":
         data = gzip.compress(data, mtime=0)
+    elif encoding == "bzip2":
+        data = bz2.compress(data)
     elif encoding == "ascii":
         data = line_end.join(" ".join(map(str, row)) for row in array.reshape(-1, array.shape[-1])).encode()
     return line_end.join(["NRRD0005", "# a comment", *lines, "", ""]).encode() + skipped + data
+
+
+def mgh_file(array, affine=None, **fields):
+    image = pytest.importorskip("nibabel").MGHImage(array.T, np.eye(4) if affine is None else affine)
+    for name, value in fields.items():
+        image.header[name] = value
+    return image.to_bytes()
+
+
+def metaimage_file(array, data=None, **fields):
+    """Of int16 or float32. `fields` add to the header or replace its lines, and `data` replaces the voxels."""
+    header = {"NDims": array.ndim, "DimSize": " ".join(map(str, array.shape[::-1]))}
+    header |= {"ElementType": "MET_FLOAT" if array.dtype.kind == "f" else "MET_SHORT"} | fields
+    header.setdefault("ElementDataFile", "LOCAL")
+    return "".join(f"{name} = {value}\n" for name, value in header.items()).encode() + (
+        data or array.tobytes()
+    )
 
 
 def tiff_file(array, **options):

@@ -192,3 +192,13 @@ def test_csv_numbers_the_frames(daemon):
     columns = csv_columns(daemon.post("spectrum", voxels((2, 5, 6, 7)), frames="first", format="csv"))
     assert columns["frame"] == [frame for frame, table in enumerate(tables) for _ in table["power"]]
     assert columns["power"] == tables[0]["power"] + tables[1]["power"]
+
+
+@pytest.mark.parametrize(
+    ("spelling", "usual"),
+    [("tif", "tiff"), ("map", "mrc"), ("NII.GZ", "nii.gz"), ("Ccp4.gz", "mrc.gz"), ("mgh.gz", "mgz")],
+)
+def test_format_has_other_spellings(daemon, spelling, usual):
+    reply = convert(daemon, voxels(), format=spelling).ok()
+    assert reply.body == convert(daemon, voxels(), format=usual).body
+    assert reply.info["parameters"]["format"] == usual

@@ -3,16 +3,28 @@
 import gzip
 import io
 import json
+import lzma
 import zipfile
 import zlib
 
 import numpy as np
 import pytest
 
-from format_files import assert_reads, convert, mrc_file, nifti_file, nrrd_file, tiff_file, voxels
+from format_files import (
+    assert_reads,
+    convert,
+    metaimage_file,
+    mgh_file,
+    mrc_file,
+    nifti_file,
+    nrrd_file,
+    tiff_file,
+    voxels,
+)
 from support.client import npy_bytes
 
 WRITERS = {"npy": npy_bytes, "nii": nifti_file, "mrc": mrc_file, "nrrd": nrrd_file, "tiff": tiff_file}
+WRITERS |= {"mgh": mgh_file, "mha": metaimage_file}
 
 
 @pytest.fixture(params=WRITERS)
@@ -107,9 +119,14 @@ def test_curl_d_is_named_when_its_bytes_are_missing(daemon, file):
         (zip_of("arr_0.npy"), [".npz", "numpy.load"]),
         ((348).to_bytes(4, "big") + bytes(344), [".hdr", "nib-convert"]),
         (voxels(dtype="i2").tobytes(), [".img", "nib-convert", "nx, ny, nz"]),
-        (bytes(4000), [".img", "NIfTI, MRC, NRRD, TIFF or npy"]),
+        (bytes(4000), [".img", "NIfTI, MRC, NRRD, TIFF"]),
         (b"\x89PNG\r\n\x1a\n" + bytes(90), ["PNG", "TIFF"]),
         (b"BZh91AY&SY" + bytes(90), ["bzip2", "unpack"]),
+        (lzma.compress(bytes(90)), ["xz", "unpack"]),
+        (lzma.compress(bytes(90), lzma.FORMAT_ALONE), ["lzma", "unpack"]),
+        (zlib.compress(bytes(90)), ["zlib", "unpack"]),
+        (b"\x28\xb5\x2f\xfd" + bytes(90), ["zstd", "unpack"]),
+        (b"\x04\x22\x4d\x18" + bytes(90), ["lz4", "unpack"]),
     ],
     ids=lambda value: value[0] if isinstance(value, list) else "",
 )

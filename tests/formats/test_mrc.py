@@ -1,5 +1,6 @@
 """MRC and CCP4, against mrcfile."""
 
+import gzip
 import io
 import itertools
 
@@ -39,14 +40,63 @@ def test_every_mode_in_both_byte_orders(daemon, code, order):
     assert_reads(daemon, mrc_file(volume, cella=(14, 18, 20)), volume, [2, 3, 4], "angstrom", known="xyz")
 
 
+def from_imod(file, flags):
+    return file[:152] + np.array([IMOD_STAMP, flags], "<i4").tobytes() + file[160:]
+
+
 @pytest.mark.parametrize(
-    ("stamp", "flags", "code"), [(0, 0, "i1"), (IMOD_STAMP, 1, "i1"), (IMOD_STAMP, 8, "u1")]
+    ("flags", "fields", "code", "shift"),
+    [
+        (None, {}, "i1", 0),
+        (None, {"map": b""}, "u1", 0),
+        (None, {"dmin": 3, "dmax": 249}, "u1", 0),
+        (None, {"dmin": 255, "dmax": 200}, "i1", 0),
+        (None, {"dmin": -5, "dmax": 100, "map": b""}, "i1", 0),
+        (1, {}, "i1", 128),
+        (1, {"dmin": -128, "dmax": -127}, "i1", 128),
+        (1, {"dmin": 0, "dmax": 255}, "u1", 0),
+        (8, {}, "u1", 0),
+        (8, {"dmin": -128, "dmax": 127}, "i1", 0),
+    ],
 )
-def test_bytes_are_signed_unless_imod_says_otherwise(daemon, stamp, flags, code):
+def test_bytes_are_read_by_their_range_or_as_their_writer_shows_them(daemon, flags, fields, code, shift):
     volume = voxels(dtype="i1")
-    file = bytearray(mrc_file(volume))
-    file[152:160] = np.array([stamp, flags], "<i4").tobytes()
-    assert_reads(daemon, file, volume.view(code))
+    file = mrc_file(volume, **fields)
+    assert_reads(daemon, file if flags is None else from_imod(file, flags), volume.view(code) + float(shift))
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("nx", [1, 7, 8])
+def test_4_bit_rows_start_on_a_byte(daemon, nx, pack):
+    volume = voxels((5, 6, nx), "u1") & 15
+    padded = np.pad(volume, [(0, 0), (0, 0), (0, nx % 2)])
+    pairs = (padded[..., ::2] | padded[..., 1::2] << 4).view("i1")
+    assert_reads(daemon, pack(mrc_file(pairs, mode=101, nx=nx)), volume)
+    assert_reads(daemon, pack(mrc_file(pairs, mode=101, nx=nx, ispg=0, mz=1)), volume)
+    assert_reads(daemon, pack(from_imod(mrc_file(pairs), 16)), padded, [1, 1, 1])
+
+
+@pytest.mark.parametrize(("flags", "origin"), [(0, (-1, -2, -3)), (4, (1, 2, 3))])
+def test_origin_of_older_imod_gets_the_standard_sign(daemon, opened, flags, origin):
+    header, _, _ = opened(convert(daemon, from_imod(mrc_file(voxels(), origin=(1, 2, 3)), flags)))
+    assert header.origin.tolist() == origin
+
+
+@pytest.mark.parametrize("origin", [(0, 0, 0), (1e30, 0, 0), (np.nan, 1, 1)])
+def test_crop_far_out_in_its_cell_gets_an_origin(daemon, opened, origin):
+    file = mrc_file(voxels(), mx=400, cella=(800, 12, 10), nxstart=300, origin=origin)
+    assert fields_of(opened(convert(daemon, file))[0], "nxstart", "origin") == [300, (600, 0, 0)]
+
+
+def test_unknown_spacing_stays_unknown(daemon, opened):
+    for file in (mrc_file(voxels(), cella=(0, 0, 0)), voxels()):
+        assert opened(convert(daemon, file, format="mrc"))[2] == (0, 0, 0)
+
+
+@pytest.mark.parametrize("fields", [{"cella": (28, 24, 0)}, {"cella": (28, 24, 9), "mz": 0}])
+def test_missing_z_alone_is_the_pixel_size(daemon, opened, fields):
+    assert_reads(daemon, mrc_file(voxels(), **fields), voxels(), [4, 4, 4], "angstrom", known="xy")
+    assert opened(convert(daemon, mrc_file(voxels(), **fields)))[2] == (4, 4, 4)
 
 
 @pytest.mark.parametrize("order", "<>")
@@ -138,7 +188,7 @@ def test_spectrum_is_mode_4(daemon, opened):
     ("fields", "status", "cause"),
     [
         ({"mode": 4}, 422, "complex"),
-        ({"mode": 101}, 422, "mode 101"),
+        ({"mode": 7}, 422, "mode 7"),
         ({"ny": 0}, 422, "size of 0"),
         ({"nsymbt": -4}, 422, "NSYMBT"),
         ({"nsymbt": 4}, 422, "cut short"),

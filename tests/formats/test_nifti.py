@@ -181,3 +181,17 @@ def test_axis_too_long_for_nifti1_gives_nifti2(daemon):
 )
 def test_unusable_header_is_refused_with_its_cause(daemon, fields, status, cause):
     convert(daemon, nifti_file(voxels(), **fields)).problem(status, cause)
+
+
+@pytest.mark.parametrize("flips", [(1, 1, 1), (-1, 1, 1), (-1, -1, 1), (1, -1, -1), (-1, 1, -1)])
+@pytest.mark.parametrize("through", ["nii", "nrrd"])
+def test_sheared_result_has_the_nearest_qform(daemon, tmp_path, through, flips):
+    affine = nibabel.affines.from_matvec(OBLIQUE[:3, :3] @ SKEWED_STEPS * flips, [1, 2, 3])
+    file = convert(daemon, nifti_file(voxels(), affine), format=through).ok().body
+    (tmp_path / "result.nii").write_bytes(convert(daemon, file, format="nii").ok().body)
+    header, nearest = nibabel.load(tmp_path / "result.nii").header, nibabel.Nifti1Header()
+    nearest.set_qform(affine)
+    assert header["qform_code"] == header["sform_code"] > 0
+    np.testing.assert_allclose(header.get_qform(), nearest.get_qform(), atol=1e-4)
+    np.testing.assert_allclose(header.get_sform(), affine, atol=1e-5)
+    assert pytest.importorskip("SimpleITK").ReadImage(tmp_path / "result.nii").GetSize() == (7, 6, 5)

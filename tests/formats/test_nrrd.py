@@ -1,5 +1,6 @@
 """Reading NRRD."""
 
+import bz2
 import gzip
 import itertools
 
@@ -145,6 +146,7 @@ def test_detached_data_is_never_opened(daemon, tmp_path, name):
         ({"type": "block"}, 422, "type: block"),
         ({"type": None}, 422, "no `type`"),
         ({"encoding": "bzip2"}, 422, "bzip2"),
+        ({"encoding": "zstd"}, 415, "zstd"),
         ({"endian": None}, 422, "endian"),
         ({"sizes": None}, 422, "no `sizes`"),
         ({"sizes": "7 6"}, 422, "sizes"),
@@ -162,3 +164,35 @@ def test_detached_data_is_never_opened(daemon, tmp_path, name):
 )
 def test_unusable_header_is_refused_with_its_cause(daemon, fields, status, cause):
     convert(daemon, nrrd_file(voxels(), fields)).problem(status, cause)
+
+
+def test_bzip2_in_several_streams_and_with_skipped_bytes(daemon):
+    volume = voxels((40, 80, 80))
+    head = nrrd_file(volume, {"encoding": "bz2", "byte skip": -1})[: -volume.nbytes]
+    data = b"skipped" + volume.tobytes()
+    file = head + bz2.compress(data[:999]) + bz2.compress(data[999:])
+    assert_reads(daemon, file, volume)
+    assert b"encoding: gzip" in convert(daemon, file).ok().body
+
+
+def test_bzip2_is_checked_and_bounded(daemon, start_daemon):
+    file = nrrd_file(voxels(), encoding="bzip2")
+    convert(daemon, file[:-5]).problem(422, "bzip2", "cut short")
+    convert(daemon, file[:-99] + bytes(9) + file[-90:]).problem(422, "bzip2")
+    zeros = bz2.compress(bytes(1 << 20)) * 200
+    convert(daemon, file + zeros).problem(422, "far more data")
+    small = start_daemon(memory_bytes="64M")
+    for fields in ({"sizes": "1000 1000 50"}, {"byte skip": -1}):
+        convert(small, nrrd_file(voxels(), fields, "bzip2") + zeros).problem(413, "bytes")
+
+
+@pytest.mark.parametrize("centers", [None, "node node node", "cell node ???"])
+@pytest.mark.parametrize("extent", [{"spacings": "0.5 2 3"}, {"axis maxs": "24 -5 90"}])
+def test_axis_mins_place_the_volume_as_in_itk(daemon, tmp_path, extent, centers):
+    sitk = pytest.importorskip("SimpleITK")
+    file = nrrd_file(voxels(), {"axis mins": "10 -20 30", "centers": centers} | extent)
+    (tmp_path / "input.nrrd").write_bytes(file)
+    (tmp_path / "result.nrrd").write_bytes(convert(daemon, file).ok().body)
+    before, after = (sitk.ReadImage(tmp_path / name) for name in ("input.nrrd", "result.nrrd"))
+    assert after.GetOrigin() == pytest.approx(before.GetOrigin()) and after.GetOrigin()[0] >= 10
+    assert after.GetSpacing() == pytest.approx(before.GetSpacing())

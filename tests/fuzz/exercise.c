@@ -9,7 +9,7 @@
 
 #include "formats/codec.h"
 
-constexpr int MAX_LENT_BYTES = 4 << 20;
+constexpr int MAX_LENT_BYTES = 8 << 20;
 
 struct opened {
     struct reading reading;
@@ -23,14 +23,12 @@ static void *lend(size_t bytes)
     return bytes > 0 && posix_memalign(&memory, 64, bytes) == 0 ? memory : nullptr;
 }
 
-[[nodiscard]] static bool open_file(struct opened *opened, struct bytes file, enum frame_axis frame_axis,
-                                    const char *axes, struct error *err)
+[[nodiscard]] static bool open_file(struct opened *opened, struct bytes file, struct read_options options,
+                                    struct error *err)
 {
-    struct read_options options = { .frame_axis = frame_axis,
-                                    .axes = axes,
-                                    .max_unwrap_bytes = MAX_LENT_BYTES };
     struct reading *reading = &opened->reading;
 
+    options.max_unwrap_bytes = MAX_LENT_BYTES;
     if (!reading_probe(reading, file, &options, err))
         return false;
     opened->unwrapped = lend(reading->unwrap_bytes);
@@ -105,13 +103,14 @@ static void write_and_read_back(const struct geometry *geometry, enum format for
     struct error err;
     size_t bytes;
 
+    result.geometry.is_stack = false;
     if (!writing_measure(format, &result, &bytes, &err))
         return;
     void *memory = lend(bytes);
     bool written = writing_encode(&writing, format, &result, memory, &err);
     assert(written);
     struct bytes file = joined(&writing);
-    bool read = open_file(&opened, file, FRAMES_UNSAID, nullptr, &err);
+    bool read = open_file(&opened, file, (struct read_options){ .frame_axis = FRAMES_UNSAID }, &err);
     assert(read && opened.reading.volume.frames == 4);
     assert(memcmp(opened.reading.volume.n, result.n, sizeof result.n) == 0);
 
@@ -123,14 +122,19 @@ static void write_and_read_back(const struct geometry *geometry, enum format for
 
 void exercise(struct bytes file)
 {
-    static const enum format formats[] = { FORMAT_NII, FORMAT_MRC, FORMAT_NRRD, FORMAT_TIFF };
+    static const enum format formats[] = { FORMAT_NII, FORMAT_MRC, FORMAT_NRRD,    FORMAT_TIFF,
+                                           FORMAT_MGH, FORMAT_MHA, FORMAT_ZLIB_MHA };
     static const enum frame_axis frame_axes[] = { FRAMES_UNSAID, FRAMES_FIRST, FRAMES_LAST };
     static const char *const page_axes[11] = { "Z", "ZC2", "TZ" };
-    const char *axes = tiff_codec.recognise(file) ? page_axes[file.size % COUNT_OF(page_axes)] : nullptr;
+    struct read_options options = { .frame_axis = frame_axes[file.size % COUNT_OF(frame_axes)],
+                                    .axes = tiff_codec.recognise(file)
+                                                ? page_axes[file.size % COUNT_OF(page_axes)]
+                                                : nullptr,
+                                    .stacking = (enum stacking)(file.size / 3 % 3) };
     struct opened opened = {};
     struct error err = {};
 
-    if (open_file(&opened, file, frame_axes[file.size % COUNT_OF(frame_axes)], axes, &err)) {
+    if (open_file(&opened, file, options, &err)) {
         check_volume(&opened.reading.volume);
         write_and_read_back(&opened.reading.volume.geometry, formats[file.size % COUNT_OF(formats)]);
     } else {

@@ -4,7 +4,7 @@
 #
 # A finding is saved as $(BUILD)/fuzz/NAME-crash-*; give it to $(BUILD)/fuzz/fuzz_NAME to repeat it.
 
-FUZZ_TARGETS := npy nifti mrc nrrd tiff description gzip
+FUZZ_TARGETS := npy nifti mrc nrrd mgh metaimage tiff description gzip
 FUZZ_SECONDS ?= 600
 FUZZ_FLAGS ?= -max_total_time=$(FUZZ_SECONDS)
 FUZZ_BUILD := $(BUILD)/fuzz

@@ -10,7 +10,7 @@ from pathlib import Path
 import nibabel
 import numpy as np
 
-from format_files import mrc_file, nifti_file, nrrd_file, ome_xml, tiff_file
+from format_files import metaimage_file, mgh_file, mrc_file, nifti_file, nrrd_file, ome_xml, tiff_file
 from support.client import npy_bytes
 from support.volumes import SKEWED_STEPS
 from tiff_files import fluoview_file, metamorph_file, micromanager_file, ome_set, scanimage_settings
@@ -40,6 +40,7 @@ def mrc_seeds():
     return [
         mrc_file(VOLUME, cellb=(80, 95, 120), mapc=3, mapr=1, maps=2, nxstart=-3),
         mrc_file(FRAMES.astype(">f4"), extended=b"x" * 80, origin=(1, 2, 3)),
+        mrc_file(VOLUME.astype("i1"), mode=101, nx=11, ispg=0, mz=1),
     ]
 
 
@@ -50,6 +51,16 @@ def nrrd_seeds():
         nrrd_file(FRAMES, SPACE | {"space directions": directions}, encoding="gzip"),
         nrrd_file(VOLUME, {"line skip": 1, "byte skip": 2}, skipped=b"line\nxx"),
         nrrd_file(FRAMES / 4, {"kinds": "list domain space time"}, encoding="ascii"),
+        nrrd_file(VOLUME, {"axis mins": "1 2 3", "axis maxs": "4 5 6", "centers": "node cell ???"}, "bzip2"),
+    ]
+
+
+def metaimage_seeds():
+    place = {"ElementSpacing": "1 2 3", "Offset": "4 5 6", "TransformMatrix": "0 1 0 1 0 0 0 0 1"}
+    return [
+        metaimage_file(VOLUME, HeaderSize=-1, DistanceUnits="mm", **place),
+        metaimage_file(FRAMES, zlib.compress(FRAMES), CompressedData=True, ElementSize="1 2 3 4"),
+        metaimage_file(VOLUME, b"1 " * 120, BinaryData=False, ElementNumberOfChannels=2),
     ]
 
 
@@ -110,6 +121,8 @@ def main(folder):
         "nifti": nifti_seeds(),
         "mrc": mrc_seeds(),
         "nrrd": nrrd_seeds(),
+        "mgh": [mgh_file(VOLUME, AFFINE), mgh_file(FRAMES.astype("f4"), tr=2000)],
+        "metaimage": metaimage_seeds(),
         "tiff": tiff_seeds(),
     }
     whole = [files[0] for files in seeds.values()]

@@ -71,8 +71,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const char *name;
         bool (*takes)(struct bytes start);
     } targets[] = {
-        { "npy", npy_codec.recognise },   { "nifti", nifti_codec.recognise }, { "mrc", mrc_codec.recognise },
-        { "nrrd", nrrd_codec.recognise }, { "tiff", tiff_codec.recognise },   { "gzip", gzip_recognise },
+        { "npy", npy_codec.recognise },   { "nifti", nifti_codec.recognise },
+        { "mrc", mrc_codec.recognise },   { "nrrd", nrrd_codec.recognise },
+        { "tiff", tiff_codec.recognise }, { "gzip", gzip_recognise },
+        { "mgh", mgh_codec.recognise },   { "metaimage", metaimage_codec.recognise },
     };
     struct bytes input = { data, size };
     struct error err;

@@ -1,4 +1,5 @@
-/* Writes gzip: chunks are deflated in parallel, each ending on a byte, so that they join into one member. */
+/* Writes gzip or zlib: chunks are deflated in parallel, each ending on a byte, so that they join into one
+ * member. */
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <string.h>
@@ -14,7 +15,7 @@ struct chunk {
     struct bytes plain;
     unsigned char *packed;
     size_t packed_bytes; /* 0 if deflating failed */
-    uint32_t crc;
+    uint32_t checksum;
 };
 
 struct deflater {
@@ -23,6 +24,7 @@ struct deflater {
 };
 
 struct packing_job {
+    enum wrapper wrapper;
     struct deflater *deflaters; /* one for each worker */
     struct chunk *chunks;
     size_t chunk_count;
@@ -30,6 +32,8 @@ struct packing_job {
 
 /* Deflate, no name, no time, fastest compression, Unix. */
 static const unsigned char gzip_header[] = { 0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 4, 3 };
+/* Deflate with a window of 32 KiB, fastest compression. */
+static const unsigned char zlib_header[] = { 0x78, 0x01 };
 
 static size_t max_chunks(size_t piece_count, size_t size)
 {
@@ -67,7 +71,8 @@ static void deflate_chunk(void *context, size_t index, unsigned worker)
     stream->next_out = chunk->packed;
     stream->avail_out = stream->avail_in + CHUNK_GROWTH_BYTES / 2; /* the rest is for the gzip trailer */
     chunk->packed_bytes = isal_deflate_stateless(stream) == COMP_OK ? stream->total_out : 0;
-    chunk->crc = crc32_gzip_refl(0, chunk->plain.data, chunk->plain.size);
+    chunk->checksum = job->wrapper == WRAP_GZIP ? crc32_gzip_refl(0, chunk->plain.data, chunk->plain.size)
+                                                : isal_adler32(1, chunk->plain.data, chunk->plain.size);
 }
 
 static void cut_into_chunks(struct packing_job *job, const struct bytes *pieces, size_t piece_count)
@@ -84,24 +89,31 @@ static void cut_into_chunks(struct packing_job *job, const struct bytes *pieces,
     }
 }
 
+/* gzip ends with a CRC and the size, little-endian; zlib with Adler's checksum, big-endian. */
 static void add_trailer(struct packing_job *job)
 {
     struct chunk *last = &job->chunks[job->chunk_count - 1];
-    struct {
-        uint32_t crc, size;
-    } trailer = { 0, 0 };
+    bool is_gzip = job->wrapper == WRAP_GZIP;
+    uint32_t checksum = is_gzip ? 0 : 1, size = 0;
 
     for (const struct chunk *chunk = job->chunks; chunk <= last; chunk++) {
-        trailer.crc = (uint32_t)crc32_combine(trailer.crc, chunk->crc, (z_off_t)chunk->plain.size);
-        trailer.size += (uint32_t)chunk->plain.size;
+        z_off_t length = (z_off_t)chunk->plain.size;
+
+        checksum = (uint32_t)(is_gzip ? crc32_combine(checksum, chunk->checksum, length)
+                                      : adler32_combine(checksum, chunk->checksum, length));
+        size += (uint32_t)length;
     }
-    memcpy(last->packed + last->packed_bytes, &trailer, sizeof trailer);
-    last->packed_bytes += sizeof trailer;
+    const uint32_t trailer[] = { is_gzip ? checksum : __builtin_bswap32(checksum), size };
+    size_t trailer_bytes = is_gzip ? sizeof trailer : sizeof checksum;
+
+    memcpy(last->packed + last->packed_bytes, trailer, trailer_bytes);
+    last->packed_bytes += trailer_bytes;
 }
 
-bool gzip_pack(struct bytes *pieces, size_t *piece_count, void *memory, struct error *err)
+bool gzip_pack(enum wrapper wrapper, struct bytes *pieces, size_t *piece_count, void *memory,
+               struct error *err)
 {
-    struct packing_job job = { .deflaters = memory };
+    struct packing_job job = { .wrapper = wrapper, .deflaters = memory };
 
     job.chunks = (void *)(job.deflaters + parallel_threads());
     cut_into_chunks(&job, pieces, *piece_count);
@@ -111,7 +123,8 @@ bool gzip_pack(struct bytes *pieces, size_t *piece_count, void *memory, struct e
             return fail(err, ERR_INTERNAL, "the result could not be compressed");
     add_trailer(&job);
 
-    pieces[0] = (struct bytes){ gzip_header, sizeof gzip_header };
+    pieces[0] = wrapper == WRAP_GZIP ? (struct bytes){ gzip_header, sizeof gzip_header }
+                                     : (struct bytes){ zlib_header, sizeof zlib_header };
     for (size_t i = 0; i < job.chunk_count; i++)
         pieces[i + 1] = (struct bytes){ job.chunks[i].packed, job.chunks[i].packed_bytes };
     *piece_count = job.chunk_count + 1;

@@ -1,36 +1,27 @@
-/* MRC2014 and CCP4 maps. Counts and starts follow the stored axes; cell, sampling and origin follow X, Y, Z.
- */
-#include <math.h>
+/* Reads an MRC header. */
 #include <string.h>
 
-#include "formats/codec.h"
-#include "formats/field.h"
-#include "formats/statistics.h"
+#include "formats/mrc/mrc.h"
 
-constexpr int MRC_BYTES = 1024;
-constexpr int MAGIC_OFFSET = 208;
-constexpr int STAMP_OFFSET = 212;
-constexpr int MODE_FLOAT32 = 2;
-constexpr int MODE_COMPLEX_INT16 = 3;
-constexpr int MODE_COMPLEX64 = 4;
-constexpr int MODE_FLOAT16 = 12;
-constexpr int MODE_RGB = 16;
-constexpr int MODE_4_BIT = 101;
-constexpr int ISPG_VOLUME = 1;
-constexpr int ISPG_FIRST_STACK = 401;
-constexpr int ISPG_LAST_STACK = 630;
 constexpr int IMOD_STAMP = 1146047817;
 constexpr int IMOD_SIGNED_BYTES = 1;
+constexpr int IMOD_STANDARD_ORIGIN = 4;
+constexpr int IMOD_4_BITS_IN_BYTES = 16;
 
-static const struct field counts = { 0, SAMPLE_I32 }, mode = { 12, SAMPLE_I32 }, starts = { 16, SAMPLE_I32 },
-                          sampling = { 28, SAMPLE_I32 }, cell_lengths = { 40, SAMPLE_F32 },
-                          cell_angles = { 52, SAMPLE_F32 }, axis_map = { 64, SAMPLE_I32 },
-                          min_max_mean = { 76, SAMPLE_F32 }, space_group = { 88, SAMPLE_I32 },
-                          extended_bytes = { 92, SAMPLE_I32 }, version = { 108, SAMPLE_I32 },
-                          imod_stamp = { 152, SAMPLE_I32 }, imod_flags = { 156, SAMPLE_I32 },
-                          origin = { 196, SAMPLE_F32 }, deviation = { 216, SAMPLE_F32 };
+static bool has_magic(const unsigned char *header)
+{
+    return !memcmp(header + MAGIC_OFFSET, "MAP ", 4) || !memcmp(header + MAGIC_OFFSET, "MAP", 4);
+}
 
-constexpr double degree = M_PI / 180;
+static bool is_from_imod(struct header header)
+{
+    return field_get(header, imod_stamp, 0) == IMOD_STAMP;
+}
+
+static bool has_imod_flag(struct header header, int flag)
+{
+    return is_from_imod(header) && ((int)field_get(header, imod_flags, 0) & flag);
+}
 
 static bool has_axis_map(struct header header)
 {
@@ -64,28 +55,49 @@ static bool mrc_recognise(struct bytes start)
     if (start.size <= STAMP_OFFSET)
         return false;
     struct header header = in_its_byte_order(start);
-    bool has_magic = BYTES_MATCH(start, MAGIC_OFFSET, "MAP ") || BYTES_MATCH(start, MAGIC_OFFSET, "MAP\0");
 
-    return has_magic || (has_axis_map(header) && has_mode_and_counts(header));
+    return has_magic(start.data) || (has_axis_map(header) && has_mode_and_counts(header));
+}
+
+/* Mode 0 was unsigned until the standard made it signed. The header's range decides where it fits only one
+ * reading; then IMOD's flag; then the header's age. IMOD stores signed bytes as its own values less 128. */
+static void parse_bytes(struct header header, struct volume *volume)
+{
+    double min = field_get(header, min_max_mean, 0), max = field_get(header, min_max_mean, 1);
+    bool fits_signed = min >= INT8_MIN && min <= max && max <= INT8_MAX;
+    bool fits_unsigned = min >= 0 && min <= max && max <= UINT8_MAX;
+    bool imod_signed = has_imod_flag(header, IMOD_SIGNED_BYTES);
+    bool is_signed = is_from_imod(header) ? imod_signed : has_magic(header.data);
+
+    if (fits_signed != fits_unsigned)
+        is_signed = fits_signed;
+    volume->type = is_signed ? SAMPLE_I8 : SAMPLE_U8;
+    volume->intercept = is_signed && imod_signed ? 128 : 0;
+}
+
+/* IMOD and SerialEM also pack 4-bit data in mode 0, whose NX then counts bytes. */
+static bool halves_its_columns(struct header header)
+{
+    return field_get(header, mode, 0) == MODE_BYTE && has_imod_flag(header, IMOD_4_BITS_IN_BYTES);
 }
 
 [[nodiscard]] static bool parse_type(struct header header, struct volume *volume, struct error *err)
 {
     int stored_mode = (int)field_get(header, mode, 0);
-    bool imod_unsigned = field_get(header, imod_stamp, 0) == IMOD_STAMP &&
-                         !((int)field_get(header, imod_flags, 0) & IMOD_SIGNED_BYTES);
-    const struct {
+    static const struct {
         int mode;
         enum sample_type type;
     } types[] = {
-        { 0, imod_unsigned ? SAMPLE_U8 : SAMPLE_I8 },
-        { 1, SAMPLE_I16 },
-        { MODE_FLOAT32, SAMPLE_F32 },
-        { 6, SAMPLE_U16 },
-        { MODE_FLOAT16, SAMPLE_F16 },
-        { MODE_RGB, SAMPLE_U8 },
+        { MODE_BYTE, SAMPLE_U8 },     { 1, SAMPLE_I16 },
+        { MODE_FLOAT32, SAMPLE_F32 }, { 6, SAMPLE_U16 },
+        { MODE_FLOAT16, SAMPLE_F16 }, { MODE_RGB, SAMPLE_U8 },
+        { MODE_4_BIT, SAMPLE_U8 },
     };
 
+    if (stored_mode == MODE_BYTE && !halves_its_columns(header)) {
+        parse_bytes(header, volume);
+        return true;
+    }
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (types[i].mode == stored_mode) {
             volume->type = types[i].type;
@@ -117,10 +129,33 @@ static void parse_cell_directions(struct header header, double direction[3][3])
     memcpy(direction, sine_gamma * c_z > 1e-3 ? skewed : square, sizeof skewed);
 }
 
+/* As in ChimeraX, an ORIGIN that swallows a step was never set, and the starts count only without one. IMOD
+ * gave ORIGIN the other sign before it followed the standard. */
+static void parse_origin(struct header header, struct geometry *geometry)
+{
+    bool inverted = is_from_imod(header) && !has_imod_flag(header, IMOD_STANDARD_ORIGIN) &&
+                    field_get(header, version, 0) < FIRST_VERSION;
+    bool is_sound = true, is_zero = true;
+
+    for (int i = 0; i < 3; i++) {
+        double stated = field_get(header, origin, i);
+
+        geometry->origin[i] = inverted ? 0 - stated : stated;
+        is_sound &= fabs(stated) < 0x1p24 * geometry_spacing(geometry, i);
+        is_zero &= stated == 0;
+    }
+    geometry->mrc.origin_from_start = is_zero || !is_sound;
+    for (int i = 0; i < 3 && geometry->mrc.origin_from_start; i++) {
+        geometry->origin[i] = 0;
+        for (int axis = 0; axis < 3; axis++)
+            geometry->origin[i] += geometry->mrc.start[axis] * geometry->step[axis][i];
+    }
+}
+
 static void parse_geometry(struct header header, struct geometry *geometry)
 {
     struct mrc_placement *mrc = &geometry->mrc;
-    double direction[3][3], stated_origin[3];
+    double direction[3][3];
 
     parse_cell_directions(header, direction);
     for (int axis = 0; axis < 3; axis++) {
@@ -135,15 +170,12 @@ static void parse_geometry(struct header header, struct geometry *geometry)
             geometry_set_spacing(geometry, axis, spacing);
             geometry->unit = UNIT_ANGSTROM;
         }
-        stated_origin[axis] = field_get(header, origin, axis);
     }
-
-    /* As in ChimeraX, the starts count only where ORIGIN is 0. */
-    geometry_set_origin(geometry, stated_origin);
-    mrc->origin_from_start = geometry->origin[0] == 0 && geometry->origin[1] == 0 && geometry->origin[2] == 0;
-    for (int axis = 0; axis < 3 && mrc->origin_from_start; axis++)
-        for (int i = 0; i < 3; i++)
-            geometry->origin[i] += mrc->start[axis] * geometry->step[axis][i];
+    if (geometry->spacing_known[0] && geometry->spacing_known[1] && !geometry->spacing_known[2]) {
+        geometry_set_spacing(geometry, 2, fmax(geometry_spacing(geometry, 0), geometry_spacing(geometry, 1)));
+        geometry->spacing_known[2] = false; /* assumed, as in IMOD */
+    }
+    parse_origin(header, geometry);
 }
 
 [[nodiscard]] static bool mrc_parse(struct reading *reading, struct bytes file, struct error *err)
@@ -152,10 +184,10 @@ static void parse_geometry(struct header header, struct geometry *geometry)
         return fail(err, ERR_BAD_VOLUME, "the MRC file is cut short within its header");
     struct header header = in_its_byte_order(file);
     size_t sections = field_get_size(header, counts, 2), group = field_get_size(header, space_group, 0);
-    bool is_stack = group >= ISPG_FIRST_STACK && group <= ISPG_LAST_STACK;
-    size_t nz = is_stack ? field_get_size(header, sampling, 2) : sections;
+    bool has_volumes = group >= ISPG_FIRST_VOLUME_STACK && group <= ISPG_LAST_VOLUME_STACK;
+    size_t nz = has_volumes ? field_get_size(header, sampling, 2) : sections;
 
-    if (is_stack && (nz == 0 || sections % nz != 0))
+    if (has_volumes && (nz == 0 || sections % nz != 0))
         return fail(err, ERR_BAD_VOLUME, "the MRC volume stack has %zu sections, not a multiple of MZ = %zu",
                     sections, nz);
     if (field_get(header, extended_bytes, 0) < 0)
@@ -163,78 +195,23 @@ static void parse_geometry(struct header header, struct geometry *geometry)
     if (!parse_type(header, &reading->volume, err))
         return false;
     reading->volume.swapped = header.swapped;
+    reading->marked_as_stack =
+        field_get(header, space_group, 0) == ISPG_IMAGES && field_get(header, sampling, 2) == 1;
     parse_geometry(header, &reading->volume.geometry);
     reading->layout.skip_bytes = MRC_BYTES + field_get_size(header, extended_bytes, 0);
 
     const struct file_axis axes[] = {
         { field_get(header, mode, 0) == MODE_RGB ? 3 : 1, AXIS_FRAME },
-        { field_get_size(header, counts, 0), AXIS_X },
+        { field_get_size(header, counts, 0) * (halves_its_columns(header) ? 2 : 1), AXIS_X },
         { field_get_size(header, counts, 1), AXIS_Y },
         { nz, AXIS_Z },
-        { is_stack ? sections / nz : 1, AXIS_FRAME },
+        { has_volumes ? sections / nz : 1, AXIS_FRAME },
     };
-    return layout_set_axes(reading, axes, COUNT_OF(axes), err);
-}
-
-static size_t section_count(const struct result *result)
-{
-    return size_mul(result->n[2], size_mul(result->frames, result->channels));
-}
-
-[[nodiscard]] static bool mrc_measure(const struct result *result, struct needs *needs, struct error *err)
-{
-    (void)needs;
-    if (section_count(result) > INT32_MAX)
-        return fail(err, ERR_BAD_PARAMETER, "MRC cannot hold %zu sections; use format=npy or nii",
-                    section_count(result));
+    if (!layout_set_axes(reading, axes, COUNT_OF(axes), err))
+        return false;
+    if (field_get(header, mode, 0) == MODE_4_BIT || halves_its_columns(header))
+        nibbles_declare(reading);
     return true;
-}
-
-/* The cell is the box of one volume, except that in a stack MZ must count a volume's sections. */
-static void put_geometry(unsigned char *header, struct geometry geometry, const size_t n[3], bool is_stack)
-{
-    const struct mrc_placement *mrc = &geometry.mrc;
-
-    geometry_convert(&geometry, UNIT_ANGSTROM);
-    for (int axis = 0; axis < 3; axis++) {
-        int along = mrc->axis_map[axis] ? mrc->axis_map[axis] - 1 : axis;
-        double intervals = (double)n[is_stack && along == 2 ? 2 : axis];
-        double facing_cosine = geometry_cosine(&geometry, (axis + 1) % 3, (axis + 2) % 3);
-
-        field_put(header, axis_map, axis, along + 1);
-        field_put(header, starts, axis, mrc->start[axis]);
-        field_put(header, sampling, along, intervals);
-        field_put(header, cell_lengths, along, intervals * geometry_spacing(&geometry, axis));
-        field_put(header, cell_angles, along, fabs(facing_cosine) < 1e-5 ? 90 : acos(facing_cosine) / degree);
-        field_put(header, origin, axis, mrc->origin_from_start ? 0 : geometry.origin[axis]);
-    }
-}
-
-static void mrc_write(struct writing *writing, const struct draft *draft)
-{
-    static const int modes[] = { [RESULT_FLOAT32] = MODE_FLOAT32,
-                                 [RESULT_FLOAT16] = MODE_FLOAT16,
-                                 [RESULT_COMPLEX64] = MODE_COMPLEX64 };
-    static const struct statistics undetermined = { .min = 0, .max = -1, .mean = -2, .deviation = -1 };
-    static const char magic_and_stamp[8] = "MAP \x44\x44";
-    const struct result *result = draft->result;
-    struct statistics statistics = result->type == RESULT_COMPLEX64 ? undetermined : statistics_of(result);
-    bool is_stack = section_count(result) > result->n[2];
-    unsigned char *header = draft->memory;
-
-    for (int axis = 0; axis < 3; axis++)
-        field_put(header, counts, axis, (double)(axis == 2 ? section_count(result) : result->n[axis]));
-    field_put(header, mode, 0, modes[result->type]);
-    put_geometry(header, draft->geometry, result->n, is_stack);
-    field_put(header, min_max_mean, 0, statistics.min);
-    field_put(header, min_max_mean, 1, statistics.max);
-    field_put(header, min_max_mean, 2, statistics.mean);
-    field_put(header, deviation, 0, statistics.deviation);
-    field_put(header, space_group, 0, is_stack ? ISPG_FIRST_STACK : ISPG_VOLUME);
-    field_put(header, version, 0, 20141);
-    memcpy(header + MAGIC_OFFSET, magic_and_stamp, sizeof magic_and_stamp);
-    writing_add(writing, header, MRC_BYTES);
-    writing_add(writing, result->data, result_bytes(result));
 }
 
 const struct codec mrc_codec = {

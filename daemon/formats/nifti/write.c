@@ -1,17 +1,57 @@
 /* Writes a NIfTI header afresh, from the sizes and the geometry alone. */
+#include <math.h>
 #include <string.h>
 
 #include "formats/nifti/nifti.h"
+#include "formats/placement.h"
+
+static bool is_sheared(const struct geometry *geometry)
+{
+    for (int axis = 0; axis < 3; axis++)
+        if (fabs(geometry_cosine(geometry, axis, (axis + 1) % 3)) > 1e-5)
+            return true;
+    return false;
+}
+
+/* The nearest placement without shear, for the programs that take no other, ITK among them. */
+static void derive_qform(struct geometry *geometry)
+{
+    struct nifti_placement *nifti = &geometry->nifti;
+    double r[3][3]; /* r[axis] is a column of the rotation */
+
+    placement_square_directions(geometry, r);
+    double handedness = 0;
+    for (int i = 0; i < 3; i++)
+        handedness +=
+            r[2][i] * (r[0][(i + 1) % 3] * r[1][(i + 2) % 3] - r[0][(i + 2) % 3] * r[1][(i + 1) % 3]);
+    nifti->qfac = handedness < 0 ? -1 : 1;
+    for (int i = 0; i < 3; i++)
+        r[2][i] *= nifti->qfac;
+
+    /* 4 q q^T for q = (a, b, c, d). The row with the largest diagonal gives q with the least rounding. */
+    const double products[4][4] = {
+        { 1 + r[0][0] + r[1][1] + r[2][2], r[1][2] - r[2][1], r[2][0] - r[0][2], r[0][1] - r[1][0] },
+        { r[1][2] - r[2][1], 1 + r[0][0] - r[1][1] - r[2][2], r[0][1] + r[1][0], r[2][0] + r[0][2] },
+        { r[2][0] - r[0][2], r[0][1] + r[1][0], 1 - r[0][0] + r[1][1] - r[2][2], r[1][2] + r[2][1] },
+        { r[0][1] - r[1][0], r[2][0] + r[0][2], r[1][2] + r[2][1], 1 - r[0][0] - r[1][1] + r[2][2] },
+    };
+    int row = 0;
+    for (int i = 1; i < 4; i++)
+        row = products[i][i] > products[row][row] ? i : row;
+    double scale = (products[row][0] < 0 ? -0.5 : 0.5) / sqrt(products[row][row]); /* a is not negative */
+
+    nifti->qform_code = nifti->sform_code;
+    for (int i = 0; i < 3; i++) {
+        nifti->quaternion[i] = products[row][i + 1] * scale;
+        nifti->qoffset[i] = geometry->origin[i];
+        nifti->pixdim[i] = geometry_spacing(geometry, i);
+    }
+}
 
 /* NIfTI's world is RAS, in m, mm or um. */
 static struct geometry in_nifti_terms(struct geometry geometry)
 {
-    for (int i = 0; i < 2; i++)
-        if (world_opposes_ras(geometry.world, i)) {
-            for (int axis = 0; axis < 3; axis++)
-                geometry.step[axis][i] = 0 - geometry.step[axis][i];
-            geometry.origin[i] = 0 - geometry.origin[i];
-        }
+    placement_turn_to(&geometry, WORLD_RAS);
     if (geometry.unit != UNIT_METRE)
         geometry_convert(&geometry, unit_metres(geometry.unit) < 1e-3 ? UNIT_MICROMETRE : UNIT_MILLIMETRE);
     if (geometry.nifti.version == 0) {
@@ -20,6 +60,8 @@ static struct geometry in_nifti_terms(struct geometry geometry)
         for (int axis = 0; axis < 3; axis++)
             geometry.nifti.pixdim[axis] = geometry_spacing(&geometry, axis);
     }
+    if (!geometry.nifti.qform_code && is_sheared(&geometry))
+        derive_qform(&geometry);
     return geometry;
 }
 

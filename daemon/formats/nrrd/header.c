@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "formats/lines.h"
 #include "formats/nrrd/nrrd.h"
 
 #define NRRD_NAME(name, text) text,
@@ -13,32 +14,16 @@ bool nrrd_recognise(struct bytes start)
     return BYTES_MATCH(start, 0, "NRRD00") || BYTES_MATCH(start, 0, "\ufeffNRRD00");
 }
 
-static struct bytes trimmed(const unsigned char *start, const unsigned char *end)
-{
-    while (start < end && isspace(*start))
-        start++;
-    while (start < end && isspace(end[-1]))
-        end--;
-    return (struct bytes){ start, (size_t)(end - start) };
-}
-
-bool nrrd_next_line(struct bytes *rest, struct bytes *line)
-{
-    const unsigned char *line_end = memchr(rest->data, '\n', rest->size);
-    size_t used = line_end ? (size_t)(line_end + 1 - rest->data) : rest->size;
-
-    *line = trimmed(rest->data, rest->data + used);
-    *rest = (struct bytes){ rest->data + used, rest->size - used };
-    return line_end != nullptr;
-}
-
 /* Letter case and spaces do not count: "byte skip" is also "ByteSkip". */
 static bool is_named(struct bytes text, const char *name)
 {
     for (size_t i = 0; i < text.size; i++) {
         name += *name == ' ';
-        if (!isspace(text.data[i]) && (*name == '\0' || tolower(text.data[i]) != *name++))
+        if (isspace(text.data[i]))
+            continue;
+        if (*name == '\0' || tolower(text.data[i]) != *name)
             return false;
+        name++;
     }
     return *name == '\0';
 }
@@ -55,11 +40,11 @@ static bool is_named(struct bytes text, const char *name)
             "the NRRD header has the line \"%.*s\", which is no `field: value`; an empty line must end it",
             (int)size_min(line.size, 40), line.data);
 
-    struct bytes value = trimmed(colon + 1, end);
+    struct bytes value = line_trimmed(colon + 1, end);
     for (int field = 0; field < NRRD_FIELD_COUNT; field++) {
         char *stored = header->values[field];
 
-        if (!is_named(trimmed(line.data, colon), field_names[field]))
+        if (!is_named(line_trimmed(line.data, colon), field_names[field]))
             continue;
         if (field == NRRD_DATA_FILE)
             return fail(err, ERR_BAD_VOLUME,
@@ -78,8 +63,8 @@ bool nrrd_header_read(struct nrrd_header *header, struct bytes *rest, struct err
     struct bytes line;
 
     memset(header, 0, sizeof *header);
-    for (bool whole = nrrd_next_line(rest, &line); whole;) {
-        whole = nrrd_next_line(rest, &line);
+    for (bool whole = line_next(rest, &line); whole;) {
+        whole = line_next(rest, &line);
         if (whole && line.size == 0)
             return true;
         if ((whole || memchr(line.data, ':', line.size)) && !read_field(header, line, err))

@@ -15,6 +15,10 @@
     X(DATA_FILE, "data file")               \
     X(KINDS, "kinds")                       \
     X(SPACINGS, "spacings")                 \
+    X(AXIS_MINS, "axis mins")               \
+    X(AXIS_MAXS, "axis maxs")               \
+    X(CENTERS, "centers")                   \
+    X(CENTERINGS, "centerings")             \
     X(UNITS, "units")                       \
     X(SPACE, "space")                       \
     X(SPACE_DIRECTIONS, "space directions") \
@@ -42,9 +46,6 @@ bool nrrd_recognise(struct bytes start);
 
 /* Moves `rest` past the header. */
 [[nodiscard]] bool nrrd_header_read(struct nrrd_header *header, struct bytes *rest, struct error *err);
-
-/* Moves `rest` past a line, and returns false if that has no end. */
-bool nrrd_next_line(struct bytes *rest, struct bytes *line);
 
 /* An absent field has no items. Otherwise there must be `count`, unless that is 0. */
 [[nodiscard]] bool nrrd_split(const struct nrrd_header *header, enum nrrd_field field, size_t count,

@@ -4,7 +4,9 @@
 #include <strings.h>
 
 #include "formats/gzip/gzip.h"
+#include "formats/lines.h"
 #include "formats/nrrd/nrrd.h"
+#include "formats/numbers.h"
 #include "formats/spelling.h"
 
 static const char *const type_spellings[SAMPLE_TYPE_COUNT] = {
@@ -22,6 +24,7 @@ static const char *const type_spellings[SAMPLE_TYPE_COUNT] = {
 
 static const char *const encoding_spellings[] = { [ENCODING_RAW] = "raw,",
                                                   [ENCODING_GZIP] = "gzip,gz,",
+                                                  [ENCODING_STREAM] = "bzip2,bz2,",
                                                   [ENCODING_TEXT] = "ascii,text,txt," };
 
 /* An absent field is 0. */
@@ -44,18 +47,22 @@ static bool parse_count(const char *text, size_t *count)
 
     if (type < 0)
         return nrrd_refuse(header, NRRD_TYPE, "an integer type such as int16, float or double", err);
+    if (encoding < 0 && header->values[NRRD_ENCODING][0])
+        return fail(err, ERR_UNKNOWN_FORMAT,
+                    "the NRRD file has `encoding: %.40s`; save it as raw, gzip, bzip2 or ascii, as with "
+                    "`unu save -f nrrd -e gzip`",
+                    header->values[NRRD_ENCODING]);
     if (encoding < 0)
-        return nrrd_refuse(header, NRRD_ENCODING,
-                           "raw, gzip or ascii; convert others with `unu save -f nrrd -e gzip`", err);
+        return nrrd_refuse(header, NRRD_ENCODING, "raw, gzip, bzip2 or ascii", err);
     volume->type = (enum sample_type)type;
     reading->layout.encoding = (enum encoding)encoding;
-    if (encoding == ENCODING_GZIP && reading->format == FORMAT_NRRD)
+    if (encoding == ENCODING_GZIP || encoding == ENCODING_STREAM)
+        reading->layout.decompressor = encoding == ENCODING_GZIP ? &gzip_decompressor : &bzip2_decompressor;
+    if (reading->layout.decompressor && reading->format == FORMAT_NRRD)
         reading->format = FORMAT_GZ_NRRD;
 
     if (encoding == ENCODING_TEXT) {
-        bool float_is_exact = type == SAMPLE_F32 || sample_bytes(volume->type) <= 2;
-
-        volume->type = float_is_exact ? SAMPLE_F32 : SAMPLE_F64;
+        volume->type = numbers_type_for(volume->type);
     } else if (sample_bytes(volume->type) > 1) {
         volume->swapped = strcasecmp(endian, "big") == 0;
         if (!volume->swapped && strcasecmp(endian, "little") != 0)
@@ -85,8 +92,9 @@ static bool parse_count(const char *text, size_t *count)
     struct layout *layout = &reading->layout;
     size_t size = layout->source.size;
 
-    if (layout->encoding == ENCODING_GZIP &&
-        !gzip_measure(layout->source, reading->options.max_unwrap_bytes, &size, err))
+    if (layout->decompressor &&
+        !stream_measure((struct stream){ layout->decompressor, layout->source, nullptr },
+                        reading->options.max_unwrap_bytes, &size, err))
         return false;
     layout->skip_bytes = size - size_min(size, layout->voxel_bytes);
     return true;
@@ -104,7 +112,7 @@ static bool parse_count(const char *text, size_t *count)
     if (!parse_count(header->values[NRRD_LINE_SKIP], &lines))
         return nrrd_refuse(header, NRRD_LINE_SKIP, "a whole number", err);
     for (; lines > 0; lines--)
-        if (!nrrd_next_line(source, &line))
+        if (!line_next(source, &line))
             return fail(err, ERR_BAD_VOLUME, "the NRRD file is cut short within the lines that it skips");
     if (strcmp(byte_skip, "-1") == 0 && layout->encoding != ENCODING_TEXT)
         return skip_to_last_bytes(reading, err);

@@ -16,6 +16,7 @@ const char *const nrrd_space_names[WORLD_UNNAMED + 1] = {
 /* What the header says of one axis. */
 struct axis_facts {
     double direction[3], spacing; /* 0 where not given */
+    double first;                 /* the place of the first sample by `axis mins`, or 0 */
     enum length_unit unit;
     bool kind_counts_frames;
 };
@@ -76,6 +77,41 @@ static bool parse_vector(const char *text, size_t max_count, double *vector)
     return true;
 }
 
+/* NAN where the header gives none. */
+static double number_of(const char *text)
+{
+    char *end;
+    double value = strtod(text, &end);
+
+    return end != text && isfinite(value) ? value : NAN;
+}
+
+/* An axis runs from its min to its max. Those are its outer samples if it is centred on nodes, and otherwise
+ * lie half a step beyond them, as in Teem and ITK. */
+[[nodiscard]] static bool gather_ranges(const struct nrrd_header *header, const struct file_axis *axes,
+                                        struct axis_facts *facts, struct error *err)
+{
+    enum nrrd_field centers_field = header->values[NRRD_CENTERS][0] ? NRRD_CENTERS : NRRD_CENTERINGS;
+    struct nrrd_items mins, maxs, centers;
+
+    if (!nrrd_split(header, NRRD_AXIS_MINS, header->dimension, &mins, err) ||
+        !nrrd_split(header, NRRD_AXIS_MAXS, header->dimension, &maxs, err) ||
+        !nrrd_split(header, centers_field, 0, &centers, err))
+        return false;
+    for (size_t i = 0; i < header->dimension; i++) {
+        bool on_nodes = strcasecmp(centers.text[i], "node") == 0;
+        double min = number_of(mins.text[i]);
+        double spacing = (number_of(maxs.text[i]) - min) / ((double)axes[i].length - on_nodes);
+
+        if (facts[i].spacing == 0 && isfinite(spacing))
+            facts[i].spacing = spacing;
+        double first = min + (on_nodes ? 0 : facts[i].spacing / 2);
+
+        facts[i].first = isfinite(first) ? first : 0;
+    }
+    return true;
+}
+
 static bool has_direction(const struct axis_facts *facts)
 {
     return facts->direction[0] != 0 || facts->direction[1] != 0 || facts->direction[2] != 0;
@@ -132,8 +168,8 @@ bool nrrd_parse_space(const struct nrrd_header *header, enum frame_axis frame_ax
     double step[3][3] = {};
     enum length_unit units[3] = { UNIT_UNKNOWN };
 
-    if (!gather_facts(header, facts, err) || !nrrd_split(header, NRRD_SPACE_UNITS, 0, &space_units, err) ||
-        !parse_origin(header, geometry, err))
+    if (!gather_facts(header, facts, err) || !gather_ranges(header, axes, facts, err) ||
+        !nrrd_split(header, NRRD_SPACE_UNITS, 0, &space_units, err) || !parse_origin(header, geometry, err))
         return false;
     assign_roles(facts, header->dimension, frame_axis, axes);
     for (size_t i = 0; i < header->dimension; i++) {
@@ -145,6 +181,8 @@ bool nrrd_parse_space(const struct nrrd_header *header, enum frame_axis frame_ax
             memcpy(step[axis], facts[i].direction, sizeof step[axis]);
         else
             step[axis][axis] = facts[i].spacing;
+        if (!header->values[NRRD_SPACE_ORIGIN][0] && !has_direction(&facts[i]))
+            geometry->origin[axis] = facts[i].first;
         units[axis] = space_units.count ? unit_of_text(space_units.text[axis]) : facts[i].unit;
     }
     if (!geometry_set_steps(geometry, step))

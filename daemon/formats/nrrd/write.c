@@ -37,11 +37,8 @@ void nrrd_write(struct writing *writing, const struct draft *draft)
     char *text = (char *)draft->memory;
 
     header_append(text, "NRRD0004\ntype: float\ndimension: %d\n", 3 + extra_axes);
-    header_append(text, "sizes: %zu %zu %zu", result->n[0], result->n[1], result->n[2]);
-    if (result->frames > 1)
-        header_append(text, " %zu", result->frames);
-    if (result->channels > 1)
-        header_append(text, " %zu", result->channels);
+    header_append(text, "sizes:");
+    header_append_sizes(text, result);
     header_append(text, "\nkinds: domain domain domain%s\n", extra_kinds[extra_axes]);
     append_space(text, &draft->geometry, extra_axes);
     header_append(text, "endian: little\nencoding: %s\n\n", draft->packing == PACK_VOXELS ? "gzip" : "raw");

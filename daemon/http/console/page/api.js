@@ -52,9 +52,13 @@ async function request(path, { body, signal, onProgress = () => {} } = {}) {
 export const getJson = async (path) => JSON.parse(await (await request(path)).response.text());
 
 // A job is { operation, parameters, parts }: a name, texts by name, and files by name.
-export function jobPath({ operation, parameters }) {
+// All that the server takes from a file's name is whether it marks a stack, so it is told no more.
+const stackName = (file) => (/\.mrcs(\.gz)?$/i.test(file?.name) ? "stack.mrcs" : "");
+
+export function jobPath({ operation, parameters, parts }) {
+  const name = stackName(parts?.volume);
   const query = new URLSearchParams(parameters).toString().replaceAll("%2C", ",");
-  return `v1/${operation}${query && "?"}${query}`;
+  return `v1/${operation}${name && "/"}${name}${query && "?"}${query}`;
 }
 
 export const needsForm = ({ parts }) => Object.keys(parts).some((name) => name !== "volume");
@@ -63,7 +67,7 @@ function bodyOf(job) {
   // Without its type, so that a file is never taken for a form.
   if (!needsForm(job)) return job.parts.volume?.slice();
   const form = new FormData();
-  for (const [name, file] of Object.entries(job.parts)) form.append(name, file, name);
+  for (const [name, file] of Object.entries(job.parts)) form.append(name, file, stackName(file) || name);
   return form;
 }
 

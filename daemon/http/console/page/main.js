@@ -105,7 +105,7 @@ function setVolume(file) {
   volume = file;
   shownInput = shownJob = null;
   $("#volume-name").textContent = file?.name ?? "Drop a file here";
-  $("#volume-facts").textContent = file ? megabytes(file.size) : "NIfTI, MRC, NRRD, TIFF or npy, also gzipped";
+  $("#volume-facts").textContent = file ? megabytes(file.size) : "NIfTI, MRC, NRRD, TIFF, MGH, MetaImage or npy, also gzipped";
   $("#remove").hidden = !file;
   showInput(null);
   showResult(null);

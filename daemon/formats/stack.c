@@ -1,0 +1,71 @@
+/* Stacks of images: a file holds them as slices, and a job takes them as frames of one slice each. */
+#include <string.h>
+
+#include "formats/codec.h"
+
+/* The slices become the fastest of the axes that count frames. */
+[[nodiscard]] static bool slices_to_frames(struct volume *volume, struct layout *layout, struct error *err)
+{
+    struct frame_run slices = { volume->n[2], volume->stride_bytes[2] }, *runs = layout->frame_runs;
+
+    if (slices.count * volume->frames > MAX_FRAMES)
+        return fail(err, ERR_TOO_LARGE, "the stack has %zu images; the most is %zu",
+                    slices.count * volume->frames, MAX_FRAMES);
+    volume->geometry.is_stack = true;
+    volume->geometry.stack_slices = slices.count;
+    if (slices.count == 1)
+        return true;
+
+    if (layout->frame_run_count > 0 && runs[0].stride_bytes == slices.count * slices.stride_bytes) {
+        runs[0] = (struct frame_run){ slices.count * runs[0].count, slices.stride_bytes };
+    } else {
+        memmove(runs + 1, runs, layout->frame_run_count++ * sizeof *runs); /* z was one of the file's axes */
+        runs[0] = slices;
+    }
+    volume->frames *= slices.count;
+    volume->frame_stride_bytes = slices.stride_bytes;
+    volume->n[2] = 1;
+    volume->stride_bytes[2] = volume->stride_bytes[1] * volume->n[1];
+    return true;
+}
+
+/* The slowest axis that counts images becomes z. The colours of a pixel stay frames. */
+static void frames_to_slices(struct volume *volume, struct layout *layout)
+{
+    if (volume->n[2] > 1 || layout->frame_run_count == 0)
+        return;
+    struct frame_run slowest = layout->frame_runs[layout->frame_run_count - 1];
+
+    if (slowest.stride_bytes < volume->stride_bytes[0])
+        return;
+    layout->frame_run_count--;
+    volume->frames /= slowest.count;
+    volume->n[2] = slowest.count;
+    volume->stride_bytes[2] = slowest.stride_bytes;
+}
+
+bool stack_arrange(struct reading *reading, struct error *err)
+{
+    struct volume *volume = &reading->volume;
+    enum stacking stacking = reading->options.stacking;
+    bool marked = reading->marked_as_stack || reading->options.named_as_stack;
+
+    if (stacking == STACK_NONE)
+        frames_to_slices(volume, &reading->layout);
+    if (stacking == STACK_SLICES || (stacking == STACK_IF_MARKED && marked))
+        return slices_to_frames(volume, &reading->layout, err);
+    return true;
+}
+
+struct result stack_as_slices(const struct result *result)
+{
+    struct result stored = *result;
+    size_t slices = result->geometry.stack_slices;
+
+    if (result->geometry.is_stack && result->frames % slices == 0) {
+        stored.n[2] = slices;
+        stored.frames /= slices;
+    }
+    stored.geometry.is_stack = false;
+    return stored;
+}
