@@ -29,7 +29,7 @@ struct local_job {
         return true;
     }
     if (!strcmp(word, "format"))
-        local->format = value;
+        local->format = job_usual_spelling(word, value);
     return job_set(local->job, word, value, err);
 }
 
@@ -53,6 +53,7 @@ struct local_job {
     for (int part = 0; part < PART_COUNT; part++) {
         if (!local->paths[part])
             continue;
+        job_name_part(local->job, part, local->paths[part]);
         if (!input_open(&local->inputs[part], local->paths[part], err))
             return false;
         if (input_is_at(&local->inputs[part], output))

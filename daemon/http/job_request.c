@@ -79,6 +79,11 @@ struct job_request *job_request_create(struct connection *connection, const stru
     return request;
 }
 
+void job_request_name_volume(struct job_request *request, const char *path)
+{
+    job_name_part(request->job, PART_VOLUME, path);
+}
+
 /* The job times its own stages. The upload's time is ours, and its waits for memory count as queueing. */
 static void time_stages(struct job_request *request, double seconds[STAGE_COUNT])
 {

@@ -9,6 +9,9 @@ struct job_request;
 struct job_request *job_request_create(struct connection *connection, const struct operation *operation,
                                        size_t length);
 
+/* The last name in the path is the volume's. */
+void job_request_name_volume(struct job_request *request, const char *path);
+
 /* The steps, in order. One that returns false has replied with the problem, and only the end may follow. */
 bool job_request_admit(struct job_request *request);
 bool job_request_receive(struct job_request *request, struct bytes piece);

@@ -88,7 +88,12 @@ static enum step pass_delimiter(struct multipart *multipart, struct bytes body, 
         return fail(err, ERR_BAD_REQUEST,
                     "a part of the multipart body has no name in its Content-Disposition");
     snprintf(field->name, sizeof field->name, "%.*s", length, value);
-    field->is_file = header_parameter(line + 2, "filename", &value) >= 0;
+    length = header_parameter(line + 2, "filename", &value);
+    field->is_file = length >= 0;
+
+    int kept = field->is_file ? (int)size_min((size_t)length, sizeof field->file_name_end - 1) : 0;
+    snprintf(field->file_name_end, sizeof field->file_name_end, "%.*s", kept,
+             kept ? value + length - kept : "");
     return true;
 }
 

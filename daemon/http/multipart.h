@@ -10,6 +10,7 @@ constexpr int MAX_FIELD_NAME = 80;
 /* Offsets into the body, which may move between calls. */
 struct multipart_field {
     char name[MAX_FIELD_NAME + 1];
+    char file_name_end[16]; /* enough for its ending */
     size_t start, size;
     bool is_file; /* it came with a file name */
 };

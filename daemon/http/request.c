@@ -48,6 +48,8 @@ static bool begin(struct connection *connection, struct request *request, const 
     const struct operation *operation = route(connection, method, path);
 
     request->job = operation ? job_request_create(connection, operation, request->length) : nullptr;
+    if (request->job)
+        job_request_name_volume(request->job, path);
     return request->job && job_request_admit(request->job);
 }
 

@@ -115,6 +115,7 @@ bool upload_begin(struct upload *upload, const char *content_type, struct error 
         if (upload->parts[part].name[0])
             return fail(err, ERR_BAD_PARAMETER, "the part '%s' is sent twice", field->name);
         upload->parts[part] = *field;
+        job_name_part(upload->job, part, field->file_name_end);
         return true;
     }
     /* Some clients give every field a file name, so only a file that is no text is a misnamed part. */

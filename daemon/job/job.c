@@ -29,7 +29,7 @@ bool job_set(struct job *job, const char *name, const char *value, struct error 
         if (job->settings[i].param == param)
             return task_refuse_param(&job->given, name, "is given twice", err);
 
-    char *text = strdup(value);
+    char *text = strdup(job_usual_spelling(name, value));
 
     if (!text)
         return fail(err, ERR_BUSY, "the server is out of memory; try again later");

@@ -54,6 +54,9 @@ struct job *job_create(const struct operation *operation);
 /* Optional: the name of a part's file, whose ending may mark a stack of images. It is not kept. */
 void job_name_part(struct job *job, enum part part, const char *file_name);
 
+/* A parameter's value as its table spells it: "tiff" for format=TIF. */
+const char *job_usual_spelling(const char *name, const char *value);
+
 /* Optional and cheap: given the start of the volume while the rest arrives, plans its transforms in the
  * background. */
 void job_look_ahead(struct job *job, struct bytes start);
