@@ -3,11 +3,9 @@
 import json
 import os
 
-import numpy as np
 import pytest
 
 from batch_support import Batch
-from support.client import npy_bytes
 
 AWKWARD_STEMS = [
     "<img src=x onerror=alert(1)>",
@@ -184,8 +182,9 @@ def test_a_wrong_command_names_its_fault(batch, arguments, words):
 def test_mrcs_is_sent_as_a_stack(batch, form):
     batch.volume("in/particles.MRCS")
     batch.volume("in/map.mgz")
-    batch.write("mask.npy", npy_bytes(np.ones((5, 6, 7), "f4")))
-    assert batch("spectrum", "format=JSON", *["mask=@mask.npy"] * form, "in", "-o", "out").counts == (2, 0, 0)
+    batch.volume("half.npy", seed=1)
+    job = ["fsc", "reference=@half.npy"] if form else ["spectrum"]
+    assert batch(*job, "format=JSON", "in", "-o", "out").counts == (2, 0, 0)
     tables = {name: json.loads(text) for name, text in batch.files().items()}
-    assert len(tables["particles_spectrum.json"]["frames"]) == 5
-    assert "frames" not in tables["map_spectrum.json"]
+    assert len(tables[f"particles_{job[0]}.json"]["frames"]) == 5
+    assert "frames" not in tables[f"map_{job[0]}.json"]

@@ -105,13 +105,12 @@ def mgh_file(array, affine=None, **fields):
 
 
 def metaimage_file(array, data=None, **fields):
-    """Of int16 or float32. `fields` add to the header or replace its lines, and `data` replaces the voxels."""
+    """Of int16 or float32. `fields` add to the header or replace its lines; `data` replaces the voxels."""
     header = {"NDims": array.ndim, "DimSize": " ".join(map(str, array.shape[::-1]))}
     header |= {"ElementType": "MET_FLOAT" if array.dtype.kind == "f" else "MET_SHORT"} | fields
     header.setdefault("ElementDataFile", "LOCAL")
-    return "".join(f"{name} = {value}\n" for name, value in header.items()).encode() + (
-        data or array.tobytes()
-    )
+    text = "".join(f"{name} = {value}\n" for name, value in header.items())
+    return text.encode() + (data or array.tobytes())
 
 
 def tiff_file(array, **options):

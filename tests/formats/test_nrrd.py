@@ -178,7 +178,7 @@ def test_bzip2_in_several_streams_and_with_skipped_bytes(daemon):
 def test_bzip2_is_checked_and_bounded(daemon, start_daemon):
     file = nrrd_file(voxels(), encoding="bzip2")
     convert(daemon, file[:-5]).problem(422, "bzip2", "cut short")
-    convert(daemon, file[:-99] + bytes(9) + file[-90:]).problem(422, "bzip2")
+    convert(daemon, file[:-4] + bytes(4)).problem(422, "bzip2", "damaged")
     zeros = bz2.compress(bytes(1 << 20)) * 200
     convert(daemon, file + zeros).problem(422, "far more data")
     small = start_daemon(memory_bytes="64M")
@@ -195,4 +195,8 @@ def test_axis_mins_place_the_volume_as_in_itk(daemon, tmp_path, extent, centers)
     (tmp_path / "result.nrrd").write_bytes(convert(daemon, file).ok().body)
     before, after = (sitk.ReadImage(tmp_path / name) for name in ("input.nrrd", "result.nrrd"))
     assert after.GetOrigin() == pytest.approx(before.GetOrigin()) and after.GetOrigin()[0] >= 10
-    assert after.GetSpacing() == pytest.approx(before.GetSpacing())
+
+
+def test_axis_mins_and_maxs_give_the_spacing(daemon):
+    fields = {"axis mins": "10 -20 30", "axis maxs": "24 -5 90", "centerings": "cell node ???"}
+    assert_reads(daemon, nrrd_file(voxels(), fields), voxels(), [14 / 7, 15 / 5, 60 / 5], known="xyz")

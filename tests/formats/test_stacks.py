@@ -96,26 +96,32 @@ def test_name_marks_a_stack_in_the_url_and_in_a_form(daemon, name, shape):
 
 @pytest.mark.parametrize("count", [1, 5])
 @pytest.mark.parametrize("write", [npy_bytes, mrc_file, stack_file])
-@pytest.mark.parametrize(("operation", "part"), [("spectrum", "mask"), ("fsc", "reference")])
-def test_other_part_has_one_image_or_as_many(daemon, operation, part, write, count):
-    others = np.random.default_rng(2).random((count, 12, 16), "f4")
-    tables = daemon.post(operation, stack_file(), **{part: write(others)}).json["frames"]
-    alone = daemon.post(operation, mrc_file(IMAGES[-1:]), **{part: write(others[-1:])}).json
-    assert len(tables) == 5 and tables[-1] == alone
+@pytest.mark.parametrize("part", ["mask", "reference"])
+def test_other_part_has_one_image_or_as_many(daemon, part, write, count):
+    others, halves = np.random.default_rng(2).random((count, 12, 16), "f4"), IMAGES + IMAGES[::-1]
+    parts = {"reference": stack_file(halves), part: write(others)}
+    last_parts = {"reference": stack_file(halves[-1:]), part: write(others[-1:])}
+    tables = daemon.post("fsc", stack_file(), **parts).json["frames"]
+    alone = daemon.post("fsc", stack_file(IMAGES[-1:]), **last_parts).json
+    assert len(tables) == 5 and tables[-1]["correlation"] == alone["correlation"]
 
 
 def test_mask_marked_as_a_stack_fits_a_volume(daemon):
     mask = np.abs(IMAGES) / np.abs(IMAGES).max()
-    marked, plain = (daemon.post("spectrum", mrc_file(IMAGES), mask=m) for m in (stack_file(mask), mask))
+    marked, plain = (
+        daemon.post("fsc", IMAGES, reference=IMAGES**3, mask=m) for m in (stack_file(mask), mask)
+    )
     assert marked.json == plain.json
 
 
 def test_run_takes_relions_stack_by_its_name_and_relion_opens_the_result(daemon, tmp_path):
     (tmp_path / "in.mrcs").write_bytes(mrc_file(IMAGES))
-    run = {"cwd": tmp_path, "check": True, "capture_output": True}
-    subprocess.run([BINARY, "run", "riesz", "in.mrcs", "out.mrcs", "outputs=x", "format=MAP"], **run)
+    run = {"cwd": tmp_path, "capture_output": True}
+    subprocess.run(
+        [BINARY, "run", "riesz", "in.mrcs", "out.mrcs", "outputs=x", "format=MAP"], check=True, **run
+    )
     assert_near(mrcfile.read(tmp_path / "out.mrcs"), one_by_one(daemon))
     if not shutil.which("relion_image_handler"):
         pytest.skip("RELION is not installed")
-    subprocess.run(["relion_image_handler", "--i", "4@out.mrcs", "--o", "fourth.mrc"], **run)
+    subprocess.run(["relion_image_handler", "--i", "4@out.mrcs", "--o", "fourth.mrc"], check=True, **run)
     assert_near(mrcfile.read(tmp_path / "fourth.mrc").squeeze(), one_by_one(daemon)[3])
