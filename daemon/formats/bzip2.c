@@ -22,7 +22,7 @@ static void *take(void *context, int count, int size)
     return state->arena + start;
 }
 
-static void keep(void *, void *)
+static void keep(void *context, void *memory)
 {
 }
 

@@ -118,7 +118,7 @@ static void parse_footer(struct reading *reading)
     return true;
 }
 
-[[nodiscard]] static bool mgh_measure(const struct result *result, struct needs *needs, struct error *)
+[[nodiscard]] static bool mgh_measure(const struct result *result, struct needs *needs, struct error *err)
 {
     needs->copy_bytes = result_bytes(result);
     needs->piece_count = 3;
@@ -131,7 +131,7 @@ struct swap {
     size_t count;
 };
 
-static void swap_chunk(void *context, size_t chunk, unsigned)
+static void swap_chunk(void *context, size_t chunk, unsigned worker)
 {
     const struct swap swap = *(struct swap *)context;
     size_t start = chunk * SWAP_CHUNK_VOXELS, end = size_min(start + SWAP_CHUNK_VOXELS, swap.count);

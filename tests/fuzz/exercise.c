@@ -67,6 +67,7 @@ static void touch_slices(const struct volume *volume)
 static void check_volume(const struct volume *volume)
 {
     const struct geometry *geometry = &volume->geometry;
+    double pixel = fmax(geometry_spacing(geometry, 0), geometry_spacing(geometry, 1));
 
     assert(volume->frames >= 1 && volume->frames <= MAX_FRAMES);
     assert(isfinite(volume->slope) && volume->slope != 0 && isfinite(volume->intercept));
@@ -76,7 +77,7 @@ static void check_volume(const struct volume *volume)
         assert(volume->n[axis] >= 1 && volume->n[axis] <= MAX_AXIS_LENGTH);
         assert(isfinite(spacing) && spacing > 0 && isfinite(geometry->origin[axis]));
         assert(geometry->spacing_known[axis] || fabs(spacing - 1) < 1e-9 ||
-               (axis == 2 && spacing == fmax(geometry_spacing(geometry, 0), geometry_spacing(geometry, 1))));
+               (axis == 2 && fabs(spacing / pixel - 1) < 1e-9));
         assert(fabs(geometry_cosine(geometry, axis, (axis + 1) % 3)) < 1);
     }
     touch_slices(volume);
