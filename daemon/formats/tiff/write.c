@@ -58,8 +58,6 @@ static struct hyperstack hyperstack_of(const struct result *result)
     const struct tiff_placement *input = &result->geometry.tiff;
     size_t channels = 1, frames = 1;
 
-    if (result->geometry.is_stack)
-        return (struct hyperstack){ 1, result->frames * result->n[2], 1 };
     for (int i = 0; i < input->frame_axis_count; i++) {
         frames *= input->frame_axes[i].length;
         channels *= input->frame_axes[i].counts_channels ? input->frame_axes[i].length : 1;
