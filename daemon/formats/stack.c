@@ -29,19 +29,25 @@
     return true;
 }
 
-/* The slowest axis that counts images becomes z. The colours of a pixel stay frames. */
+/* The slowest axis that counts frames becomes z, unless it counts colours or a TIFF file's channels. */
 static void frames_to_slices(struct volume *volume, struct layout *layout)
 {
+    struct tiff_placement *tiff = &volume->geometry.tiff;
+    int slowest_in_tiff = tiff->frame_axis_count - 1;
+
     if (volume->n[2] > 1 || layout->frame_run_count == 0)
         return;
-    struct frame_run slowest = layout->frame_runs[layout->frame_run_count - 1];
+    struct frame_run *run = &layout->frame_runs[layout->frame_run_count - 1];
 
-    if (slowest.stride_bytes < volume->stride_bytes[0])
+    if (run->stride_bytes < volume->stride_bytes[0] ||
+        (slowest_in_tiff >= 0 && tiff->frame_axes[slowest_in_tiff].counts_channels))
         return;
-    layout->frame_run_count--;
-    volume->frames /= slowest.count;
-    volume->n[2] = slowest.count;
-    volume->stride_bytes[2] = slowest.stride_bytes;
+    /* A run may have merged that axis with faster ones. */
+    volume->n[2] = slowest_in_tiff >= 0 ? tiff->frame_axes[--tiff->frame_axis_count].length : run->count;
+    volume->frames /= volume->n[2];
+    run->count /= volume->n[2];
+    volume->stride_bytes[2] = run->count * run->stride_bytes;
+    layout->frame_run_count -= run->count == 1;
 }
 
 bool stack_arrange(struct reading *reading, struct error *err)

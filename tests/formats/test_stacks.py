@@ -83,6 +83,12 @@ def test_frames_none_makes_a_volume_of_images(daemon, file):
     assert_near(reply.array, daemon.post("riesz", IMAGES).array)
 
 
+def test_frames_none_keeps_channels_apart(daemon):
+    planes = voxels((5, 2, 12, 16))
+    file = tiff_file(planes, imagej=True, metadata={"axes": "TCYX"})
+    assert_reads(daemon, file, planes.swapaxes(0, 1), frames="none")
+
+
 @pytest.mark.parametrize(
     ("name", "shape"), [("a.mrcs", (1, 5)), ("run_it025_classes.MRCS.gz", (1, 5)), ("a.mrcs.mrc", (5, 1))]
 )
