@@ -127,7 +127,7 @@ def test_long_text_is_read_in_parts(daemon):
 def test_numbers_in_every_form(daemon):
     header = nrrd_file(np.zeros(8), encoding="ascii").partition(b"\n\n")[0]
     file = header + b"\n\n 1,-2.\t.5\r\n+4 1E1, 0.1234567890123456789 -007 nan\n"
-    assert_reads(daemon, file, [[[1, -2, 0.5, 4, 10, 0.1234567890123456789, -7, 0]]])
+    assert_reads(daemon, file, [[[1, -2, 0.5, 4, 10, 0.1234567890123456789, -7, 0]]], nonfinite="zero")
     convert(daemon, file.replace(b"+4", b"4x")).problem(422, '"4x"', "not a number")
     convert(daemon, file.replace(b".5", b"0,5")).problem(422, "commas")
 
