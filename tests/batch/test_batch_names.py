@@ -176,3 +176,15 @@ def test_a_wrong_command_names_its_fault(batch, arguments, words):
     assert outcome.status == 2
     assert words in outcome.err
     assert not (batch.folder / "out").exists()
+
+
+@pytest.mark.parametrize("form", [False, True])
+def test_mrcs_is_sent_as_a_stack(batch, form):
+    batch.volume("in/particles.MRCS")
+    batch.volume("in/map.mgz")
+    batch.volume("half.npy", seed=1)
+    job = ["fsc", "reference=@half.npy"] if form else ["spectrum"]
+    assert batch(*job, "format=JSON", "in", "-o", "out").counts == (2, 0, 0)
+    tables = {name: json.loads(text) for name, text in batch.files().items()}
+    assert len(tables[f"particles_{job[0]}.json"]["frames"]) == 5
+    assert "frames" not in tables[f"map_{job[0]}.json"]
