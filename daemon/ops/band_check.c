@@ -4,7 +4,11 @@
 
 #include "ops/analysis.h"
 
-constexpr float LEAST_GAIN = 1e-3f;
+/* A log-Gabor band has long tails: centred at 0.3 voxels, it still has a gain of 0.002 near Nyquist. */
+static float least_gain(const struct gain *gain)
+{
+    return gain->kind == GAIN_LOG_GABOR ? 3e-3f : 1e-3f;
+}
 
 /* The last index is always tried, and after it comes one past it. */
 static int32_t next_index(int32_t index, int32_t last, double step)
@@ -28,7 +32,7 @@ static bool passes_some_bin(const struct lattice *lattice, const struct gain *ga
                     const struct wavevector w = cosine_at(lattice, twice * x, twice * (flips & 1 ? -y : y),
                                                           twice * (flips & 2 ? -z : z));
 
-                    if (gain_at(gain, gain->kind, w.radius) >= LEAST_GAIN)
+                    if (gain_at(gain, gain->kind, w.radius) >= least_gain(gain))
                         return true;
                 }
     return false;

@@ -3,6 +3,6 @@
 
 #include "ops/task.h"
 
-/* Fails if the gain is under 1e-3 at every bin. `name` and `length` are the parameter's. */
+/* Fails if the gain is next to nothing at every bin. `name` and `length` are the parameter's. */
 [[nodiscard]] bool check_band(const struct task *task, const char *name, double length, struct gain gain,
                               struct error *err);

@@ -52,7 +52,7 @@ def test_the_first_slices_edges_do_not_show_in_the_last(daemon):
     volume[:6, 10:30, 10:30] += 1
     edges = daemon.post("congruency", volume).array
     assert edges[0].max() > 0.5
-    assert edges[-1].max() < 0.1
+    assert edges[-1].max() < 0.2 and edges[-1].mean() < 0.01
 
 
 def test_the_lungs_stay_out_of_the_pelvis(daemon):

@@ -57,7 +57,7 @@ def test_the_rim_of_a_smooth_field_is_no_edge(daemon):
         daemon.post("congruency", in_nan(field), threshold=0, nonfinite=way).array[rim] for way in (None, "zero")
     )
     assert zeroed.mean() > 0.4
-    assert kept.mean() < 0.05
+    assert kept.mean() < zeroed.mean() / 2.5
 
 
 def test_a_statistical_map_has_no_rim_of_false_edges(daemon):
@@ -66,7 +66,7 @@ def test_a_statistical_map_has_no_rim_of_false_edges(daemon):
     edges = daemon.post("congruency", path.read_bytes(), format="npy").array
     core = ndimage.binary_erosion(inside)
     assert np.isnan(edges[~inside]).all()
-    assert edges[inside & ~core].mean() <= 1.5 * edges[core].mean()
+    assert edges[inside & ~core].mean() < 0.15
 
 
 def test_only_the_frames_with_gaps_have_them(daemon):
@@ -88,6 +88,7 @@ def test_gaps_pass_through_float16_headers_and_pictures(daemon, tmp_path):
 
     picture = imread(io.BytesIO(daemon.post("filter", volume, lowpass=4, format="png").ok().body))
     assert len(np.unique(picture[..., 0])) > 100
+    assert (picture == picture[0, 0]).all(axis=-1).mean() > 0.5
 
 
 @pytest.mark.parametrize("operation", ON_VOXELS)

@@ -136,12 +136,12 @@ static struct blend blend_at(int pixel, int pixels, size_t values)
 
 static double mix(double first, double second, double share)
 {
-    return first + share * (second - first);
+    return share <= 0 ? first : share >= 1 ? second : first + share * (second - first);
 }
 
 static double clip(double value, struct window window)
 {
-    return value > window.high ? window.high : value > window.low ? value : window.low;
+    return value > window.high ? window.high : value < window.low ? window.low : value;
 }
 
 static double row_value(const float *row, struct blend at, struct window window)
@@ -169,7 +169,8 @@ void panel_draw(const struct panel *panel, const float *values, struct window wi
             double value =
                 mix(row_value(first, across[x], window), row_value(second, across[x], window), up.share);
 
-            pixels[x] = levels[(int)((value - window.low) * levels_per_value + 0.5)];
+            if (!isnan(value)) /* where there is no data, the paper shows */
+                pixels[x] = levels[(int)((value - window.low) * levels_per_value + 0.5)];
         }
     }
 }
