@@ -1,4 +1,4 @@
-/* The GPU's backend: a stream for each lane, and one pool of device memory. */
+/* The GPU's backend: a stream for each lane, and one pool of device memory if the device has pools. */
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -45,33 +45,61 @@ static void note_held_bytes(struct engine *engine)
 {
     uint64_t bytes = 0;
 
-    cudaMemPoolGetAttribute(((struct device *)engine->state)->pool, cudaMemPoolAttrReservedMemCurrent,
-                            &bytes);
+    cudaMemPoolGetAttribute(device_of(engine)->pool, cudaMemPoolAttrReservedMemCurrent, &bytes);
     engine->held_bytes = bytes;
 }
 
 static void trim(struct engine *engine)
 {
+    if (!device_of(engine)->pool)
+        return;
     cudaSetDevice(engine->number);
     cudaDeviceSynchronize(); /* the pool counts memory as free only once it has seen the release done */
-    cudaMemPoolTrimTo(((struct device *)engine->state)->pool, 0);
+    cudaMemPoolTrimTo(device_of(engine)->pool, 0);
     note_held_bytes(engine);
+}
+
+static cudaError_t allocate_pooled(struct lane *lane, size_t bytes, void **memory)
+{
+    cudaError_t status =
+        cudaMallocFromPoolAsync(memory, bytes, device_of(lane->engine)->pool, stream_of(lane)->queue.stream);
+
+    if (status == cudaErrorMemoryAllocation)
+        trim(lane->engine);
+    note_held_bytes(lane->engine);
+    return status;
+}
+
+static cudaError_t allocate_unpooled(struct lane *lane, size_t bytes, void **memory)
+{
+    cudaError_t status = cudaMalloc(memory, bytes);
+
+    stream_of(lane)->unpooled_bytes = status == cudaSuccess ? bytes : 0;
+    lane->engine->held_bytes += stream_of(lane)->unpooled_bytes;
+    return status;
 }
 
 [[nodiscard]] static bool allocate(struct lane *lane, size_t bytes, void **memory, struct error *err)
 {
-    struct engine *engine = lane->engine;
-    cudaError_t status = cudaSetDevice(engine->number);
+    cudaError_t status = cudaSetDevice(lane->engine->number);
 
     lane->watched_since = clock_seconds();
     if (status == cudaSuccess)
-        status = cudaMallocFromPoolAsync(memory, bytes, ((struct device *)engine->state)->pool,
-                                         stream_of(lane)->queue.stream);
-    if (status == cudaErrorMemoryAllocation)
-        trim(engine);
-    note_held_bytes(engine);
+        status = (device_of(lane->engine)->pool ? allocate_pooled : allocate_unpooled)(lane, bytes, memory);
     lane->watched_since = 0;
     return cuda_explain(status, err);
+}
+
+/* cudaFree() waits for the whole device, so a failed one is left alone. */
+static void release_unpooled(struct lane *lane, void *memory)
+{
+    struct error failure;
+
+    lane->watched_since = clock_seconds();
+    if (engines_healthy(&failure))
+        cudaFree(memory);
+    lane->watched_since = 0;
+    lane->engine->held_bytes -= stream_of(lane)->unpooled_bytes;
 }
 
 /* Now and then the pool shrinks to its recent peak, so small jobs do not keep a large one's memory for ever.
@@ -81,6 +109,10 @@ static void release(struct lane *lane, void *memory)
     struct device *device = lane->engine->state;
     uint64_t peak = 0, none = 0;
 
+    if (!device->pool) {
+        release_unpooled(lane, memory);
+        return;
+    }
     cudaFreeAsync(memory, stream_of(lane)->queue.stream);
     if (clock_seconds() < device->trim_due)
         return;

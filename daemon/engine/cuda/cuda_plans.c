@@ -8,11 +8,11 @@
 
 bool cuda_plans_with_cufft(const struct engine *engine, const size_t n[3])
 {
-    return !fused_plan_suits(n, &((const struct device *)engine->state)->card);
+    return !fused_plan_suits(n, &device_of(engine)->card);
 }
 
-/* Tables come from the device's default pool, in the order of a stream of their own, so no job is made to
- * wait. */
+/* Tables come from the device's default pool if it has one, in the order of a stream of their own, so no job
+ * is made to wait. */
 void cuda_plan_free(struct engine *engine, struct plan *plan)
 {
     cudaSetDevice(engine->number);
@@ -20,15 +20,18 @@ void cuda_plan_free(struct engine *engine, struct plan *plan)
         cufft_transform_free(plan);
         return;
     }
-    if (plan->state)
+    if (!device_of(engine)->pool)
+        cudaFree(plan->state);
+    else if (plan->state)
         cudaFreeAsync(plan->state, cudaStreamLegacy);
     free((void *)plan->fused);
 }
 
 /* The plan's `state` is its tables. It is made twice, since they hold addresses and their size is not known
  * before. */
-static cudaError_t plan_fused(const struct fused_card *card, struct plan *plan)
+static cudaError_t plan_fused(const struct device *device, struct plan *plan)
 {
+    const struct fused_card *card = &device->card;
     struct fused_plan *fused = malloc(sizeof *fused);
     unsigned char *host = malloc(FUSED_TABLE_BYTES);
     struct fft_tables tables = { host, host, 0 };
@@ -38,7 +41,8 @@ static cudaError_t plan_fused(const struct fused_card *card, struct plan *plan)
     plan->pitch = fused_pitch(plan->n[0]);
     if (fused && host) {
         fused_plan_make(plan->n, card, &tables);
-        status = cudaMallocAsync(&plan->state, tables.bytes, cudaStreamLegacy);
+        status = device->pool ? cudaMallocAsync(&plan->state, tables.bytes, cudaStreamLegacy)
+                              : cudaMalloc(&plan->state, tables.bytes);
     }
     if (status == cudaSuccess) {
         tables = (struct fft_tables){ host, plan->state, 0 };
@@ -57,7 +61,7 @@ bool cuda_plan_make(struct engine *engine, struct plan *plan, struct error *err)
         return false;
     if (cuda_plans_with_cufft(engine, (size_t[]){ plan->n[0], plan->n[1], plan->n[2] })
             ? cufft_transform_plan(plan, err)
-            : cuda_explain(plan_fused(&((const struct device *)engine->state)->card, plan), err))
+            : cuda_explain(plan_fused(device_of(engine), plan), err))
         return true;
     if (plan->fused)
         cuda_plan_free(engine, plan);

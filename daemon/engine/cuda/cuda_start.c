@@ -62,20 +62,29 @@ static cudaError_t warm_table_pool(int number)
     return cudaFreeAsync(tables, cudaStreamLegacy);
 }
 
+static cudaError_t open_pools(struct device *device, int number)
+{
+    struct cudaMemPoolProps pool = { .allocType = cudaMemAllocationTypePinned,
+                                     .location = { .type = cudaMemLocationTypeDevice, .id = number } };
+    uint64_t keep_all = UINT64_MAX;
+    int supported;
+
+    TRY(cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, number));
+    if (!supported || (FREQNORM_FAULTS && getenv("FREQNORM_TEST_NO_POOLS")))
+        return cudaSuccess;
+    TRY(cudaMemPoolCreate(&device->pool, &pool));
+    TRY(cudaMemPoolSetAttribute(device->pool, cudaMemPoolAttrReleaseThreshold, &keep_all));
+    return warm_table_pool(number);
+}
+
 static cudaError_t open_device(struct engine *engine, const struct engine_settings *settings)
 {
     struct device *device = engine->state;
     struct cudaDeviceProp card;
-    struct cudaMemPoolProps pool = { .allocType = cudaMemAllocationTypePinned,
-                                     .location = { .type = cudaMemLocationTypeDevice,
-                                                   .id = engine->number } };
-    uint64_t keep_all = UINT64_MAX;
 
     TRY(cudaSetDevice(engine->number));
     TRY(cudaGetDeviceProperties(&card, engine->number));
-    TRY(cudaMemPoolCreate(&device->pool, &pool));
-    TRY(cudaMemPoolSetAttribute(device->pool, cudaMemPoolAttrReleaseThreshold, &keep_all));
-    TRY(warm_table_pool(engine->number));
+    TRY(open_pools(device, engine->number));
     snprintf(engine->name, sizeof engine->name, "%s", card.name);
     engine->total_bytes = card.totalGlobalMem;
     engine->limit_bytes =

@@ -8,14 +8,20 @@ struct stream {
     struct cuda_queue queue;
     struct report *report; /* pinned */
     cudaError_t status;    /* the first failure since finish() */
+    size_t unpooled_bytes; /* that its job has from cudaMalloc() */
 };
 
 struct device {
-    cudaMemPool_t pool;
+    cudaMemPool_t pool; /* nullptr where the device has no pools, as many virtual GPUs */
     _Atomic double trim_due;
     struct fused_card card; /* with no shared memory where the settings turn the fused transform off */
     struct stream streams[MAX_LANES];
 };
+
+static inline struct device *device_of(const struct engine *engine)
+{
+    return engine->state;
+}
 
 static inline struct stream *stream_of(const struct lane *lane)
 {
