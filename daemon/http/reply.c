@@ -103,6 +103,16 @@ static enum MHD_Result print_header(void *stream, enum MHD_ValueKind kind, const
     return MHD_YES;
 }
 
+/* For `curl -f`, which shows no body. The detail may quote a client, so only printable ASCII is kept. */
+static void add_error_header(struct MHD_Response *response, const struct error *err)
+{
+    char line[sizeof err->detail] = "";
+
+    for (size_t i = 0; err->detail[i]; i++)
+        line[i] = (char)(err->detail[i] >= ' ' && err->detail[i] <= '~' ? err->detail[i] : '?');
+    add_headers(response, (struct header[]){ { "Freqnorm-Error", line }, { 0 } });
+}
+
 /* `*body` belongs to the response. */
 [[nodiscard]] static struct MHD_Response *problem_response(const struct error *err,
                                                            const struct header *headers, char **body)
@@ -117,6 +127,7 @@ static enum MHD_Result print_header(void *stream, enum MHD_ValueKind kind, const
                               { "Retry-After", status == MHD_HTTP_SERVICE_UNAVAILABLE ? "2" : nullptr },
                               { "WWW-Authenticate", status == MHD_HTTP_UNAUTHORIZED ? "Bearer" : nullptr },
                               { 0 } });
+    add_error_header(response, err);
     add_headers(response, headers);
     return response;
 }
