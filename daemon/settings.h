@@ -8,7 +8,7 @@
 struct settings {
     const char *listen;
     const char *token_file, *tls_cert_file, *tls_key_file;
-    bool allow_anonymous;
+    bool allow_anonymous, require_socket_unit;
     const char *allowed_hosts;
     struct engine_settings engine;
     struct admission_limits admission;

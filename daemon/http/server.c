@@ -56,6 +56,9 @@ bool server_configure(const struct settings *settings, struct error *err)
     max_connections = connections_configure(settings);
     if (!listener_resolve(&listener, settings->listen, err))
         return false;
+    if (settings->require_socket_unit && !listener.inherited)
+        return fail(err, ERR_BAD_PARAMETER,
+                    "require_socket_unit is set, and systemd passed no socket; start freqnormd.socket first");
     if (listener.inherited && strcmp(settings->listen, params_find(settings_table, "listen")->preset) != 0)
         log_line(LEVEL_WARNING, "listen is not used: the address is the ListenStream of freqnormd.socket");
     return access_configure(settings, &listener, err) && load_tls(settings, err);
