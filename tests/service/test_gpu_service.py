@@ -73,6 +73,15 @@ def test_idle_device_memory_is_given_back(start_daemon):
     assert check(daemon, "riesz", noise((96, 128, 128))).info["engine"] == "cuda"
 
 
+@pytest.mark.parametrize("fft", ["auto", "cufft"])
+def test_device_without_memory_pools_gives_the_same_results_and_keeps_nothing(start_daemon, fft):
+    daemon = start_daemon(fft=fft, env={"FREQNORM_TEST_NO_POOLS": "1"})
+    with ThreadPoolExecutor(8) as pool:
+        replies = pool.map(lambda seed: check(daemon, "riesz", noise((20 + seed, 30, 36), seed)), range(16))
+        assert {reply.info["engine"] for reply in replies} == {"cuda"}
+    assert metric(daemon, "freqnorm_device_memory_held_bytes") == 0  # a pool would keep it for idle_seconds
+
+
 @pytest.mark.huge  # so that it runs alone: it takes the whole card
 def test_jobs_stay_right_while_another_process_holds_the_card(start_daemon):
     daemon = start_daemon(engine="auto", idle_seconds=0)

@@ -59,6 +59,13 @@ def test_units_verify_cleanly(tmp_path):
     assert (done.returncode, done.stdout + done.stderr) == (0, "")
 
 
+def test_units_command_listens_nowhere_without_a_socket(freqnormd):
+    command = re.search(r"^ExecStart=\S+ (.*)", (ROOT / "systemd/freqnormd.service").read_text(), re.M)[1]
+    arguments = command.replace("/etc/freqnorm", str(ROOT / "config")).split()
+    done = freqnormd(*arguments, "--listen", "127.0.0.1:0")
+    assert done.returncode == 2 and "freqnormd.socket" in done.stderr
+
+
 def test_exposure_is_2_or_less():
     report = analyze("security", "--offline=true", ROOT / "systemd/freqnormd.service").stdout
     assert float(re.search(r"Overall exposure level for \S+ ([\d.]+)", report)[1]) <= 2.0
@@ -154,6 +161,17 @@ def test_service_starts_on_demand_in_its_sandbox(machine, volume, body):
     assert machine.run("stat", "-Lc%u", "/var/cache/freqnorm").strip() != b"0"
     eventually(lambda: re.search(r"^finished job=\w+ operation=riesz status=200", machine.journal(), re.M))
     eventually(lambda: "refused status=401" in machine.journal("--priority=warning"))
+
+
+def test_service_keeps_to_its_socket_unit_when_that_was_stopped(machine):
+    machine.run("mkdir", "/etc/systemd/system/freqnormd.socket.d", "-p")
+    private = b"[Socket]\nListenStream=\nListenStream=/run/freqnorm.sock\n"
+    machine.run("tee", "/etc/systemd/system/freqnormd.socket.d/private.conf", input=private)
+    machine.run("systemctl", "stop", "freqnormd.socket")
+    machine.run("systemctl", "daemon-reload")
+    machine.run("systemctl", "start", "freqnormd.service")
+    assert machine.curl("/v1/info", "-f", "--unix-socket", "/run/freqnorm.sock")
+    assert not machine.curl("/healthz", check=False)
 
 
 def test_restart_in_mid_load_loses_no_request(machine, volume, body):

@@ -127,10 +127,11 @@ static json_t *add_problems(json_t *responses)
             if (error_http_status(error_codes[j]) == status)
                 list_append(codes, sizeof codes, error_code_name(error_codes[j]));
         snprintf(key, sizeof key, "%u", status);
-        json_object_set_new(responses, key,
-                            json_pack("{so s{s{so}}}", "description", json_sprintf("A problem: %s.", codes),
-                                      "content", "application/problem+json", "schema",
-                                      reference_to("schemas", "Problem")));
+        json_object_set_new(
+            responses, key,
+            json_pack("{so s{so} s{s{so}}}", "description", json_sprintf("A problem: %s.", codes), "headers",
+                      "Freqnorm-Error", reference_to("headers", "Freqnorm-Error"), "content",
+                      "application/problem+json", "schema", reference_to("schemas", "Problem")));
         json_object_set_new(references, key, reference_to("responses", key));
     }
     return references;
