@@ -87,9 +87,8 @@ struct writing {
 [[nodiscard]] bool writing_encode(struct writing *writing, enum format format, const struct result *result,
                                   void *memory, struct error *err);
 
-/* A table, as the JSON reply has it, in FORMAT_JSON, FORMAT_CSV or FORMAT_PNG. */
-[[nodiscard]] bool writing_encode_table(struct writing *writing, enum format format, const json_t *table,
-                                        struct error *err);
+/* A PNG of a table as the JSON reply has it. */
+[[nodiscard]] bool writing_encode_plot(struct writing *writing, const json_t *table, struct error *err);
 
 /* Safe on a zeroed writing and after a failure. */
 void writing_free(struct writing *writing);

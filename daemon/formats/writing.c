@@ -7,7 +7,6 @@
 #include "formats/codec.h"
 #include "formats/gzip/gzip.h"
 #include "formats/picture/picture.h"
-#include "formats/table.h"
 
 /* The lent memory holds the list of pieces, the codec's bytes and gzip's, in this order. */
 struct memory_plan {
@@ -138,20 +137,11 @@ bool writing_encode(struct writing *writing, enum format format, const struct re
     return encode_volume(writing, format, result, memory, err);
 }
 
-bool writing_encode_table(struct writing *writing, enum format format, const json_t *table, struct error *err)
+bool writing_encode_plot(struct writing *writing, const json_t *table, struct error *err)
 {
-    struct bytes file;
+    struct bytes png;
 
-    switch (format) {
-    case FORMAT_JSON:
-    case FORMAT_CSV:
-        return table_to_text(table, format, &file, err) && writing_adopt(writing, file, err);
-    case FORMAT_PNG:
-        return picture_of_table(table, &file, err) && writing_adopt(writing, file, err);
-    default:
-        return fail(err, ERR_BAD_PARAMETER, "format=%s is for volumes; for a table use json, csv or png",
-                    format_names[format]);
-    }
+    return picture_of_table(table, &png, err) && writing_adopt(writing, png, err);
 }
 
 void writing_free(struct writing *writing)

@@ -97,8 +97,9 @@ bool task_check_same_voxels(const struct task *task, enum part part, struct erro
     return !task->has[PART_MASK] || task_check_same_voxels(task, PART_MASK, err);
 }
 
-bool task_check_table_rows(const struct task *task, size_t rows, struct error *err)
+bool task_check_table_rows(struct task *task, size_t rows, struct error *err)
 {
+    task->table_rows = rows;
     rows = size_mul(rows, task->result.frames);
     return rows <= MAX_TABLE_ROWS ||
            fail(err, ERR_TOO_LARGE, "the table would have %zu rows, and %d are allowed", rows,
@@ -183,26 +184,4 @@ bool task_check_report(const struct task *task, const struct report *report, str
 enum length_unit task_unit(const struct task *task)
 {
     return task->args.units == UNITS_INDEX ? UNIT_UNKNOWN : task->volumes[PART_VOLUME].geometry.unit;
-}
-
-json_t *task_table(const struct task *task, const void *fetched, struct error *err)
-{
-    json_t *frames = json_array();
-
-    for (size_t frame = 0; frame < task->work.frames; frame++) {
-        json_t *table =
-            task->operation->recipe->tabulate(task, (const char *)fetched + frame * task->work.frame_stride);
-
-        if (json_object_set_new(table, "unit", json_string(unit_name(task_unit(task)))) != 0) {
-            error_set(err, ERR_OVERFLOW, "the table has a number beyond float64; scale the input down");
-            json_decref(frames);
-            return nullptr;
-        }
-        if (task->work.frames == 1) {
-            json_decref(frames);
-            return table;
-        }
-        json_array_append_new(frames, table);
-    }
-    return json_pack("{so}", "frames", frames);
 }

@@ -3,7 +3,7 @@
 
 #include "ops/space.h"
 
-/* Rows in all the frames of a table. As JSON they take memory outside the budget. */
+/* Rows in all the frames of a table. */
 constexpr int MAX_TABLE_ROWS = 1 << 19;
 
 struct output {
@@ -26,6 +26,7 @@ struct task {
     /* From task_prepare(). */
     bool in_input_units;    /* the result is as large or small as the voxels; `prepare` says so */
     bool keeps_smooth_part; /* its gain at DC is 1, so that the smooth boundary must drop nothing; likewise */
+    size_t table_rows;      /* the most in one frame's table */
     struct space space, reference_space;
     struct result result;
     struct work work;
@@ -40,7 +41,8 @@ struct recipe {
      * A table's sets `work.frame_stride`, the bytes that `compute` fetches. */
     bool (*prepare)(struct task *task, struct error *err);
     void (*compute)(struct run *run, const struct task *task);
-    /* Tables: one frame's, from what was fetched. nullptr if a number is not finite. */
+    /* Tables: one frame's, from what was fetched. nullptr if a number is not finite.
+     * Given zeros it must still give every member, for that is how a table's memory is measured. */
     json_t *(*tabulate)(const struct task *task, const void *fetched);
 };
 
@@ -62,7 +64,7 @@ const struct param *task_find_param(const struct task *task, const char *name);
 [[nodiscard]] bool task_prepare(struct task *task, struct error *err);
 
 /* For `prepare`. */
-[[nodiscard]] bool task_check_table_rows(const struct task *task, size_t rows, struct error *err);
+[[nodiscard]] bool task_check_table_rows(struct task *task, size_t rows, struct error *err);
 [[nodiscard]] bool task_check_same_voxels(const struct task *task, enum part part, struct error *err);
 
 /* Fails on what the passes found: an input or a result that is of no use. */
@@ -70,9 +72,6 @@ const struct param *task_find_param(const struct task *task, const char *name);
 
 /* The parameters with their resolved values, as a new object. */
 json_t *task_parameters(const struct task *task);
-
-/* The reply for all frames, or nullptr with ERR_OVERFLOW. */
-[[nodiscard]] json_t *task_table(const struct task *task, const void *fetched, struct error *err);
 
 /* The unit of the lengths in the task's parameters and table. */
 enum length_unit task_unit(const struct task *task);
