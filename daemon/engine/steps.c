@@ -8,6 +8,7 @@ constexpr size_t WORTH_INTERRUPTING_BYTES = (size_t)16 << 20;
 
 bool run_is_live(struct run *run)
 {
+    run->steps++;
     /* Only the CPU works as it goes. A GPU has the whole frame queued within microseconds. */
     if (run->lane && !run->interrupted && !run->backend->has_fast_order &&
         run->lean_bytes > WORTH_INTERRUPTING_BYTES)

@@ -5,7 +5,7 @@
 #include "ops/task.h"
 
 static const struct param fault_params[] = {
-    { .name = "fault", CHOICES("none", "fatal", "hang", "slow"), ARGUMENT(fault) },
+    { .name = "fault", CHOICES("none", "fatal", "hang", "slow", "held"), ARGUMENT(fault) },
     END_OF_TABLE,
 };
 
