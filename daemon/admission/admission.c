@@ -4,10 +4,12 @@
  * such gathering jobs from blocking each other:
  * 1. Apart from the largest, they hold one share of the budget at most, and no job may need more than the
  *    rest. So the largest can always have what it needs, once the running jobs have ended.
- * 2. They are served in order of arrival and before any job that holds nothing, but one that has to wait for
- *    another gathering job lets those behind it pass.
+ * 2. Jobs are served in order of arrival, but one that has to wait for a gathering job lets the gathering
+ * jobs behind it pass.
  * 3. A job that starts over on the CPU gathers again with its body, whatever the share. If all then wait for
- *    each other, the youngest is turned away. */
+ *    each other, the youngest is turned away.
+ *
+ * Small bodies and light jobs that fit are also served out of turn, as far as may_pass() allows. */
 #include "admission/admission.h"
 
 #include <assert.h>
@@ -17,6 +19,8 @@
 
 constexpr int POOL_SLACK_DIVISOR = 16;
 constexpr int SHARE_DIVISOR = 16;
+/* This part of the share is kept for bodies that are no larger than it, so that queued ones never fill it. */
+constexpr int SMALL_BODY_DIVISOR = 8;
 constexpr double poll_seconds = 0.1;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -28,9 +32,11 @@ static double last_closed;
 struct census {
     struct admission_usage usage;
     size_t gathered_bytes, largest_gathered_bytes;
+    unsigned light_running;
 };
 
 enum verdict { GO, AWAIT_RUNNING, AWAIT_GATHERING };
+enum decision { IN_TURN, OUT_OF_TURN, TURNED_AWAY };
 
 void admission_start(const struct admission_limits *chosen)
 {
@@ -53,34 +59,47 @@ size_t admission_job_bytes()
     return budget_bytes - share_bytes;
 }
 
+static void count(struct census *census, const struct ticket *ticket)
+{
+    census->usage.jobs++;
+    census->usage.waiting += ticket->waiting;
+    census->usage.running += ticket->phase == TICKET_RUNNING;
+    census->light_running += ticket->phase == TICKET_RUNNING && ticket->light;
+    census->usage.held_bytes += ticket->held_bytes;
+    if (ticket->phase == TICKET_GATHERING) {
+        census->gathered_bytes += ticket->held_bytes;
+        census->largest_gathered_bytes = size_max(census->largest_gathered_bytes, ticket->held_bytes);
+    }
+}
+
 static struct census take_census()
 {
     struct census census = {};
 
-    for (const struct ticket *ticket = TAILQ_FIRST(&tickets); ticket; ticket = TAILQ_NEXT(ticket, link)) {
-        census.usage.jobs++;
-        census.usage.waiting += ticket->waiting;
-        census.usage.running += ticket->phase == TICKET_RUNNING;
-        census.usage.held_bytes += ticket->held_bytes;
-        if (ticket->phase == TICKET_GATHERING) {
-            census.gathered_bytes += ticket->held_bytes;
-            census.largest_gathered_bytes = size_max(census.largest_gathered_bytes, ticket->held_bytes);
-        }
-    }
+    for (const struct ticket *ticket = TAILQ_FIRST(&tickets); ticket; ticket = TAILQ_NEXT(ticket, link))
+        count(&census, ticket);
     return census;
+}
+
+/* One light job runs beside max_running others. */
+static bool may_run(const struct ticket *ticket, const struct census *census)
+{
+    return census->usage.running - (census->light_running > 0) < limits.max_running ||
+           (ticket->light && census->light_running == 0);
 }
 
 static enum verdict judge(const struct ticket *ticket, const struct census *census)
 {
+    size_t own = ticket->held_bytes + ticket->wanted_bytes, kept = share_bytes / SMALL_BODY_DIVISOR;
     size_t gathered = census->gathered_bytes + ticket->wanted_bytes;
-    size_t largest = size_max(census->largest_gathered_bytes, ticket->held_bytes + ticket->wanted_bytes);
+    size_t largest = size_max(census->largest_gathered_bytes, own);
 
     if (gathered > budget_bytes ||
         (!ticket->wants_last && ticket->held_bytes < census->largest_gathered_bytes &&
-         gathered - largest > share_bytes))
+         gathered - largest > share_bytes - (own > kept ? kept : 0)))
         return AWAIT_GATHERING;
     if (census->usage.held_bytes + ticket->wanted_bytes > budget_bytes ||
-        (ticket->wants_last && census->usage.running >= limits.max_running))
+        (ticket->wants_last && !may_run(ticket, census)))
         return AWAIT_RUNNING;
     return GO;
 }
@@ -93,46 +112,91 @@ static bool awaits_large_body(const struct ticket *ticket, const struct census *
            census->largest_gathered_bytes > share_bytes;
 }
 
-static void end_wait(struct ticket *ticket, bool granted)
+static void grant(struct ticket *ticket)
 {
-    if (granted) {
-        ticket->held_bytes += ticket->wanted_bytes;
-        ticket->phase = ticket->wants_last ? TICKET_RUNNING : TICKET_GATHERING;
-    }
-    ticket->turned_away = !granted;
+    ticket->held_bytes += ticket->wanted_bytes;
+    ticket->phase = ticket->wants_last ? TICKET_RUNNING : TICKET_GATHERING;
+}
+
+static void end_wait(struct ticket *ticket, enum decision decision)
+{
+    if (decision != TURNED_AWAY)
+        grant(ticket);
+    ticket->passed = decision == OUT_OF_TURN || (ticket->passed && !ticket->wants_last);
+    ticket->turned_away = decision == TURNED_AWAY;
     ticket->waiting = false;
     pthread_cond_signal(&ticket->decided);
+}
+
+/* `first` is not starved if it would have to wait even without the jobs that passed, or if it will fit beside
+ * them once the jobs that had their turn have ended. Nor may a body take the room that `first` gathers in. */
+static bool may_pass(const struct ticket *passer, const struct ticket *first)
+{
+    struct census in_turn = {}, lasting = {};
+    struct ticket served = *passer;
+
+    grant(&served);
+    served.passed = true;
+    for (const struct ticket *each = TAILQ_FIRST(&tickets); each; each = TAILQ_NEXT(each, link)) {
+        const struct ticket *ticket = each == passer ? &served : each;
+
+        if (!ticket->passed || ticket == first)
+            count(&in_turn, ticket);
+        if (ticket->passed || ticket->phase == TICKET_GATHERING)
+            count(&lasting, ticket);
+    }
+    enum verdict without = judge(first, &in_turn), later = judge(first, &lasting);
+
+    return later == GO || without == AWAIT_GATHERING ||
+           (without == AWAIT_RUNNING && (later == AWAIT_RUNNING || passer->wants_last));
+}
+
+static bool let_one_pass(const struct ticket *first, const struct census *census)
+{
+    for (struct ticket *ticket = TAILQ_FIRST(&tickets); ticket; ticket = TAILQ_NEXT(ticket, link)) {
+        bool small =
+            ticket->wants_last ? ticket->light : ticket->held_bytes + ticket->wanted_bytes <= share_bytes;
+
+        if (ticket->waiting && ticket != first && small && judge(ticket, census) == GO &&
+            may_pass(ticket, first)) {
+            end_wait(ticket, OUT_OF_TURN);
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Ends the wait of one ticket, if the rules allow any. */
 static bool decide_one()
 {
     struct census census = take_census();
-    struct ticket *newcomer = nullptr, *youngest_blocked = nullptr;
+    struct ticket *first = nullptr, *youngest_blocked = nullptr;
     bool progressing = false;
 
     for (struct ticket *ticket = TAILQ_FIRST(&tickets); ticket; ticket = TAILQ_NEXT(ticket, link)) {
         if (!ticket->waiting) {
             progressing |= ticket->phase == TICKET_GATHERING && ticket->held_bytes > 0;
-        } else if (ticket->held_bytes == 0) {
-            newcomer = newcomer || awaits_large_body(ticket, &census) ? newcomer : ticket;
-        } else {
-            enum verdict verdict = judge(ticket, &census);
-
-            if (verdict == GO)
-                end_wait(ticket, true);
-            if (verdict != AWAIT_GATHERING)
-                return verdict == GO;
-            youngest_blocked = ticket;
+            continue;
         }
+        if (ticket->held_bytes == 0 && (first || awaits_large_body(ticket, &census)))
+            continue;
+
+        enum verdict verdict = judge(ticket, &census);
+
+        if (verdict == GO) {
+            end_wait(ticket, IN_TURN);
+            return true;
+        }
+        if (verdict == AWAIT_RUNNING)
+            return let_one_pass(ticket, &census);
+        first = first ? first : ticket;
+        youngest_blocked = ticket->held_bytes > 0 ? ticket : youngest_blocked;
     }
-    if (youngest_blocked && !progressing)
-        end_wait(youngest_blocked, false);
-    else if (!youngest_blocked && newcomer && judge(newcomer, &census) == GO)
-        end_wait(newcomer, true);
-    else
-        return false;
-    return true;
+    if (youngest_blocked && !progressing) {
+        end_wait(youngest_blocked, TURNED_AWAY);
+        return true;
+    }
+    return first && let_one_pass(first, &census);
 }
 
 /* Every change to a ticket ends with this, so that whoever can go does. */
@@ -156,9 +220,16 @@ bool admission_open(struct ticket *ticket, struct error *err)
                         (long long)limits.max_jobs);
 }
 
+bool admission_may_wait(const struct ticket *ticket, double seconds, struct error *err)
+{
+    return ticket->waited_seconds + seconds < limits.max_wait_seconds ||
+           fail(err, ERR_BUSY, "the job has waited %g s for its turn, which is the limit; try again",
+                limits.max_wait_seconds);
+}
+
 [[nodiscard]] static bool await_decision(struct ticket *ticket, struct error *err)
 {
-    double start = clock_seconds(), deadline = start + limits.max_wait_seconds - ticket->waited_seconds;
+    double start = clock_seconds();
     bool patient = true;
 
     pthread_mutex_lock(&lock);
@@ -168,9 +239,7 @@ bool admission_open(struct ticket *ticket, struct error *err)
         if (pthread_cond_clockwait(&ticket->decided, &lock, CLOCK_MONOTONIC, &until) == 0)
             continue;
         patient = ticket->keep_waiting(ticket->context, err) &&
-                  (clock_seconds() < deadline ||
-                   fail(err, ERR_BUSY, "the job has waited %g s for its turn, which is the limit; try again",
-                        limits.max_wait_seconds));
+                  admission_may_wait(ticket, clock_seconds() - start, err);
     }
     bool decided = !ticket->waiting, turned_away = ticket->turned_away;
     ticket->waiting = false;
@@ -197,7 +266,9 @@ static void release(struct ticket *ticket, size_t bytes)
     bool whole = true;
 
     for (size_t i = 0; i < count; i++) {
-        blocks[i].memory = blocks[i].bytes ? pool_take(blocks[i].bytes, blocks[i].for_device) : nullptr;
+        blocks[i].memory = !blocks[i].bytes     ? nullptr
+                           : blocks[i].stand_in ? pool_stand_in(blocks[i].bytes)
+                                                : pool_take(blocks[i].bytes, blocks[i].for_device);
         whole &= blocks[i].memory || !blocks[i].bytes;
     }
     if (whole)
@@ -240,6 +311,13 @@ void admission_give(struct ticket *ticket, void *memory)
 {
     if (memory)
         release(ticket, pool_give(memory));
+}
+
+void admission_weigh(struct ticket *ticket, bool light)
+{
+    pthread_mutex_lock(&lock);
+    ticket->light = light;
+    pthread_mutex_unlock(&lock);
 }
 
 void admission_computed(struct ticket *ticket)

@@ -25,10 +25,12 @@ struct ticket {
     bool (*keep_waiting)(void *context, struct error *err);
     void *context;
 
+    bool light; /* little work, so it may pass others */
     double waited_seconds;
     enum ticket_phase phase;
     size_t held_bytes, wanted_bytes;
     bool waiting, wants_last, turned_away;
+    bool passed; /* was served out of turn, and has not had its turn to run since */
     pthread_cond_t decided;
     TAILQ_ENTRY(ticket) link;
 };
@@ -54,6 +56,12 @@ size_t admission_job_bytes();
 [[nodiscard]] bool admission_take(struct ticket *ticket, struct job_block *blocks, size_t count, bool last,
                                   struct error *err);
 void admission_give(struct ticket *ticket, void *memory);
+
+/* Fails with ERR_BUSY if that many seconds more would bring the job's waiting to the limit. */
+[[nodiscard]] bool admission_may_wait(const struct ticket *ticket, double seconds, struct error *err);
+
+/* Before the last take: whether the job is little work. Otherwise it is taken to be much. */
+void admission_weigh(struct ticket *ticket, bool light);
 
 /* The job takes nothing more and no longer counts as running. */
 void admission_computed(struct ticket *ticket);

@@ -2,6 +2,7 @@
 #include "admission/pool.h"
 
 #include <assert.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -26,10 +27,14 @@ constexpr size_t PIN_AT_ONCE_BYTES = (size_t)1 << 30;
 /* At 0.5 s a GiB, pinning more than this could keep the driver busy for so long that it seems to hang. */
 constexpr size_t PIN_MAX_BYTES = (size_t)1 << 34;
 
+/* The heap gives allocations of this size straight back to the system. */
+constexpr int LARGE_HEAP_BYTES = 1 << 20;
+constexpr int HEAP_ARENAS = 8;
+
 struct block {
     void *memory;
     size_t capacity, cost;
-    bool pinned;
+    bool pinned, stand_in;
     double idle_since;
     TAILQ_ENTRY(block) link;
 };
@@ -46,6 +51,10 @@ void pool_start(size_t limit_bytes, size_t slack_bytes)
 {
     mapped_limit = limit_bytes;
     slack_left = slack_bytes;
+    /* Left to itself, glibc keeps up to 64 MiB of freed memory in each of eight arenas for every core. */
+    mallopt(M_MMAP_THRESHOLD, LARGE_HEAP_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 2 * LARGE_HEAP_BYTES);
+    mallopt(M_ARENA_MAX, HEAP_ARENAS);
 }
 
 size_t pool_cost(size_t bytes)
@@ -154,6 +163,19 @@ void *pool_take(size_t bytes, bool for_device)
     return block->memory;
 }
 
+void *pool_stand_in(size_t bytes)
+{
+    pthread_mutex_lock(&lock);
+    struct block *block = map_block(pool_cost(bytes));
+    if (block) {
+        block->cost = block->capacity;
+        block->stand_in = true;
+        TAILQ_INSERT_HEAD(&lent, block, link);
+    }
+    pthread_mutex_unlock(&lock);
+    return block ? block->memory : nullptr;
+}
+
 size_t pool_give(void *memory)
 {
     pthread_mutex_lock(&lock);
@@ -164,6 +186,13 @@ size_t pool_give(void *memory)
 
     size_t cost = block->cost;
     TAILQ_REMOVE(&lent, block, link);
+    if (block->stand_in) {
+        pthread_mutex_unlock(&lock);
+        if (cost >= LARGE_HEAP_BYTES)
+            malloc_trim(0);
+        unmap_block(block);
+        return cost;
+    }
     slack_left += block->capacity - cost;
     block->idle_since = clock_seconds();
     ASAN_POISON_MEMORY_REGION(block->memory, block->capacity);

@@ -13,6 +13,10 @@ size_t pool_cost(size_t bytes);
 /* Aligned to a page, and holding old data. nullptr if the system has no memory. */
 void *pool_take(size_t bytes, bool for_device);
 
+/* A block that is not to be touched. It costs no memory, and keeps the pool from mapping that much, so that
+ * its holder can take as much from the heap. */
+void *pool_stand_in(size_t bytes);
+
 /* Returns the block's cost. */
 size_t pool_give(void *memory);
 

@@ -10,13 +10,15 @@
 #include "kernels/passes.h"
 #include "kernels/shells.h"
 
-constexpr int MAX_LANES = 16;
+/* An engine's first lane is for light jobs alone. */
+constexpr int MAX_LANES = 1 + 16;
 
 /* Both transforms of one size. It serves one job at a time. */
 struct plan {
     int32_t n[3];
     int32_t pitch; /* bins from one row of the half spectrum to the next */
     size_t work_bytes;
+    size_t heap_bytes;              /* the most that it takes from the host's heap, once it is filled */
     const struct fused_plan *fused; /* nullptr for a library's */
     void *state;
     TAILQ_ENTRY(plan) link;
@@ -33,6 +35,8 @@ struct lane {
 };
 
 struct waiter {
+    size_t bytes; /* of the engine's limit */
+    bool light;
     TAILQ_ENTRY(waiter) link;
 };
 
@@ -54,6 +58,7 @@ struct engine {
     struct lane lanes[MAX_LANES];
     TAILQ_HEAD(plan_list, plan) idle_plans;
     unsigned idle_plan_count;
+    size_t idle_plan_bytes;
 };
 
 /* The calls on a lane may only queue their work. They keep their first failure for finish(). */
@@ -67,6 +72,8 @@ struct backend {
     void (*stop)(struct engine *engine);
     void (*trim)(struct engine *engine);
     bool (*plan_make)(struct engine *engine, struct plan *plan, struct error *err);
+    /* Takes the plan's `heap_bytes`, so it comes after the job's admission. May be nullptr. */
+    bool (*plan_fill)(struct plan *plan, struct error *err);
     void (*plan_free)(struct engine *engine, struct plan *plan);
 
     /* Fails with ERR_DEVICE_FULL if there is no room. */

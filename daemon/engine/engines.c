@@ -32,7 +32,7 @@ static struct engine *next_engine(unsigned lanes)
     pthread_condattr_t monotonic;
 
     memset(engine, 0, sizeof *engine);
-    engine->lane_count = lanes < MAX_LANES ? lanes : MAX_LANES;
+    engine->lane_count = lanes < MAX_LANES ? 1 + lanes : MAX_LANES;
     for (unsigned i = 0; i < engine->lane_count; i++)
         engine->lanes[i].engine = engine;
     TAILQ_INIT(&engine->waiters);
@@ -250,6 +250,18 @@ size_t engines_usage(struct device_usage usage[MAX_DEVICES])
         pthread_mutex_unlock(&engine->lock);
     }
     return gpu_count;
+}
+
+unsigned engines_waiting()
+{
+    unsigned waiting = 0;
+
+    for (size_t i = 0; i < engine_count; i++) {
+        pthread_mutex_lock(&engines[i].lock);
+        waiting += engines[i].waiting;
+        pthread_mutex_unlock(&engines[i].lock);
+    }
+    return waiting;
 }
 
 void engines_trim()

@@ -51,6 +51,9 @@ struct device_usage {
 /* Returns how many devices it filled in. Never blocks on a device. */
 size_t engines_usage(struct device_usage usage[MAX_DEVICES]);
 
+/* The jobs that wait for a lane, of any engine. */
+unsigned engines_waiting();
+
 /* Gives idle device memory and plans back. It may block on a device. */
 void engines_trim();
 

@@ -6,7 +6,10 @@
 #include "engine/steps.h"
 
 constexpr int MAX_IDLE_PLANS = 128;
-/* A library's tables grow with the length, outside any budget. */
+/* Idle plans belong to no job, so they are part of the fixed allowance beside the budget. */
+constexpr size_t MAX_IDLE_BYTES = 16 << 20;
+constexpr size_t MAX_KEPT_BYTES = 1 << 20;
+/* cuFFT's tables grow with the length, and it does not tell their size. */
 constexpr int MAX_KEPT_LENGTH = 1 << 14;
 constexpr int MAX_LENGTH_PLANNED = 1 << 20;
 
@@ -16,6 +19,13 @@ static void plan_free(struct engine *engine, struct plan *plan)
     free(plan);
 }
 
+static void remove_idle(struct engine *engine, struct plan *plan)
+{
+    TAILQ_REMOVE(&engine->idle_plans, plan, link);
+    engine->idle_plan_count--;
+    engine->idle_plan_bytes -= plan->heap_bytes;
+}
+
 static struct plan *take_idle(struct engine *engine, const int32_t n[3])
 {
     pthread_mutex_lock(&engine->lock);
@@ -23,10 +33,8 @@ static struct plan *take_idle(struct engine *engine, const int32_t n[3])
 
     while (plan && memcmp(plan->n, n, sizeof plan->n) != 0)
         plan = TAILQ_NEXT(plan, link);
-    if (plan) {
-        TAILQ_REMOVE(&engine->idle_plans, plan, link);
-        engine->idle_plan_count--;
-    }
+    if (plan)
+        remove_idle(engine, plan);
     pthread_mutex_unlock(&engine->lock);
     return plan;
 }
@@ -71,13 +79,14 @@ struct plan *plan_borrow(struct engine *engine, const int32_t n[3], struct error
 
 void plan_return(struct engine *engine, struct plan *plan)
 {
-    if (longest_axis(plan->n) > MAX_KEPT_LENGTH) {
+    if (longest_axis(plan->n) > MAX_KEPT_LENGTH || plan->heap_bytes > MAX_KEPT_BYTES) {
         plan_free(engine, plan);
         return;
     }
     pthread_mutex_lock(&engine->lock);
     TAILQ_INSERT_HEAD(&engine->idle_plans, plan, link);
     engine->idle_plan_count++;
+    engine->idle_plan_bytes += plan->heap_bytes;
     pthread_mutex_unlock(&engine->lock);
     plans_trim(engine, MAX_IDLE_PLANS);
 }
@@ -85,11 +94,10 @@ void plan_return(struct engine *engine, struct plan *plan)
 void plans_trim(struct engine *engine, unsigned keep)
 {
     pthread_mutex_lock(&engine->lock);
-    while (engine->idle_plan_count > keep) {
+    while (engine->idle_plan_count > keep || engine->idle_plan_bytes > MAX_IDLE_BYTES) {
         struct plan *plan = TAILQ_LAST(&engine->idle_plans, plan_list);
 
-        TAILQ_REMOVE(&engine->idle_plans, plan, link);
-        engine->idle_plan_count--;
+        remove_idle(engine, plan);
         pthread_mutex_unlock(&engine->lock);
         plan_free(engine, plan);
         pthread_mutex_lock(&engine->lock);

@@ -9,6 +9,11 @@
 #include "engine/plans.h"
 #include "engine/run_state.h"
 
+/* A run's cost is in voxels swept. A step costs some by itself, and a plan for its sines and cosines. */
+constexpr size_t STEP_COST = 1024;
+constexpr size_t PLAN_BYTE_COST = 2;
+constexpr size_t MAX_LIGHT_COST = 1 << 25;
+
 const struct plan *run_plan_for(struct run *run, const int32_t n[3])
 {
     static const struct plan stand_in = { .pitch = 1 };
@@ -27,7 +32,7 @@ const struct plan *run_plan_for(struct run *run, const int32_t n[3])
 
 static void follow_recipe(struct run *run)
 {
-    run->arena.count = run->arena.peak_bytes = run->staged_bytes = 0;
+    run->arena.count = run->arena.peak_bytes = run->staged_bytes = run->steps = 0;
     run->patches_counted = false;
     run->report = run->lane ? run->lane->report : nullptr;
     run->work->recipe(run, run->work->context);
@@ -42,6 +47,16 @@ static size_t rehearse(struct run *run, bool lean)
     return run->arena.peak_bytes;
 }
 
+static size_t rehearsed_cost(const struct run *run)
+{
+    size_t voxels = voxel_count(run->work->n);
+
+    for (size_t i = 0; i < run->plan_count; i++)
+        voxels = size_max(voxels, site_count(run->plans[i]->n));
+    return size_add(size_mul(size_add(voxels, STEP_COST), run->steps * run->work->frames),
+                    PLAN_BYTE_COST * run_heap_bytes(run));
+}
+
 [[nodiscard]] static bool plan_on(struct run *run, struct placement *placement, struct error *err)
 {
     run->engine = engines_pick(placement, err);
@@ -50,6 +65,7 @@ static size_t rehearse(struct run *run, bool lean)
     run->backend = run->engine->backend;
     run->plan_error.code = ERR_NONE;
     run->lean_bytes = rehearse(run, true);
+    run->light = run->work->fault == FAULT_NONE && rehearsed_cost(run) <= MAX_LIGHT_COST;
     run->fast_bytes = run->backend->has_fast_order ? rehearse(run, false) : SIZE_MAX;
     if (run->plan_error.code) {
         *err = run->plan_error;
@@ -112,6 +128,30 @@ size_t run_host_bytes(const struct run *run)
                                   : run->lean_bytes;
 }
 
+size_t run_heap_bytes(const struct run *run)
+{
+    size_t bytes = 0;
+
+    for (size_t i = 0; i < run->plan_count; i++)
+        bytes += run->plans[i]->heap_bytes;
+    return bytes;
+}
+
+bool run_is_light(const struct run *run)
+{
+    return run->light;
+}
+
+[[nodiscard]] static bool fill_plans(struct run *run, struct error *err)
+{
+    patience_tell(run->patience, ACTIVITY_PLANNING);
+    for (size_t i = 0; run->backend->plan_fill && i < run->plan_count; i++)
+        if (!run->backend->plan_fill(run->plans[i], err))
+            return false;
+    patience_tell(run->patience, ACTIVITY_COMPUTING);
+    return true;
+}
+
 [[nodiscard]] static bool inject_fault(struct run *run, struct error *err)
 {
     double start = clock_seconds();
@@ -128,7 +168,9 @@ size_t run_host_bytes(const struct run *run)
             usleep(10000);
         return false;
     case FAULT_SLOW:
-        while (clock_seconds() < start + 2 && patience_holds(run->patience, err))
+    case FAULT_HELD: /* until the client leaves */
+        while ((run->work->fault == FAULT_HELD || clock_seconds() < start + 2) &&
+               patience_holds(run->patience, err))
             usleep(10000);
         return true;
     default:
@@ -210,15 +252,14 @@ static void add_growth(struct report *total, const struct report *before, const 
                    : alone               ? run->engine->limit_bytes
                    : fast                ? run->fast_bytes
                                          : run->lean_bytes;
-    double start = clock_seconds();
 
-    run->lane = gate_enter(run->engine, bytes, run->patience, err);
-    run->outcome.queue_seconds += clock_seconds() - start;
+    run->lane = gate_enter(run->engine, bytes, run->light, run->patience, err);
     if (!run->lane)
         return false;
 
-    bool done = perform_in(run, !fast, host_memory, err) ||
-                (alone && fast && err->code == ERR_DEVICE_FULL && perform_in(run, true, host_memory, err));
+    bool done = fill_plans(run, err) &&
+                (perform_in(run, !fast, host_memory, err) ||
+                 (alone && fast && err->code == ERR_DEVICE_FULL && perform_in(run, true, host_memory, err)));
 
     gate_leave(run->lane, bytes);
     run->lane = nullptr;

@@ -5,7 +5,7 @@
 #include "engine/gate.h"
 
 /* Test builds only. */
-enum fault : int { FAULT_NONE, FAULT_FATAL, FAULT_HANG, FAULT_SLOW };
+enum fault : int { FAULT_NONE, FAULT_FATAL, FAULT_HANG, FAULT_SLOW, FAULT_HELD };
 
 struct run;
 
@@ -26,7 +26,6 @@ struct outcome {
     const char *fallback; /* why it is not on the GPU, or nullptr */
     int device;           /* -1 for the CPU */
     size_t engine_bytes;
-    double queue_seconds;
     struct report report; /* counts over all frames; the last frame's threshold */
 };
 
@@ -36,6 +35,12 @@ struct outcome {
 /* The host memory that run_perform() needs besides the result. */
 size_t run_host_bytes(const struct run *run);
 bool run_uses_device(const struct run *run);
+
+/* The most that its plans will take from the heap. They hold it until run_free(). */
+size_t run_heap_bytes(const struct run *run);
+
+/* Whether it is so little work that it may pass other jobs. */
+bool run_is_light(const struct run *run);
 
 /* Fails with ERR_DEVICE_FULL if other programs hold the memory that it needs. */
 [[nodiscard]] bool run_perform(struct run *run, void *host_memory, void *result,

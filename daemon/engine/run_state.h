@@ -14,6 +14,8 @@ struct run {
     size_t plan_count;
     struct error plan_error;
     size_t fast_bytes, lean_bytes, staging_bytes;
+    size_t steps; /* so far in this pass through the recipe */
+    bool light;
     struct outcome outcome;
 
     /* One pass through the recipe. */

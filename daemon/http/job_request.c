@@ -34,7 +34,16 @@ struct job_request {
 [[nodiscard]] static bool host_take(void *context, struct job_block *blocks, size_t count, bool last,
                                     struct error *err)
 {
-    return admission_take(&((struct job_request *)context)->ticket, blocks, count, last, err);
+    struct job_request *request = context;
+
+    if (last)
+        admission_weigh(&request->ticket, job_is_light(request->job));
+    return admission_take(&request->ticket, blocks, count, last, err);
+}
+
+[[nodiscard]] static bool host_may_wait(void *context, double seconds, struct error *err)
+{
+    return admission_may_wait(&((struct job_request *)context)->ticket, seconds, err);
 }
 
 static void host_give(void *context, void *memory)
@@ -68,6 +77,7 @@ struct job_request *job_request_create(struct connection *connection, const stru
                                        .take = host_take,
                                        .give = host_give,
                                        .abandoned = host_abandoned,
+                                       .may_wait = host_may_wait,
                                        .entered = host_entered,
                                        .max_bytes = admission_job_bytes() };
     request->ticket = (struct ticket){ .keep_waiting = keep_waiting, .context = request };

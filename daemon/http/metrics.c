@@ -101,10 +101,12 @@ static void print_totals(FILE *out)
 static void print_admission(FILE *out)
 {
     struct admission_usage usage = admission_usage();
+    size_t awaiting_lanes = size_min(engines_waiting(), usage.running);
 
     print_single(out, "freqnorm_jobs_open", "gauge", usage.jobs, "Jobs accepted and not ended.");
-    print_single(out, "freqnorm_jobs_queued", "gauge", usage.waiting, "Jobs that wait for their turn.");
-    print_single(out, "freqnorm_jobs_running", "gauge", usage.running,
+    print_single(out, "freqnorm_jobs_queued", "gauge", usage.waiting + awaiting_lanes,
+                 "Jobs that wait for their turn.");
+    print_single(out, "freqnorm_jobs_running", "gauge", usage.running - awaiting_lanes,
                  "Jobs that decode, compute or encode.");
     print_single(out, "freqnorm_memory_budget_bytes", "gauge", admission_budget_bytes(),
                  "Host memory that jobs may hold together.");

@@ -10,7 +10,7 @@ constexpr int HUGE_PAGE_BYTES = 2 << 20;
                                struct error *err)
 {
     for (size_t i = 0; i < count; i++) {
-        if (blocks[i].bytes == 0)
+        if (blocks[i].bytes == 0 || blocks[i].stand_in)
             continue;
         if (posix_memalign(&blocks[i].memory, HUGE_PAGE_BYTES, blocks[i].bytes) != 0) {
             size_t wanted = blocks[i].bytes;

@@ -77,6 +77,11 @@ void job_join_planner(struct job *job)
     job->looking_ahead = false;
 }
 
+bool job_is_light(const struct job *job)
+{
+    return job->light;
+}
+
 const struct writing *job_file(const struct job *job)
 {
     return &job->file;

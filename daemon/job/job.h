@@ -22,6 +22,7 @@ extern const char *const job_stage_names[STAGE_COUNT];
 struct job_block {
     size_t bytes;
     bool for_device; /* the GPU copies to or from it, so pinning pays */
+    bool stand_in;   /* never used: it keeps room for as much memory from the heap */
     void *memory;    /* aligned to 64 bytes or more */
 };
 
@@ -35,6 +36,9 @@ struct job_host {
     void (*give)(void *context, void *memory);
     /* Polled while the job waits and between its steps. May be nullptr. */
     bool (*abandoned)(void *context);
+    /* Polled while the job waits for a lane, as it has for `seconds`. It fails to end the wait. May be
+     * nullptr. */
+    bool (*may_wait)(void *context, double seconds, struct error *err);
     /* Told when the job enters a stage. May be nullptr. */
     void (*entered)(void *context, enum job_stage stage);
     size_t max_bytes; /* the most that take() could ever lend; 0 for no limit */
@@ -62,6 +66,9 @@ void job_look_ahead(struct job *job, struct bytes start);
  * released on return. `host` must outlive the job. */
 [[nodiscard]] bool job_run(struct job *job, const struct bytes parts[PART_COUNT], const struct job_host *host,
                            struct error *err);
+
+/* Whether it is little work. Known by the time of the last take(). */
+bool job_is_light(const struct job *job);
 
 /* After a job_run() that succeeded. */
 const struct writing *job_file(const struct job *job);

@@ -12,7 +12,9 @@ enum block {
     BLOCK_DECODED = PART_COUNT,
     BLOCK_RESULT = 2 * PART_COUNT,
     BLOCK_WORK,
+    BLOCK_PLANS, /* a stand-in */
     BLOCK_ENCODED,
+    BLOCK_DRAFT, /* a stand-in for a picture, or a table before it is text */
     BLOCK_COUNT
 };
 
@@ -33,7 +35,7 @@ struct job {
     struct job_block blocks[BLOCK_COUNT];
     struct reading readings[PART_COUNT];
     struct task task;
-    bool prepared;
+    bool prepared, light;
     enum format format;
     struct outcome outcome;
     struct writing file;
@@ -48,6 +50,14 @@ struct job {
 
 /* The one asked for, or that of the input. */
 enum format job_result_format(const struct job *job);
+
+/* Checks that the format can hold the result, and sizes BLOCK_ENCODED and BLOCK_DRAFT. */
+[[nodiscard]] bool job_measure_file(struct job *job, struct error *err);
+
+/* Makes `file` from BLOCK_RESULT. */
+[[nodiscard]] bool job_encode_file(struct job *job, struct error *err);
+
+bool job_is_abandoned(void *job);
 
 /* Waits for job_look_ahead()'s thread. */
 void job_join_planner(struct job *job);

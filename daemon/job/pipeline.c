@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "job/job_state.h"
 
+constexpr size_t MAX_LIGHT_ROWS = 1 << 15; /* printing them takes as long as a light run */
+
 static void enter(struct job *job, enum job_stage stage)
 {
     double now = clock_seconds();
@@ -82,8 +84,7 @@ static void enter(struct job *job, enum job_stage stage)
     job->format = job_result_format(job);
     task->wants_table = task->operation->domain == DOMAIN_TABLE || job->format == FORMAT_JSON;
     job->prepared = task_prepare(task, err);
-    return job->prepared && (task->wants_table || writing_measure(job->format, &task->result,
-                                                                  &job->blocks[BLOCK_ENCODED].bytes, err));
+    return job->prepared && job_measure_file(job, err);
 }
 
 [[nodiscard]] static bool take_memory(struct job *job, const struct run *run, struct error *err)
@@ -98,6 +99,9 @@ static void enter(struct job *job, enum job_stage stage)
                                                                                : result_bytes(&task->result),
                                                     .for_device = on_device };
     job->blocks[BLOCK_WORK] = (struct job_block){ .bytes = run_host_bytes(run), .for_device = on_device };
+    job->blocks[BLOCK_PLANS] = (struct job_block){ .bytes = run_heap_bytes(run), .stand_in = true };
+    job->light =
+        run_is_light(run) && (!task->wants_table || task->table_rows * task->work.frames <= MAX_LIGHT_ROWS);
     return take_blocks(job, BLOCK_DECODED, BLOCK_COUNT, err);
 }
 
@@ -116,9 +120,30 @@ static void enter(struct job *job, enum job_stage stage)
     return true;
 }
 
+bool job_is_abandoned(void *job)
+{
+    const struct job_host *host = ((struct job *)job)->host;
+
+    return host->abandoned && host->abandoned(host->context);
+}
+
+static void began(void *job, enum activity activity)
+{
+    enter(job, activity == ACTIVITY_WAITING    ? STAGE_QUEUE
+               : activity == ACTIVITY_PLANNING ? STAGE_PLAN
+                                               : STAGE_COMPUTE);
+}
+
+[[nodiscard]] static bool may_wait(void *job, double seconds, struct error *err)
+{
+    const struct job_host *host = ((struct job *)job)->host;
+
+    return !host->may_wait || host->may_wait(host->context, seconds, err);
+}
+
 [[nodiscard]] static bool compute(struct job *job, struct placement *placement, struct error *err)
 {
-    struct patience patience = { job->host->abandoned, job->host->context };
+    struct patience patience = { job_is_abandoned, began, may_wait, job };
 
     enter(job, STAGE_PLAN);
     job_join_planner(job);
@@ -127,12 +152,9 @@ static void enter(struct job *job, enum job_stage stage)
     bool done = run && take_memory(job, run, err) && decode(job, err);
 
     if (done) {
-        enter(job, STAGE_COMPUTE);
         done = run_perform(run, job->blocks[BLOCK_WORK].memory, job->blocks[BLOCK_RESULT].memory, &patience,
                            err);
         job->outcome = *run_outcome(run);
-        job->seconds[STAGE_COMPUTE] -= job->outcome.queue_seconds;
-        job->seconds[STAGE_QUEUE] += job->outcome.queue_seconds;
     }
     run_free(run);
     return done && task_check_report(&job->task, &job->outcome.report, err);
@@ -140,17 +162,12 @@ static void enter(struct job *job, enum job_stage stage)
 
 [[nodiscard]] static bool encode(struct job *job, struct error *err)
 {
-    struct task *task = &job->task;
-
     enter(job, STAGE_ENCODE);
-    task->result.data = job->blocks[BLOCK_RESULT].memory;
-    if (!task->wants_table)
-        return writing_encode(&job->file, job->format, &task->result, job->blocks[BLOCK_ENCODED].memory, err);
 
-    json_t *table = task_table(task, task->result.data, err);
-    bool encoded = table && writing_encode_table(&job->file, job->format, table, err);
+    bool encoded = job_encode_file(job, err);
 
-    json_decref(table);
+    if (!job->file.owned)
+        job_give_blocks(job, BLOCK_DRAFT, BLOCK_COUNT);
     return encoded;
 }
 

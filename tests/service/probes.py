@@ -8,8 +8,11 @@ import time
 from pathlib import Path
 
 from support.client import TIMEOUT_SECONDS, Reply
+from support.environment import ENGINE
 
 MIB = 1 << 20
+# What the manual states for the program itself, beside memory_bytes.
+FIXED_BYTES = {"cpu": 128 * MIB, "cuda": 512 * MIB}[ENGINE]
 
 
 def eventually(condition, what="the condition"):

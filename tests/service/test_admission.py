@@ -14,14 +14,20 @@ import numpy as np
 import pytest
 import requests
 
-from probes import MIB, RawRequest, await_metric, curl, eventually, memory_status, metric, start_job
+from probes import (
+    FIXED_BYTES,
+    MIB,
+    RawRequest,
+    await_metric,
+    curl,
+    eventually,
+    memory_status,
+    metric,
+    start_job,
+)
 from support.accuracy import assert_right
 from support.client import npy_bytes
-from support.environment import ENGINE
 from support.volumes import noise
-
-# What the manual states for the program itself, beside memory_bytes.
-FIXED_BYTES = {"cpu": 128 * MIB, "cuda": 512 * MIB}[ENGINE]
 
 
 def hold_the_queue(daemon):
@@ -129,13 +135,15 @@ def test_waiting_jobs_are_served_in_order_of_arrival(start_small, body):
         await_metric(daemon, "freqnorm_memory_used_bytes", 23 * MIB)
         stack.enter_context(RawRequest(daemon, "/v1/riesz", 3 * MIB))
         await_metric(daemon, "freqnorm_jobs_queued", 1)
-        small = stack.enter_context(start_job(daemon, "/v1/riesz", body))
+        stack.enter_context(RawRequest(daemon, "/v1/riesz", 2 * MIB))
         await_metric(daemon, "freqnorm_jobs_queued", 2)
         eventually(lambda: len(daemon.get("/v1/jobs").json["queued"]) == 2)  # pinning counts as queueing
 
+        daemon.post("riesz", body).ok()  # a small one passes
+
         holder.close()
-        small.reply().ok()
         await_metric(daemon, "freqnorm_memory_used_bytes", 6 * MIB)
+        assert metric(daemon, "freqnorm_jobs_queued") == 1
 
 
 def test_wait_for_memory_is_not_held_against_the_upload(start_daemon, body):

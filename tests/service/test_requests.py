@@ -163,3 +163,11 @@ def test_reused_buffers_show_nothing_of_another_job(start_daemon, volume):
 
 def test_plus_in_an_exponent_needs_no_escape(daemon, body):
     assert daemon.request("POST", "/v1/spectrum?spacing=2e+01", body).ok().info["dx"] == 20
+
+
+@pytest.mark.parametrize("length", [16411, 55440, 40000])
+def test_long_axis_is_right_however_it_is_planned(daemon, length):
+    """A prime and a length with 120 divisors, which the CPU convolves, and one that it does not."""
+    for shape in [(1, 3, length), (length, 1, 2)]:
+        volume = noise(shape)
+        assert_right(daemon.post("riesz", volume).array, "riesz", volume)

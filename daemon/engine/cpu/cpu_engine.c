@@ -45,6 +45,7 @@ static const struct backend backend = {
     .stop = holds_nothing,
     .trim = holds_nothing,
     .plan_make = fftw_transform_plan,
+    .plan_fill = fftw_transform_fill,
     .plan_free = fftw_transform_free,
     .download = download,
 

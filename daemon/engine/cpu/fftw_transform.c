@@ -44,20 +44,36 @@ static size_t worker_bytes(const struct plan *plan, int axis)
     return 2 * tile_bins(&((const struct line_fft *)plan->state)[axis].tile) * sizeof(cfloat);
 }
 
+[[nodiscard]] static bool no_memory(struct error *err)
+{
+    return fail(err, ERR_BUSY, "the server is out of memory for planning; try again later");
+}
+
 bool fftw_transform_plan(struct engine *engine, struct plan *plan, struct error *err)
 {
     struct line_fft *axes = plan->state = calloc(3, sizeof *axes);
 
+    if (!axes)
+        return no_memory(err);
     plan->pitch = plan->n[0] / 2 + 1;
     for (int axis = 0; axis < 3; axis++) {
-        if (!axes || !line_fft_plan(&axes[axis], plan->n[axis], line_count(plan, axis))) {
-            fftw_transform_free(engine, plan);
-            return fail(err, ERR_BUSY, "the server is out of memory for planning; try again later");
-        }
-        plan->work_bytes =
-            size_max(plan->work_bytes,
-                     worker_bytes(plan, axis) * size_min(parallel_threads(), tile_count(plan, axis)));
+        axes[axis] = line_fft_of(plan->n[axis], line_count(plan, axis));
+
+        size_t workers = size_min(parallel_threads(), tile_count(plan, axis));
+
+        plan->work_bytes = size_max(plan->work_bytes, worker_bytes(plan, axis) * workers);
+        plan->heap_bytes += line_fft_heap_bytes(&axes[axis], workers);
     }
+    return true;
+}
+
+bool fftw_transform_fill(struct plan *plan, struct error *err)
+{
+    struct line_fft *axes = plan->state;
+
+    for (int axis = 0; axis < 3; axis++)
+        if (!axes[axis].plans[FORWARD] && !line_fft_fill(&axes[axis]))
+            return no_memory(err);
     return true;
 }
 
@@ -65,8 +81,8 @@ void fftw_transform_free(struct engine *engine, struct plan *plan)
 {
     struct line_fft *axes = plan->state;
 
-    for (int axis = 0; axes && axis < 3; axis++)
-        line_fft_free(&axes[axis]);
+    for (int axis = 0; axis < 3; axis++)
+        line_fft_empty(&axes[axis]);
     free(axes);
 }
 

@@ -4,6 +4,7 @@
 #include "engine/backend.h"
 
 [[nodiscard]] bool fftw_transform_plan(struct engine *engine, struct plan *plan, struct error *err);
+[[nodiscard]] bool fftw_transform_fill(struct plan *plan, struct error *err);
 void fftw_transform_free(struct engine *engine, struct plan *plan);
 void fftw_transform_forward(struct lane *lane, const struct plan *plan, const float *volume, cfloat *spectrum,
                             void *work);

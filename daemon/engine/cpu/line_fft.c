@@ -2,7 +2,8 @@
  *
  *     2jk = j^2 + k^2 - (k - j)^2.
  *
- * FFTW's estimated plans for such lengths are several times slower. */
+ * FFTW's estimated plans for such lengths are several times slower. So is a long length that FFTW would
+ * take long to plan, because its planner serves one thread at a time. */
 #include "engine/cpu/line_fft.h"
 
 #include <pthread.h>
@@ -15,15 +16,34 @@ constexpr int MAX_TILE_BINS = 1 << 15; /* longer lines come fewer at a time */
 constexpr int MAX_DIRECT_PRIME = 31;
 constexpr int MAX_CHIRP_LENGTH = 4096; /* so that a convolution stays in the cache */
 
+/* FFTW plans any length up to the first of these in milliseconds, and longer ones that have few divisors. It
+ * takes 0.9 s for 720720, which has 240. */
+constexpr int MAX_QUICK_LENGTH = 1 << 14;
+constexpr int MAX_QUICK_DIVISORS = 64;
+
 /* FFTW's planner is not thread-safe. */
 static pthread_mutex_t planner_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static bool has_large_prime(int32_t n)
+{
+    return largest_prime_factor(n) > MAX_DIRECT_PRIME;
+}
+
+static bool plans_slowly(int32_t n)
+{
+    int divisors = 0;
+
+    for (int32_t low = 1; low * low <= n; low++)
+        divisors += n % low ? 0 : 2;
+    return n > MAX_QUICK_LENGTH && (divisors > MAX_QUICK_DIVISORS || has_large_prime(n));
+}
 
 /* A power of 2, or five times one: FFTW is twice as fast at those as at others nearby. */
 static size_t convolution_terms(int32_t n)
 {
     size_t power = 8;
 
-    if (n > MAX_CHIRP_LENGTH || largest_prime_factor(n) <= MAX_DIRECT_PRIME)
+    if (!plans_slowly(n) && (n > MAX_CHIRP_LENGTH || !has_large_prime(n)))
         return 0;
     while (power < 2 * (size_t)n - 1)
         power *= 2;
@@ -56,7 +76,7 @@ static bool tabulate_chirp(struct line_fft *fft, enum heading direction, cfloat 
     return true;
 }
 
-bool line_fft_plan(struct line_fft *fft, int32_t n, size_t lines)
+struct line_fft line_fft_of(int32_t n, size_t lines)
 {
     const size_t terms = convolution_terms(n);
     const int length = terms ? (int)terms : n;
@@ -64,7 +84,24 @@ bool line_fft_plan(struct line_fft *fft, int32_t n, size_t lines)
     const int stride = (int)size_round_up(length, 16) + 8;
 
     lines = size_min(size_min(lines, TILE_LINES), size_div_up(MAX_TILE_BINS, length));
-    *fft = (struct line_fft){ .tile = { .n = n, .lines = lines, .line_stride = stride }, .terms = terms };
+    return (struct line_fft){ .tile = { .n = n, .lines = lines, .line_stride = stride }, .terms = terms };
+}
+
+/* FFTW 3.3.10 was measured to keep up to 12 bytes for each bin, or 60 where it convolves by itself, which
+ * takes 17 more in each thread that runs it. */
+size_t line_fft_heap_bytes(const struct line_fft *fft, size_t threads)
+{
+    const size_t n = fft->tile.n, least = 16 << 10;
+
+    if (fft->terms) /* two chirps; two kernels, their scratch, and FFTW's part */
+        return least + sizeof(cfloat) * (2 * n + 4 * fft->terms);
+    return least + n * (has_large_prime((int32_t)n) ? 64 + 24 * threads : 16);
+}
+
+bool line_fft_fill(struct line_fft *fft)
+{
+    const size_t terms = fft->terms, lines = fft->tile.lines;
+    const int length = (int)(terms ? terms : (size_t)fft->tile.n), stride = (int)fft->tile.line_stride;
 
     /* An estimate never touches the arrays, so they cost no memory. A convolution goes line by line. */
     fftwf_complex *in = fftwf_alloc_complex(2 * lines * stride);
@@ -83,10 +120,12 @@ bool line_fft_plan(struct line_fft *fft, int32_t n, size_t lines)
                                tabulate_chirp(fft, INVERSE, (cfloat *)in)));
 
     fftwf_free(in);
+    if (!planned)
+        line_fft_empty(fft);
     return planned;
 }
 
-void line_fft_free(struct line_fft *fft)
+void line_fft_empty(struct line_fft *fft)
 {
     pthread_mutex_lock(&planner_lock);
     for (int direction = FORWARD; direction <= INVERSE; direction++) {
@@ -96,6 +135,7 @@ void line_fft_free(struct line_fft *fft)
         fftwf_free(fft->kernels[direction]);
     }
     pthread_mutex_unlock(&planner_lock);
+    *fft = (struct line_fft){ .tile = fft->tile, .terms = fft->terms };
 }
 
 void line_fft_run(const struct line_fft *fft, enum heading direction, cfloat *in, cfloat *out, size_t lines)
