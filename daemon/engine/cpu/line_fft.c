@@ -101,7 +101,7 @@ size_t line_fft_heap_bytes(const struct line_fft *fft, size_t threads)
 bool line_fft_fill(struct line_fft *fft)
 {
     const size_t terms = fft->terms, lines = fft->tile.lines;
-    const int length = (int)(terms ? terms : (size_t)fft->tile.n), stride = (int)fft->tile.line_stride;
+    const int length = (int)(terms ? terms : fft->tile.n), stride = (int)fft->tile.line_stride;
 
     /* An estimate never touches the arrays, so they cost no memory. A convolution goes line by line. */
     fftwf_complex *in = fftwf_alloc_complex(2 * lines * stride);
