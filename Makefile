@@ -22,7 +22,7 @@ include packaging/toolchain.mk
 LIBRARIES := libmicrohttpd jansson libisal libtiff-4 expat libsystemd gnutls $(if $(filter 1,$(CPU)),fftw3f)
 
 CFLAGS ?= -O2 -g
-PROJECT_FLAGS := -I. -Idaemon -D_GNU_SOURCE -DFREQNORM_VERSION='"$(VERSION)"' \
+PROJECT_FLAGS := -I. -Idaemon -Ilibrary -D_GNU_SOURCE -DFREQNORM_VERSION='"$(VERSION)"' \
 	-DFREQNORM_CUDA=$(CUDA) -DFREQNORM_CPU=$(CPU) -DFREQNORM_FAULTS=$(FAULTS)
 # Instrumented loops do not vectorise, and clang would warn of each.
 SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer \
@@ -34,12 +34,12 @@ ALL_LIBS = $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) $(CUDA_LIBS) -lm 
 LINK = $(CC) -pthread $(SANITIZE_FLAGS) $(RUNTIME_FLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $(filter %.o %.a,$^) \
 	$(ALL_LIBS)
 
-SOURCES := $(sort $(shell find daemon kernels -name '*.c' -o -name '*.cu'))
+SOURCES := $(sort $(shell find daemon library kernels -name '*.c' -o -name '*.cu'))
 ifneq ($(CUDA),1)
-SOURCES := $(filter-out daemon/engine/cuda/% kernels/cuda/%,$(SOURCES))
+SOURCES := $(filter-out library/engine/cuda/% kernels/cuda/%,$(SOURCES))
 endif
 ifneq ($(CPU),1)
-SOURCES := $(filter-out daemon/engine/cpu/%,$(SOURCES))
+SOURCES := $(filter-out library/engine/cpu/%,$(SOURCES))
 endif
 OBJECTS := $(patsubst %.cu,$(CUDA_BUILD)/%.cu.o,$(SOURCES:%.c=$(BUILD)/%.c.o))
 MAIN_OBJECT := $(BUILD)/daemon/main.c.o

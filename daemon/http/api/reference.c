@@ -9,7 +9,7 @@ static const char introduction[] =
     "Every operation with its parts, parameters and channels. [maths.md](maths.md) has the formulas, and\n"
     "[api.md](api.md) the requests and replies. `make reference` writes this page from the table of "
     "operations\n"
-    "in `daemon/ops/`.\n"
+    "in `library/ops/`.\n"
     "\n"
     "| Operation | Gives |\n"
     "|---|---|\n";
