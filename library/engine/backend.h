@@ -6,7 +6,7 @@
 #include <sys/queue.h>
 
 #include "engine/engines.h"
-#include "engine/fused_plan.h"
+#include "graph/fused_plan.h"
 #include "kernels/passes.h"
 #include "kernels/shells.h"
 

@@ -1,7 +1,7 @@
 /* Every length that the fused transform takes has tables that, followed in double, give its DFT. */
 #include <complex.h>
 
-#include "engine/axis_plan.h"
+#include "graph/axis_plan.h"
 #include "tests/unit/check.h"
 
 static double complex tile[UINT16_MAX + 1], roots[FFT_MAX_LENGTH];

@@ -1,5 +1,5 @@
 /* A relay takes every tile once, and no block waits for one that starts after it. */
-#include "engine/fused_plan.h"
+#include "graph/fused_plan.h"
 #include "tests/unit/check.h"
 
 static void blocks_wait_only_for_earlier_ones(struct relay relay, const int32_t n[3])

@@ -4,7 +4,7 @@
 #include "base/size.h"
 #include "engine/cuda/cuda_state.h"
 #include "engine/cuda/cufft_transform.h"
-#include "engine/fused_plan.h"
+#include "graph/fused_plan.h"
 
 bool cuda_plans_with_cufft(const struct engine *engine, const size_t n[3])
 {

@@ -4,7 +4,7 @@
 
 #include "base/size.h"
 #include "engine/cuda/cuda_state.h"
-#include "engine/fused_plan.h"
+#include "graph/fused_plan.h"
 
 void cuda_engine_stop(struct engine *engine)
 {

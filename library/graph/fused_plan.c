@@ -1,4 +1,4 @@
-#include "engine/fused_plan.h"
+#include "graph/fused_plan.h"
 
 #include "base/size.h"
 

@@ -5,7 +5,7 @@
  *
  * The inner stages take that sum: they decimate in frequency, multiply by the transform of the powers of w,
  * and decimate in time. x[0] and X[0] have the last slot of the block. */
-#include "engine/axis_plan.h"
+#include "graph/axis_plan.h"
 
 #include <assert.h>
 #include <complex.h>

@@ -1,7 +1,7 @@
 /* Chooses the tiles and relays of a fused transform. It needs no GPU. */
 #pragma once
 
-#include "engine/axis_plan.h"
+#include "graph/axis_plan.h"
 #include "kernels/fused_fft.h"
 
 constexpr int FUSED_TABLE_BYTES = TILE_KINDS * AXIS_TABLE_BYTES;
