@@ -55,7 +55,11 @@ static inline size_t z_forward_shared_bytes(const struct fft_axis *z, size_t cou
 /* The inverse sweeps also multiply: along z by the gain, the power of the radius and z's factor, along y by
  * the rest. That takes voxels at right angles, where each axis has its own part of the wavevector. An inverse
  * is the conjugate of the forward transform of the conjugate, and between these two sweeps the bins stay
- * conjugated. */
+ * conjugated.
+ *
+ * A bin's two cosines share their rounding errors, so neither may be left much larger than it will end. The
+ * sweep along z therefore also multiplies them by the radius of their x and y, to the power of the monomial's
+ * x and y, and the sweep along y divides that out. */
 struct z_inverse_args {
     struct lattice lattice;
     struct z_source source; /* may be the output, if there is only one */

@@ -111,17 +111,10 @@ static __device__ __forceinline__ void store_column(cfloat *tile, const Axis &ax
     });
 }
 
-template <bool Cosines>
-static __device__ __forceinline__ wavevector frequency_along(const lattice &lattice, int axis, int index)
-{
-    return Cosines ? cosine_along(&lattice, axis, index) : wavevector_along(&lattice, axis, index);
-}
-
-template <bool Cosines>
 static __device__ __forceinline__ float factor_along(const lattice &lattice, const monomial &monomial,
                                                      int axis, int index)
 {
-    wavevector w = frequency_along<Cosines>(lattice, axis, index);
+    wavevector w = wavevector_along(&lattice, axis, index);
 
     return axis_factor(&monomial, &w, axis);
 }

@@ -54,25 +54,40 @@ template <int N, bool Cosines> struct inverse_block : planes<N> {
         if (varies) {
 #pragma unroll 1
             for (int j = threadIdx.x; j < y.n; j += THREADS)
-                factors[j] = factor_along<Cosines>(args.lattice, own_monomial(), 1, j);
+                factors[j] = factor_along(args.lattice, own_monomial(), 1, j);
             __syncthreads();
         }
 
         const column mine = this->column_of(tile);
-        const cfloat *in = args.parts.inputs[part] + this->start_of(mine);
-        auto multiply = [&](cfloat bin, int j) { return varies ? scaled(bin, factors[j]) : bin; };
 
-        if (mine.across >= this->slices())
-            return;
-        if constexpr (Cosines)
-            load_cosines(in, multiply);
-        else
-            load_column<reuse::never, false>(shared_tile(), y, in, this->pitch().value, multiply);
+        if (mine.across < this->slices())
+            load_column<reuse::never, false>(
+                shared_tile(), y, args.parts.inputs[part] + this->start_of(mine), this->pitch().value,
+                [&](cfloat bin, int j) { return varies ? scaled(bin, factors[j]) : bin; });
     }
 
-    template <typename Multiply>
-    __device__ __forceinline__ void load_cosines(const cfloat *in, Multiply multiply) const
+    /* With the rest of the multiplier. Order is the sum of its powers of x and y if that is 0 or 1, else -1.
+     */
+    template <int Order> __device__ __forceinline__ void load_cosines(const column mine) const
     {
+        const monomial &monomial = own_monomial();
+        const int order = Order >= 0 ? Order : monomial.power[0] + monomial.power[1];
+        const wavevector along_x[2] = { cosine_along(&args.lattice, 0, mine.x),
+                                        cosine_along(&args.lattice, 0, x.n - mine.x) };
+        const float of_x[2] = { axis_factor(&monomial, &along_x[0], 0),
+                                axis_factor(&monomial, &along_x[1], 0) };
+        const cfloat *in = args.parts.inputs[part] + this->start_of(mine);
+        auto multiply = [&](cfloat bin, int m) {
+            const wavevector w = cosine_along(&args.lattice, 1, m);
+            const float of_y = Order == 1 ? (monomial.power[1] ? w.k[1] : 1) : axis_factor(&monomial, &w, 1);
+            auto factor = [&](int i) {
+                bool patched;
+
+                return of_x[i] * of_y * per_radius_to(order, along_x[i].radius.r2 + w.radius.r2, &patched);
+            };
+
+            return Order == 0 ? bin : each_scaled(bin, factor(0), factor(1));
+        };
         constexpr int BATCH = 9; /* one more than a power of 2, as is the number of pairs of such a length */
         const int32_t stride = this->pitch().value, step = THREADS >> y.log2_width;
         cfloat *line = shared_tile() + own_line(y);
@@ -93,9 +108,9 @@ template <int N, bool Cosines> struct inverse_block : planes<N> {
                     break;
 
                 const places places = y.input(m);
-                const opposites bins = conjugate_bins_of_cosines(
-                    multiply(pairs[b].up, m), multiply(pairs[b].down, opposite_index(m, y.n)),
-                    turn_of(args.lattice, 1, m), has_sines(1));
+                const opposites bins =
+                    conjugate_bins_of_cosines(multiply(pairs[b].up, m), multiply(pairs[b].down, y.n - m),
+                                              turn_of(args.lattice, 1, m), has_sines(1));
 
                 line[places.down] = bins.down;
                 line[places.up] = bins.up;
@@ -103,22 +118,37 @@ template <int N, bool Cosines> struct inverse_block : planes<N> {
         });
     }
 
-    /* The rest of the multiplier, and for cosines the step to the bins of a row. That is linear in the real
+    __device__ void load_cosines() const
+    {
+        const column mine = this->column_of(tile);
+        const int order = own_monomial().power[0] + own_monomial().power[1];
+
+        if (mine.across >= this->slices())
+            return;
+        if (order == 0)
+            load_cosines<0>(mine);
+        else if (order == 1)
+            load_cosines<1>(mine);
+        else
+            load_cosines<-1>(mine);
+    }
+
+    /* The rest of the multiplier, or for cosines the step to the bins of a row. That is linear in the real
      * and the imaginary part, each on its own. */
     __device__ void store_columns() const
     {
         const monomial &monomial = own_monomial();
         const column mine = this->column_of(tile);
-        cfloat of_real =
-            scaled(monomial.coefficient, factor_along<Cosines>(args.lattice, monomial, 0, mine.x));
-        cfloat of_imaginary = {};
+        cfloat of_real, of_imaginary = {};
 
         if constexpr (Cosines) {
             const cfloat turn_x = turn_of(args.lattice, 0, min(mine.x, x.n / 2));
-            const float second = mine.x > 0 ? factor_along<true>(args.lattice, monomial, 0, x.n - mine.x) : 0;
 
-            of_real = bin_of_row_cosines({ of_real.re, 0 }, turn_x, has_sines(0));
-            of_imaginary = bin_of_row_cosines({ 0, -monomial.coefficient.re * second }, turn_x, has_sines(0));
+            of_real = bin_of_row_cosines({ monomial.coefficient.re, 0 }, turn_x, has_sines(0));
+            of_imaginary =
+                bin_of_row_cosines({ 0, mine.x > 0 ? -monomial.coefficient.re : 0 }, turn_x, has_sines(0));
+        } else {
+            of_real = scaled(monomial.coefficient, factor_along(args.lattice, monomial, 0, mine.x));
         }
         if (mine.across < this->slices())
             store_column<reuse::soon, Cosines>(
@@ -319,7 +349,10 @@ PLANES_KERNEL planes_inverse_kernel(const relay_counts counts, const __grid_cons
         const bool slot_is_free =
             threadIdx.x != 0 || tenant < 0 || has_reached(counts.of_group[tenant].read, relay.second.value);
 
-        block.load_columns();
+        if constexpr (Cosines)
+            block.load_cosines();
+        else
+            block.load_columns();
         if (!slot_is_free)
             await_count(counts.of_group[tenant].read, relay.second.value);
     } else {

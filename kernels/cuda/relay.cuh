@@ -23,9 +23,9 @@ struct relay_counts {
     {
         __shared__ unsigned ticket;
 
-        await_previous_kernel();
-        if (threadIdx.x == 0)
+        if (threadIdx.x == 0) /* every block of the kernel before has ended, so no other relay is drawing */
             ticket = atomicInc(tickets, gridDim.x - 1);
+        await_previous_kernel();
         if (blockIdx.x == 0)
             for (int group = threadIdx.x; group < RELAY_MAX_GROUPS; group += THREADS)
                 of_next_relay[group] = { 0, 0 };

@@ -26,7 +26,7 @@ template <int N, bool Cosines> struct z_block : z_tile<N, Cosines> {
 #pragma unroll 1
             for (int output = 0; output < args.count; output++)
                 factors[k * FUSED_MAX_OUTPUTS + output] =
-                    factor_along<false>(args.lattice, args.monomials[output], 2, k);
+                    factor_along(args.lattice, args.monomials[output], 2, k);
         }
         if (line < z.width) {
             const column mine(plan.pitch, first_column() + line);
@@ -116,6 +116,7 @@ template <int N, bool Cosines> struct z_block : z_tile<N, Cosines> {
         const int order = Order >= 0 ? Order : monomial.order;
         const line_pair lines = own_lines();
         const cosine_radii radii = radii_across();
+        float balances[2][2]; /* see struct z_inverse_args */
         auto multiply_at = [&](bin_pair &bins, int m) {
             const wavevector w = cosine_along(&args.lattice, 2, m);
             const float along_z =
@@ -124,8 +125,17 @@ template <int N, bool Cosines> struct z_block : z_tile<N, Cosines> {
 
             scale_cosines(bins, radii, w.radius,
                           [&](radius all) { return along_z * per_radius_to(order, all.r2, &patched); });
+            UNROLL
+            for (int i = 0; i < 2; i++)
+                bins.of[i] = each_scaled(bins.of[i], balances[i][0], balances[i][1]);
         };
 
+        UNROLL
+        for (int i = 0; i < 4; i++) {
+            const float r2 = radii.of[i / 2][i % 2].r2;
+
+            balances[i / 2][i % 2] = raised(sqrt_f(r2), r2, order - monomial.power[2]);
+        }
         this->template each_frequency<false>([&](int k) {
             auto [up, down] = lines.read(kept, z.output(k));
             const cfloat turn = turn_of(args.lattice, 2, k);

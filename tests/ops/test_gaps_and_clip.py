@@ -54,7 +54,8 @@ def test_the_rim_of_a_smooth_field_is_no_edge(daemon):
     field += 5 * field.std()
     rim = BALL & ~ndimage.binary_erosion(BALL)
     kept, zeroed = (
-        daemon.post("congruency", in_nan(field), threshold=0, nonfinite=way).array[rim] for way in (None, "zero")
+        daemon.post("congruency", in_nan(field), threshold=0, nonfinite=way).array[rim]
+        for way in (None, "zero")
     )
     assert zeroed.mean() > 0.4
     assert kept.mean() < zeroed.mean() / 2.5
@@ -95,7 +96,9 @@ def test_gaps_pass_through_float16_headers_and_pictures(daemon, tmp_path):
 def test_clip_is_the_same_as_clipping_first(daemon, operation):
     volume = scene((12, 13, 14))
     given = required(operation, volume)
-    clipped = {name: np.clip(value, 0.5, 6) if name == "reference" else value for name, value in given.items()}
+    clipped = {
+        name: np.clip(value, 0.5, 6) if name == "reference" else value for name, value in given.items()
+    }
     ours = result_of(daemon.post(operation, volume, clip="0.5,6", **given))
     theirs = result_of(daemon.post(operation, np.clip(volume, 0.5, 6), **clipped))
     for column in ("power", "correlation"):
