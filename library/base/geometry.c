@@ -116,6 +116,19 @@ double geometry_cosine(const struct geometry *geometry, int axis, int other)
     return dot(a, b) / (length(a) * length(b));
 }
 
+void geometry_locate(const struct geometry *geometry, const double point[3], double index[3])
+{
+    const double *origin = geometry->origin;
+    const double offset[3] = { point[0] - origin[0], point[1] - origin[1], point[2] - origin[2] };
+
+    for (int axis = 0; axis < 3; axis++) {
+        double normal[3];
+
+        cross(geometry->step[(axis + 1) % 3], geometry->step[(axis + 2) % 3], normal);
+        index[axis] = dot(offset, normal) / dot(geometry->step[axis], normal);
+    }
+}
+
 bool world_opposes_ras(enum world world, int axis)
 {
     bool is_lps = world == WORLD_LPS || world == WORLD_UNNAMED;

@@ -29,6 +29,7 @@ struct nifti_placement {
     int version; /* 0 if the volume came in another format */
     int qform_code, sform_code;
     double pixdim[3], qfac, quaternion[3], qoffset[3];
+    double qform_step[3][3]; /* what those come to, if there is a qform */
 };
 
 /* The same for MRC. */
@@ -55,7 +56,8 @@ struct geometry {
     /* step[axis] is the world vector from one voxel to the next along that stored axis. It is finite, and
      * the three are independent. Where spacing_known is false its length is assumed: mostly 1. */
     double step[3][3];
-    double origin[3]; /* of the first voxel */
+    double origin[3];  /* of the first voxel */
+    bool lacks_origin; /* the header has none, so it is 0 */
     bool spacing_known[3];
     enum length_unit unit;
     enum world world;
@@ -88,6 +90,9 @@ void geometry_set_origin(struct geometry *geometry, const double origin[3]);
 
 /* Of the angle between two axes. */
 double geometry_cosine(const struct geometry *geometry, int axis, int other);
+
+/* Where a point of the world lies, in voxels along each axis from the first. */
+void geometry_locate(const struct geometry *geometry, const double point[3], double index[3]);
 
 /* Whether the world's axis of that number points against the same axis of RAS. */
 bool world_opposes_ras(enum world world, int axis);

@@ -1,5 +1,6 @@
 /* Reads a NIfTI header. */
 #include <math.h>
+#include <string.h>
 
 #include "formats/nifti/nifti.h"
 
@@ -104,6 +105,7 @@ static bool place_by_qform(struct geometry *geometry)
         for (int i = 0; i < 3; i++)
             geometry->step[axis][i] = columns[axis][i] * scale;
     }
+    memcpy(geometry->nifti.qform_step, geometry->step, sizeof geometry->step);
     geometry_set_origin(geometry, nifti->qoffset);
     return true;
 }

@@ -189,5 +189,6 @@ bool nrrd_parse_space(const struct nrrd_header *header, enum frame_axis frame_ax
         return nrrd_refuse(header, NRRD_SPACE_DIRECTIONS, "vectors that do not lie in one plane", err);
     units_unify(geometry, units);
     geometry->world = parse_world(header);
+    geometry->lacks_origin = !header->values[NRRD_SPACE_ORIGIN][0];
     return true;
 }
