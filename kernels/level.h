@@ -18,6 +18,7 @@ struct level {
     double pivot;      /* see survey_pivot() */
     double to_working; /* working = (stored - stored_mean) * to_working */
     double mean;       /* in the volume's units, as is 2^exponent, the size of a working 1 */
+    double to_weight;  /* of a mask alone: see mask_at() */
     int exponent;
     float deviation; /* of the working values; 0 only if all are equal */
     struct restoration restoration;

@@ -13,49 +13,55 @@
 #include "kernels/passes/gaps.h"
 #include "kernels/passes/grid.h"
 #include "kernels/passes/input.h"
+#include "kernels/passes/mask.h"
 #include "kernels/passes/mirror.h"
 #include "kernels/passes/noise.h"
 #include "kernels/passes/normalize.h"
 #include "kernels/passes/output.h"
 #include "kernels/passes/phantom.h"
 #include "kernels/passes/profile.h"
+#include "kernels/passes/random_phases.h"
 
 /* X(kind, name, variants) */
-#define PASSES(X)                         \
-    X(map, gather, GATHER_WIDTHS)         \
-    X(tally, survey, SAMPLE_TYPE_COUNT)   \
-    X(map, condition, SAMPLE_TYPE_COUNT)  \
-    X(map, weigh, 1)                      \
-    X(map, find_gaps, FLOAT_TYPE_COUNT)   \
-    X(map, coarsen, 1)                    \
-    X(map, refine, 1)                     \
-    X(map, relax, 1)                      \
-    X(map, fill_gaps, FLOAT_TYPE_COUNT)   \
-    X(map, blank, 1)                      \
-    X(map, fold, SAMPLE_TYPE_COUNT)       \
-    X(map, quarter_turns, 1)              \
-    X(map, to_cosines, 1)                 \
-    X(map, from_cosines, 1)               \
-    X(map, multiply_cosines, GAIN_KINDS)  \
-    X(map, pad, 1)                        \
-    X(map, face_jump, 1)                  \
-    X(map, turns, 1)                      \
-    X(map, smooth, 2)                     \
-    X(map, multiply, GAIN_KINDS)          \
-    X(map, deliver, DELIVER_VARIANTS)     \
-    X(map, narrow, 1)                     \
-    X(map, frequencies, 1)                \
-    X(map, grid, 1)                       \
-    X(map, grid_channel, 1)               \
-    X(tally, peak, 1)                     \
-    X(map, normalize, 1)                  \
-    X(map, band_add, BAND_ADD_VARIANTS)   \
-    X(map, feature, FEATURE_KINDS)        \
-    X(map, features, 1)                   \
-    X(map, foreground, SAMPLE_TYPE_COUNT) \
-    X(histogram, median, 1)               \
-    X(tally, noise_gain, 1)               \
-    X(table, profile, 1)                  \
+#define PASSES(X)                            \
+    X(map, gather, GATHER_WIDTHS)            \
+    X(tally, survey, SAMPLE_TYPE_COUNT)      \
+    X(map, condition, SAMPLE_TYPE_COUNT)     \
+    X(tally, survey_mask, SAMPLE_TYPE_COUNT) \
+    X(tally, mask_share, 1)                  \
+    X(map, weigh, WEIGH_SOURCES)             \
+    X(tally, first_weak_shell, 1)            \
+    X(map, randomize, 1)                     \
+    X(map, find_gaps, FLOAT_TYPE_COUNT)      \
+    X(map, coarsen, 1)                       \
+    X(map, refine, 1)                        \
+    X(map, relax, 1)                         \
+    X(map, fill_gaps, FLOAT_TYPE_COUNT)      \
+    X(map, blank, 1)                         \
+    X(map, fold, SAMPLE_TYPE_COUNT)          \
+    X(map, quarter_turns, 1)                 \
+    X(map, to_cosines, 1)                    \
+    X(map, from_cosines, 1)                  \
+    X(map, multiply_cosines, GAIN_KINDS)     \
+    X(map, pad, 1)                           \
+    X(map, face_jump, 1)                     \
+    X(map, turns, 1)                         \
+    X(map, smooth, 2)                        \
+    X(map, multiply, GAIN_KINDS)             \
+    X(map, deliver, DELIVER_VARIANTS)        \
+    X(map, narrow, 1)                        \
+    X(map, frequencies, 1)                   \
+    X(map, grid, 1)                          \
+    X(map, grid_channel, 1)                  \
+    X(tally, peak, 1)                        \
+    X(map, normalize, 1)                     \
+    X(map, band_add, BAND_ADD_VARIANTS)      \
+    X(map, feature, FEATURE_KINDS)           \
+    X(map, features, 1)                      \
+    X(map, foreground, SAMPLE_TYPE_COUNT)    \
+    X(histogram, median, 1)                  \
+    X(tally, noise_gain, 1)                  \
+    X(table, profile, 1)                     \
     X(map, phantom, 1)
 
 #define PASS_ENUMERATOR(kind, name, variants) PASS_##name,

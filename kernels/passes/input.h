@@ -55,8 +55,7 @@ struct survey_args {
     struct samples samples;
     bool fill_with_mean; /* else with 0 */
     bool includes_zero;  /* zeros will be padded on, and must be within the working range */
-    bool is_mask;
-    double least_size; /* below which a result in the samples' units would round to nothing; may be 0 */
+    double least_size;   /* below which a result in the samples' units would round to nothing; may be 0 */
     struct report *report;
 };
 
@@ -116,6 +115,7 @@ VOXEL_FN void survey_conclude(const struct survey_args *a, struct survey_basis b
     struct level level;
 
     level.pivot = pivot;
+    level.to_weight = 0;
     level.fill = level.zero = basis.zero;
     if (a->fill_with_mean && total.sum[0] > 0)
         level.fill = pivot + total.sum[1] / total.sum[0];
@@ -153,8 +153,6 @@ VOXEL_FN void survey_conclude(const struct survey_args *a, struct survey_basis b
         a->report->underflowed++;
     if (missing > 0)
         a->report->nonfinite += (unsigned long long)missing;
-    if (a->is_mask && total.low == level.zero && total.high == level.zero)
-        a->report->empty_masks++;
 }
 
 VOXEL_FN void survey_finish(const struct survey_args *a, struct tally total)
@@ -188,24 +186,4 @@ VOXEL_FN struct marks fold_at(const struct fold_args *a, int type, struct site s
     a->working[row + folded_index(s.x, n[0])] =
         working_value(a->samples.level, sample_at(&a->samples, type, s.i));
     return no_marks();
-}
-
-/* The product of a volume and a soft mask. */
-struct weigh_args {
-    struct samples samples, weights;
-    double *product;
-};
-
-VOXEL_FN double value_at(const struct samples *samples, size_t i)
-{
-    return finite_or(sample_at(samples, samples->type, i), samples->level->fill) * samples->slope +
-           samples->intercept;
-}
-
-VOXEL_FN struct marks weigh_at(const struct weigh_args *a, int variant, struct site s)
-{
-    double product = value_at(&a->samples, s.i) * value_at(&a->weights, s.i);
-
-    a->product[s.i] = product;
-    return marks_of(false, !(fabs(product) <= DBL_MAX));
 }

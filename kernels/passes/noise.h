@@ -4,6 +4,7 @@
 
 #include "kernels/multiplier.h"
 #include "kernels/passes/features.h"
+#include "kernels/passes/mask.h"
 #include "kernels/shells.h"
 
 /* The voxels that the median is taken over. The variant is the samples' type. */
@@ -18,7 +19,8 @@ VOXEL_FN struct marks foreground_at(const struct foreground_args *a, int type, s
     const struct level *level = a->samples.level;
     double stored = finite_or(sample_at(&a->samples, type, s.i), level->fill);
 
-    a->foreground[s.i] = (stored != level->zero) & (stored != (a->is_mask ? level->zero : level->lowest));
+    a->foreground[s.i] =
+        a->is_mask ? mask_at(&a->samples, s.i) > 0 : (stored != level->zero) & (stored != level->lowest);
     return no_marks();
 }
 

@@ -195,6 +195,7 @@ static void add_growth(struct report *total, const struct report *before, const 
     total->underflowed += after->underflowed - before->underflowed;
     total->nonfinite += after->nonfinite - before->nonfinite;
     total->empty_masks += after->empty_masks - before->empty_masks;
+    total->negative_masks += after->negative_masks - before->negative_masks;
     total->thresholds += after->thresholds - before->thresholds;
     total->threshold = total->thresholds > 0 ? after->threshold : 0;
 }

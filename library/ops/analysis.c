@@ -116,7 +116,7 @@ static void keep_periodic_component(struct run *run, struct analysis *analysis, 
 void analysis_finish(struct run *run, const struct task *task, struct analysis *analysis,
                      const struct samples *samples)
 {
-    struct survey_args survey = survey_of_samples(run, task, samples, false);
+    struct survey_args survey = survey_of_samples(run, task, samples);
 
     analysis->level = samples->level;
     analysis->gaps = samples->gaps;

@@ -29,6 +29,22 @@ const struct param spacing_params[] = {
     END_OF_TABLE,
 };
 
+double given_spacing(const struct arguments *args, int axis)
+{
+    return isnan(args->d[axis]) ? args->spacing : args->d[axis];
+}
+
+const struct param geometry_params[] = {
+    { .name = "geometry",
+      CHOICES("check", "ignore"),
+      ARGUMENT(ignores_geometry),
+      .preset = "check",
+      .help =
+          "check refuses a mask, or a second half map, whose header puts it more than half a voxel off the "
+          "volume's grid. ignore pairs the voxels as they are stored." },
+    END_OF_TABLE,
+};
+
 const struct param physical_params[] = { UNITS_PARAM("physical"), END_OF_TABLE };
 
 const struct param outputs_params[] = {

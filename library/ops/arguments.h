@@ -20,6 +20,7 @@ struct arguments {
     double clip_range[2];
     double d[3], spacing;
     enum units units;
+    int ignores_geometry;
     const char *outputs;
     int format, float16, engine, fault;
     enum boundary boundary;
@@ -36,6 +37,9 @@ struct arguments {
 
 /* In voxels on each side, or PARAM_UNSET for a boundary that has no margin. */
 int64_t margin_of(const struct arguments *args);
+
+/* NAN if none is given for that axis. */
+double given_spacing(const struct arguments *args, int axis);
 
 #define ARGUMENT(field) .offset = offsetof(struct arguments, field)
 #define CHOICES(...)                                       \
@@ -83,6 +87,7 @@ constexpr double MAX_LENGTH = 1e15;
 extern const struct param voxel_params[], spacing_params[], physical_params[], outputs_params[],
     dtype_params[];
 extern const struct param engine_params[];
+extern const struct param geometry_params[]; /* for every operation that takes a mask or a second half */
 extern const struct param periodic_params[], mirror_params[], pad_params[];
 
 #define IN_SPACE_PARAMS                                                                              \

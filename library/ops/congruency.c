@@ -129,7 +129,7 @@ const struct operation congruency_operation = {
                "where to measure the noise.",
     .domain = DOMAIN_SPACE,
     .parts = { [PART_VOLUME] = PART_REQUIRED, [PART_MASK] = PART_OPTIONAL },
-    .params = { params, mirror_params, IN_SPACE_PARAMS },
+    .params = { params, mirror_params, IN_SPACE_PARAMS, geometry_params },
     .channels = channels,
     .recipe = &(const struct recipe){ .prepare = prepare, .compute = compute },
 };

@@ -54,14 +54,18 @@ bool prepare_shell_table(struct task *task, int fields, struct error *err)
     return task_check_table_rows(task, shells, err);
 }
 
-void fetch_shells(struct run *run, struct analysis *analysis, const struct analysis *other)
+struct shells_args fetch_shells(struct run *run, size_t offset, struct analysis *analysis,
+                                const struct analysis *other)
 {
     struct shells_args shells = sum_shells(run, analysis, other);
 
-    run_fetch(run, offsetof(struct fetched_shells, levels[0]), analysis->level, sizeof(struct level));
+    run_fetch(run, offset + offsetof(struct fetched_shells, levels[0]), analysis->level,
+              sizeof(struct level));
     if (other)
-        run_fetch(run, offsetof(struct fetched_shells, levels[1]), other->level, sizeof(struct level));
-    run_fetch(run, offsetof(struct fetched_shells, sums), shells.sums, shell_sum_bytes(&shells));
+        run_fetch(run, offset + offsetof(struct fetched_shells, levels[1]), other->level,
+                  sizeof(struct level));
+    run_fetch(run, offset + offsetof(struct fetched_shells, sums), shells.sums, shell_sum_bytes(&shells));
+    return shells;
 }
 
 json_t *

@@ -19,7 +19,10 @@ struct fetched_shells {
 };
 
 [[nodiscard]] bool prepare_shell_table(struct task *task, int fields, struct error *err);
-void fetch_shells(struct run *run, struct analysis *analysis, const struct analysis *other);
+
+/* Sums them, and fetches them to that offset. */
+struct shells_args fetch_shells(struct run *run, size_t offset, struct analysis *analysis,
+                                const struct analysis *other);
 
 /* A new table with `frequency`, `count` and the named column, for which `value` gives each shell's entry.
  * nullptr if `value` does. */

@@ -10,7 +10,7 @@ static void compute(struct run *run, const struct task *task)
 {
     struct analysis analysis = analyse(run, task, PART_VOLUME, &task->space);
 
-    fetch_shells(run, &analysis, nullptr);
+    fetch_shells(run, 0, &analysis, nullptr);
 }
 
 /* The mean of |F|^2 / N, where a margin of zeros does not count in N. The working values have no mean, so

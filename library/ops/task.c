@@ -1,6 +1,8 @@
 /* What every operation does with its volumes before its own recipe takes over. */
 #include "ops/task.h"
 
+#include "ops/same_grid.h"
+
 [[nodiscard]] static bool imagine_volume(struct task *task, struct error *err)
 {
     struct volume *volume = &task->volumes[PART_VOLUME];
@@ -16,17 +18,22 @@
     return true;
 }
 
-/* Puts the reference's lengths in the volume's unit. Two halves have one geometry, so for a table of them a
- * volume without any takes the reference's. */
+static bool has_halves(const struct task *task)
+{
+    return task->wants_table && task->has[PART_REFERENCE];
+}
+
+/* Two halves have one geometry, so a volume without any takes the reference's. Any other reference has its
+ * lengths put in the volume's unit. */
 static void share_geometry(struct task *task)
 {
     struct geometry *volume = &task->volumes[PART_VOLUME].geometry,
                     *reference = &task->volumes[PART_REFERENCE].geometry;
 
-    if (task->wants_table && !volume->spacing_known[0] && !volume->spacing_known[1] &&
+    if (has_halves(task) && !volume->spacing_known[0] && !volume->spacing_known[1] &&
         !volume->spacing_known[2])
         *volume = *reference;
-    if (volume->unit != UNIT_UNKNOWN)
+    if (!has_halves(task) && volume->unit != UNIT_UNKNOWN)
         geometry_convert(reference, volume->unit);
 }
 
@@ -36,10 +43,8 @@ static void override_spacing(struct task *task)
     struct geometry *volume = &task->volumes[PART_VOLUME].geometry,
                     *reference = &task->volumes[PART_REFERENCE].geometry;
 
-    if (task->has[PART_REFERENCE])
-        share_geometry(task);
     for (int axis = 0; axis < 3; axis++) {
-        double given = isnan(task->args.d[axis]) ? task->args.spacing : task->args.d[axis];
+        double given = given_spacing(&task->args, axis);
 
         if (isnan(given))
             continue;
@@ -51,40 +56,6 @@ static void override_spacing(struct task *task)
     }
 }
 
-/* Between an axis of each, or 1 where their headers do not both say which way it runs. */
-static double cosine_across(const struct geometry *a, const struct geometry *b, int axis)
-{
-    bool comparable =
-        (a->world != WORLD_PLAIN && b->world != WORLD_PLAIN) || (a->mrc.axis_map[0] && b->mrc.axis_map[0]);
-    double product = 0;
-
-    for (int c = 0; c < 3; c++) {
-        double sign = world_opposes_ras(a->world, c) == world_opposes_ras(b->world, c) ? 1 : -1;
-
-        product += sign * a->step[axis][c] * b->step[axis][c];
-    }
-    return comparable ? product / (geometry_spacing(a, axis) * geometry_spacing(b, axis)) : 1;
-}
-
-bool task_check_same_voxels(const struct task *task, enum part part, struct error *err)
-{
-    const size_t *n = task->volumes[PART_VOLUME].n, *other = task->volumes[part].n;
-
-    if (memcmp(n, other, 3 * sizeof *n) != 0)
-        return fail(err, ERR_BAD_VOLUME,
-                    "the %s is %zux%zux%zu and the volume %zux%zux%zu; they must be of one size",
-                    part_names[part], other[0], other[1], other[2], n[0], n[1], n[2]);
-    for (int axis = 0; axis < 3; axis++)
-        if (n[axis] > 1 &&
-            cosine_across(&task->volumes[PART_VOLUME].geometry, &task->volumes[part].geometry, axis) < 0.7)
-            return fail(
-                err, ERR_BAD_VOLUME,
-                "by their headers the %s's %c axis runs another way than the volume's; reorient it, or "
-                "send it as npy if its voxels do match",
-                part_names[part], "xyz"[axis]);
-    return true;
-}
-
 [[nodiscard]] static bool check_parts(const struct task *task, struct error *err)
 {
     size_t frames = task->volumes[PART_VOLUME].frames;
@@ -94,7 +65,8 @@ bool task_check_same_voxels(const struct task *task, enum part part, struct erro
             return fail(err, ERR_BAD_VOLUME,
                         "the %s has %zu frames and the volume %zu; it must have as many, or one",
                         part_names[part], task->volumes[part].frames, frames);
-    return !task->has[PART_MASK] || task_check_same_voxels(task, PART_MASK, err);
+    return (!has_halves(task) || same_grid_check(task, PART_REFERENCE, err)) &&
+           (!task->has[PART_MASK] || same_grid_check(task, PART_MASK, err));
 }
 
 bool task_check_table_rows(struct task *task, size_t rows, struct error *err)
@@ -143,8 +115,12 @@ bool task_prepare(struct task *task, struct error *err)
         return false;
     if (task->args.nonfinite == PARAM_UNSET)
         task->args.nonfinite = task->operation->domain == DOMAIN_SPACE ? NONFINITE_KEEP : NONFINITE_ZERO;
+    if (task->has[PART_REFERENCE])
+        share_geometry(task);
+    if (!check_parts(task, err))
+        return false;
     override_spacing(task);
-    if (!check_parts(task, err) || !space_of(&task->space, volume, task->args.units, err) ||
+    if (!space_of(&task->space, volume, task->args.units, err) ||
         (task->has[PART_REFERENCE] &&
          !space_of(&task->reference_space, &task->volumes[PART_REFERENCE], task->args.units, err)))
         return false;
@@ -174,7 +150,13 @@ bool task_check_report(const struct task *task, const struct report *report, str
                     "the input has %llu NaN or Inf voxels; nonfinite=keep, zero or mean accepts them",
                     report->nonfinite);
     if (report->empty_masks > 0)
-        return fail(err, ERR_BAD_VOLUME, "the mask is empty: every voxel of it is 0");
+        return fail(err, ERR_BAD_VOLUME, "the mask is empty: no voxel of it is above 0");
+    if (report->negative_masks > 0)
+        return fail(
+            err, ERR_BAD_VOLUME,
+            "the mask has negative values, below -%g %% of its maximum; it must be 0 outside and positive "
+            "inside. Is it a map?",
+            100 * MASK_RINGING);
     if (report->overflowed > 0 || report->underflowed > 0)
         return fail(err, ERR_OVERFLOW, "the result has values too %s for %s; %s",
                     report->overflowed ? "large" : "small", task->args.float16 ? "float16" : "float32",

@@ -65,7 +65,6 @@ const struct param *task_find_param(const struct task *task, const char *name);
 
 /* For `prepare`. */
 [[nodiscard]] bool task_check_table_rows(struct task *task, size_t rows, struct error *err);
-[[nodiscard]] bool task_check_same_voxels(const struct task *task, enum part part, struct error *err);
 
 /* Fails on what the passes found: an input or a result that is of no use. */
 [[nodiscard]] bool task_check_report(const struct task *task, const struct report *report, struct error *err);

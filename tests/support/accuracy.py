@@ -42,13 +42,15 @@ def assert_table_near(table, expected):
         assert_near(table["power"], expected["power"], what="power")
         assert_near(table["power"][1:], expected["power"][1:], what="power off DC")
         return
-    correlation = np.array(table["correlation"], float)
-    np.testing.assert_array_equal(np.isnan(correlation), np.isnan(expected["correlation"]))
-    assert_near(np.nan_to_num(correlation), np.nan_to_num(expected["correlation"]), what="correlation")
+    for column in expected.keys() - {"frequency", "count", "crossings"}:
+        correlation = np.array(table[column], float)
+        np.testing.assert_array_equal(np.isnan(correlation), np.isnan(expected[column]))
+        assert_near(np.nan_to_num(correlation), np.nan_to_num(expected[column]), what=column)
     for level, crossings in expected["crossings"].items():
         np.testing.assert_allclose(table["crossings"][level], crossings, rtol=1e-4)
         resolution = table["resolution"][level]
-        assert abs(resolution * crossings[0] - 1) <= 1e-4 if crossings else resolution is None
+        assert (resolution is not None) == (table["status"][level] == "resolved")
+        assert resolution is None or np.isclose(crossings, 1 / resolution, rtol=1e-4, atol=0).any()
 
 
 def assert_phase_channels_near(result, operation, volume, parameters):

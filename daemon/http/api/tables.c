@@ -4,7 +4,7 @@
 const char *const part_help[PART_COUNT] = {
     [PART_VOLUME] = "The volume to process.",
     [PART_REFERENCE] = "The volume to compare it with.",
-    [PART_MASK] = "A volume of the same size that is 0 outside the region of interest.",
+    [PART_MASK] = "On the volume's grid: 0 outside the region of interest, and labels or weights inside.",
 };
 
 static size_t operation_count()
