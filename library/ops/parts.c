@@ -4,26 +4,23 @@
 constexpr int RELAXATIONS =
     4; /* in each layer of the pyramid; even, so that the last ends where the first began */
 
-struct survey_args survey_of_samples(struct run *run, const struct task *task, const struct samples *samples,
-                                     bool is_mask)
+struct survey_args survey_of_samples(struct run *run, const struct task *task, const struct samples *samples)
 {
     const enum nonfinite nonfinite = task->args.nonfinite;
 
     return (struct survey_args){ .samples = *samples,
-                                 .fill_with_mean =
-                                     !is_mask && (nonfinite == NONFINITE_MEAN ||
-                                                  (nonfinite == NONFINITE_KEEP && task->fills_gaps)),
+                                 .fill_with_mean = nonfinite == NONFINITE_MEAN ||
+                                                   (nonfinite == NONFINITE_KEEP && task->fills_gaps),
                                  .includes_zero = task->args.boundary == BOUNDARY_ZERO,
-                                 .is_mask = is_mask,
                                  .least_size = !task->in_input_units ? 0
                                                : task->args.float16  ? 0x1p-25
                                                                      : 0x1p-150,
                                  .report = run_report(run) };
 }
 
-static void survey(struct run *run, const struct task *task, const struct samples *samples, bool is_mask)
+static void survey(struct run *run, const struct task *task, const struct samples *samples)
 {
-    struct survey_args args = survey_of_samples(run, task, samples, is_mask);
+    struct survey_args args = survey_of_samples(run, task, samples);
 
     run_survey(run, samples->type, extent_of(samples->n), &args);
 }
@@ -62,7 +59,7 @@ static void fill_gaps(struct run *run, const struct task *task, struct samples *
     uint8_t *gaps = run_take(run, site_count(samples->n));
     struct layer layer = { { extent.nx, extent.ny, extent.nz }, run_take_volume(run, samples->n) };
 
-    survey(run, task, samples, false);
+    survey(run, task, samples);
     run_find_gaps(run, variant, extent, &(struct find_gaps_args){ *samples, layer.values, gaps });
 
     struct fill_gaps_args fill = { .samples = *samples, .filled = filled_layer(run, layer) };
@@ -98,6 +95,10 @@ struct samples surveyed_part(struct run *run, const struct task *task, enum part
 {
     struct samples samples = part_samples(run, task, part);
 
-    survey(run, task, &samples, part == PART_MASK);
+    if (part == PART_MASK)
+        run_survey_mask(run, samples.type, extent_of(samples.n),
+                        &(struct survey_mask_args){ samples, run_report(run) });
+    else
+        survey(run, task, &samples);
     return samples;
 }

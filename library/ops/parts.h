@@ -7,8 +7,7 @@
  * caller gives back `data`. */
 struct samples part_samples(struct run *run, const struct task *task, enum part part);
 
-struct survey_args survey_of_samples(struct run *run, const struct task *task, const struct samples *samples,
-                                     bool is_mask);
+struct survey_args survey_of_samples(struct run *run, const struct task *task, const struct samples *samples);
 
-/* Both of those. */
+/* Both of those. A mask is then ready for mask_at(), and for nothing else. */
 struct samples surveyed_part(struct run *run, const struct task *task, enum part part);

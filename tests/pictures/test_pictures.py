@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 from scipy import ndimage
 
+from support.half_maps import half_maps
 from support.volumes import SKEWED_STEPS, coloured_noise, noise, scene, wave_angle, with_steps
 
 PAPER, CURVE, THRESHOLD = (0x1B, 0x1F, 0x27), (0x5C, 0xC8, 0xFF), (0xFF, 0xB3, 0x5C)
@@ -154,14 +155,18 @@ def test_forty_channels_fit(daemon):
 
 
 def plotted(table, column):
-    """A column without shell 0 and without the nearly empty shells at the end."""
+    """A column without shell 0, and without the shells past Nyquist or the nearly empty ones at the end."""
     counts = np.array(table["count"])
-    return np.array(table[column][1 : np.flatnonzero(counts >= 0.05 * counts.max())[-1] + 1])
+    last = np.flatnonzero(counts >= 0.05 * counts.max())[-1]
+    if "nyquist" in table:
+        last = np.searchsorted(table["frequency"], table["nyquist"])
+    return np.array(table[column][1 : last + 1])
 
 
-def curve_of(picture):
+def curve_of(picture, colour=CURVE):
     """Columns of the plot from 0 to 1, and the curve's height in each, from 0 to 1."""
-    rows, columns = np.nonzero((picture == CURVE).all(axis=2))
+    rows, columns = np.nonzero(np.abs(picture - colour).max(axis=2) < 12)
+    rows, columns = rows[rows >= PLOT_TOP - 2], columns[rows >= PLOT_TOP - 2]
     heights = ndimage.mean(rows, columns, np.unique(columns))
     return (np.unique(columns) - PLOT_LEFT) / (PLOT_RIGHT - PLOT_LEFT), (PLOT_BOTTOM - heights) / (
         PLOT_BOTTOM - PLOT_TOP
@@ -194,6 +199,22 @@ def test_the_fsc_is_plotted_with_its_thresholds_and_crossings(daemon):
         column = PLOT_LEFT + (PLOT_RIGHT - PLOT_LEFT) / resolution / plotted(table, "frequency")[-1]
         assert marked[row].sum() > 350
         assert np.flatnonzero(dots[row]).mean() == pytest.approx(column, abs=1.5)
+
+
+@pytest.mark.parametrize(
+    ("column", "colour"),
+    [("correlation", CURVE), ("masked", (0x8F, 0xD1, 0x8A)), ("randomized", (0xF0, 0x71, 0x78))],
+)
+def test_a_masked_fsc_is_plotted_with_its_further_curves(daemon, column, colour):
+    maps = half_maps(64, 1)
+    parts = {"reference": maps.two, "mask": maps.masks["tight"]}
+    table = daemon.post("fsc", maps.one, **parts).json
+    across, up = curve_of(pixels(daemon.post("fsc", maps.one, **parts, format="png")), colour)
+    lowest = min(plotted(table, name).min() for name in ("correlation", "unmasked", "masked", "randomized"))
+    low, frequency = min(0, np.floor(5 * lowest) / 5), plotted(table, "frequency")
+    assert len(across) > 100
+    wanted = np.interp(across * frequency[-1], frequency, plotted(table, column))
+    assert low + up * (1 - low) == pytest.approx(wanted, abs=0.03)
 
 
 def test_an_undefined_correlation_draws_thresholds_but_no_curve(daemon):
