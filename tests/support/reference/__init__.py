@@ -7,9 +7,10 @@ The functions take an array indexed [z, y, x] and the daemon's parameters. Geome
 
 import numpy as np
 
+from support.reference.equalize import match, whiten
 from support.reference.linear import filter_, grid, normalize, riesz
 from support.reference.phase import congruency, monogenic
-from support.reference.radial import fsc, match, spectrum, whiten
+from support.reference.radial import fsc, spectrum
 
 OPERATIONS = {
     "grid": grid,
