@@ -157,7 +157,7 @@ void emit_volume(struct run *run, const struct analysis *analysis, size_t channe
 }
 
 /* The smooth part is harmonic, and a radial filter does to such a function what it does to the mean. */
-static void add_smooth_part(struct run *run, const struct analysis *analysis, struct synthesis synthesis)
+void add_smooth_part(struct run *run, const struct analysis *analysis, struct synthesis synthesis)
 {
     synthesis.gain.kind = GAIN_ONE;
     synthesis.keeps_mean = false;

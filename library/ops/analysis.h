@@ -33,6 +33,9 @@ struct synthesis synthesis_of(const struct analysis *analysis, struct gain gain)
 /* As run_emit(), with NaN in the volume's gaps. */
 void emit_volume(struct run *run, const struct analysis *analysis, size_t channel, float *volume);
 
+/* After that synthesis of the spectrum, where the analysis has a smooth part. */
+void add_smooth_part(struct run *run, const struct analysis *analysis, struct synthesis synthesis);
+
 /* Computes and emits every output. `power_of` gives each one's Riesz powers; nullptr means none. */
 void emit_components(struct run *run, const struct task *task, const struct analysis *analysis,
                      struct synthesis synthesis,

@@ -31,6 +31,7 @@ struct arguments {
     int64_t scales;
     double multiplier, threshold, noise_k;
     double strength;
+    int takes_intensity;
     double lowpass, highpass, order, bfactor, power;
 };
 

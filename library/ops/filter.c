@@ -1,4 +1,6 @@
 /* filter: radial low-pass, high-pass, B-factor and power-law filters, multiplied together. */
+#include "ops/filter.h"
+
 #include "ops/analysis.h"
 #include "ops/band_check.h"
 
@@ -12,13 +14,7 @@ static const struct param params[] = {
       .help = "Keeps wavelengths longer than this. With a negative bfactor it is a cosine edge, two shells "
               "wide." },
     { .name = "highpass", A_LENGTH, ARGUMENT(highpass), .help = "Keeps wavelengths shorter than this." },
-    { .name = "order",
-      .type = PARAM_REAL,
-      ARGUMENT(order),
-      .min = 0.5,
-      .max = 32,
-      .preset = "4",
-      .help = "The steepness of lowpass and highpass, as a Butterworth order." },
+    ORDER_PARAM("The steepness of lowpass and highpass, as a Butterworth order."),
     { .name = "bfactor",
       .type = PARAM_REAL,
       ARGUMENT(bfactor),
@@ -35,7 +31,7 @@ static const struct param params[] = {
     END_OF_TABLE,
 };
 
-static struct gain gain_of(const struct arguments *args, const struct space *space)
+struct gain filter_gain_of(const struct arguments *args, const struct space *space)
 {
     const double unit = space->mean_spacing;
     const bool sharpens = args->bfactor < 0;
@@ -79,13 +75,13 @@ static struct gain gain_of(const struct arguments *args, const struct space *spa
     task->in_input_units = !(fabs(args->power) > 0);
     task->keeps_smooth_part = task->in_input_units && isnan(args->highpass);
     return isnan(args->highpass) ||
-           check_band(task, "highpass", args->highpass, gain_of(&highpass, &task->space), err);
+           check_band(task, "highpass", args->highpass, filter_gain_of(&highpass, &task->space), err);
 }
 
 static void compute(struct run *run, const struct task *task)
 {
     struct analysis analysis = analyse(run, task, PART_VOLUME, &task->space);
-    struct synthesis synthesis = synthesis_of(&analysis, gain_of(&task->args, &task->space));
+    struct synthesis synthesis = synthesis_of(&analysis, filter_gain_of(&task->args, &task->space));
 
     synthesis.keeps_mean = task->keeps_smooth_part;
     emit_components(run, task, &analysis, synthesis, nullptr);

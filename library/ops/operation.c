@@ -1,4 +1,4 @@
-/* The list of operations. Each is defined in a file of its own, but whiten and match in equalize.c. */
+/* The list of operations. Each is defined in a file of its own. */
 #include "ops/operation.h"
 
 #include <string.h>

@@ -83,7 +83,7 @@ double space_shell_width(const struct space *space, const int32_t n[3])
     for (int axis = 0; axis < 3; axis++)
         if (n[axis] > 1)
             width = fmax(width, 1 / (n[axis] * space->spacing[axis]));
-    return width;
+    return space->widest_shell > 0 ? fmin(width, space->widest_shell) : width;
 }
 
 static double frequency_step(const struct space *space, int axis)

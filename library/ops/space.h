@@ -10,6 +10,7 @@ struct space {
     double spacing[3];
     double mean_spacing; /* D, the geometric mean over the live axes */
     double voxel_volume;
+    double widest_shell; /* for a recipe that needs finer shells; 0 for no limit */
     bool skewed;
     double unskew[3][3]; /* k = unskew (f / spacing); lower triangular, and the identity at right angles */
 };

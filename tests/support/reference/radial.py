@@ -13,13 +13,15 @@ class Shells:
     Under the endless mirror, a cosine's bins count as one in all, and the empty Nyquist planes not at all.
     """
 
-    def __init__(self, transform):
+    def __init__(self, transform, width=None):
         weight = np.ones(transform.r.shape)
         if transform.endless:
             weight = np.where(transform.f == 0, 1, np.where(transform.f == -0.5, 0, 0.5)).prod(0)
         self.used = weight > 0
         r = transform.r[self.used]
-        number = np.where(r > 0, np.maximum(1, np.floor(r / transform.shell_width + 0.5 + 1e-6)), 0)
+        number = np.where(
+            r > 0, np.maximum(1, np.floor(r / (width or transform.shell_width) + 0.5 + 1e-6)), 0
+        )
         _, self.index = np.unique(number, return_inverse=True)
         self.count = np.bincount(self.index, weight[self.used])
         self.frequency = self.mean(transform.r * weight)
