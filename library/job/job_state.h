@@ -35,7 +35,7 @@ struct job {
     struct job_block blocks[BLOCK_COUNT];
     struct reading readings[PART_COUNT];
     struct task task;
-    bool prepared, light;
+    bool prepared, light, knows_padding;
     enum format format;
     struct outcome outcome;
     struct writing file;

@@ -141,6 +141,21 @@ static void began(void *job, enum activity activity)
     return !host->may_wait || host->may_wait(host->context, seconds, err);
 }
 
+static bool has_new_padding(const struct job *job)
+{
+    return memcmp(job->given.padding, job->task.padding, sizeof job->task.padding) != 0;
+}
+
+/* Padding changes the sizes of transforms, and shows only after decoding: then the job must start over. */
+[[nodiscard]] static bool check_padding(struct job *job, struct error *err)
+{
+    for (int part = 0; part < PART_COUNT && !job->knows_padding; part++)
+        if (job->task.minds_padding[part])
+            job->given.padding[part] = padding_of(&job->task.volumes[part]);
+    job->knows_padding = true;
+    return !has_new_padding(job) || fail(err, ERR_BAD_VOLUME, "the plan did not allow for padding");
+}
+
 [[nodiscard]] static bool compute(struct job *job, struct placement *placement, struct error *err)
 {
     struct patience patience = { job_is_abandoned, began, may_wait, job };
@@ -149,7 +164,7 @@ static void began(void *job, enum activity activity)
     job_join_planner(job);
 
     struct run *run = run_plan(&job->task.work, placement, err);
-    bool done = run && take_memory(job, run, err) && decode(job, err);
+    bool done = run && take_memory(job, run, err) && decode(job, err) && check_padding(job, err);
 
     if (done) {
         done = run_perform(run, job->blocks[BLOCK_WORK].memory, job->blocks[BLOCK_RESULT].memory, &patience,
@@ -199,6 +214,14 @@ static bool must_fill_gaps(struct job *job, struct placement *placement)
     return job->given.fills_gaps = true;
 }
 
+static bool must_mind_padding(const struct job *job, struct placement *placement)
+{
+    if (!has_new_padding(job))
+        return false;
+    *placement = (struct placement){ .choice = placement->choice };
+    return true;
+}
+
 bool job_run(struct job *job, const struct bytes parts[PART_COUNT], const struct job_host *host,
              struct error *err)
 {
@@ -212,7 +235,7 @@ bool job_run(struct job *job, const struct bytes parts[PART_COUNT], const struct
 
     /* From the start again, because gaps and the CPU need more host memory, and that is granted all at once.
      */
-    while (!done && (must_fill_gaps(job, &placement) ||
+    while (!done && (must_mind_padding(job, &placement) || must_fill_gaps(job, &placement) ||
                      (err->code == ERR_DEVICE_FULL && engines_offer_another(&placement, err))))
         done = attempt(job, parts, &placement, err);
     job->seconds[job->stage] += clock_seconds() - job->stage_start;

@@ -1,6 +1,7 @@
 /* An operation with its arguments and volumes: all that a recipe reads. It knows nothing of files. */
 #pragma once
 
+#include "ops/padding.h"
 #include "ops/space.h"
 
 /* Rows in all the frames of a table. */
@@ -21,10 +22,12 @@ struct task {
     bool has[PART_COUNT];
     struct volume volumes[PART_COUNT];
     bool wants_table;
-    bool fills_gaps; /* else NaN and Inf voxels that are to be kept stop the run */
+    bool fills_gaps;                    /* else NaN and Inf voxels that are to be kept stop the run */
+    struct padding padding[PART_COUNT]; /* none, until the job has looked */
 
     /* From task_prepare(). */
-    bool in_input_units;    /* the result is as large or small as the voxels; `prepare` says so */
+    bool minds_padding[PART_COUNT]; /* the recipe must be told that part's; `prepare` says so */
+    bool in_input_units;            /* the result is as large or small as the voxels; `prepare` says so */
     bool keeps_smooth_part; /* its gain at DC is 1, so that the smooth boundary must drop nothing; likewise */
     size_t table_rows;      /* the most in one frame's table */
     struct space space, reference_space;
