@@ -10,7 +10,7 @@ enum gain_kind {
     GAIN_LAPLACIAN,
     GAIN_FILTER,
     GAIN_PROFILE,
-    GAIN_TWO_PROFILES,
+    GAIN_FILTERED_PROFILE,
     GAIN_KINDS
 };
 
@@ -35,7 +35,7 @@ struct [[gnu::aligned(16)]] knot {
     float r, value, slope_below, slope_above;
 };
 
-/* ln of a radial power spectrum, less its maximum. */
+/* A gain of exp(weight * the function that the knots give). */
 struct profile {
     const struct knot *knots;
     float last_shell;
@@ -48,7 +48,7 @@ struct gain {
     struct log_gabor log_gabor;
     float laplacian_decay; /* 2 pi^2 sigma^2 */
     struct radial_filter filter;
-    struct profile profiles[2]; /* the gain is exp(sum of weight * profile) */
+    struct profile profile;
 };
 
 /* (-i)^L sqrt(L! / prod p_j!) prod(q_j^(p_j div 2) k_j^(p_j mod 2)) / r^L, where L = sum p_j is at most 4. */
@@ -116,9 +116,9 @@ VOXEL_FN float filter_gain(const struct radial_filter *filter, struct radius w)
     return gain * (w.r2 > 0 ? 1.0f : (float)(1 - filter->power));
 }
 
-VOXEL_FN float weighted_profile(const struct profile *profile, float r)
+VOXEL_FN float profile_gain(const struct profile *profile, struct radius w)
 {
-    float at = r * profile->to_shells;
+    float at = w.r2 * patch_inf(rsqrt_f(w.r2)) * profile->to_shells;
     int32_t shell = (int32_t)min_f(max_f(at + 0.5f, 1.0f), profile->last_shell);
 #ifdef __CUDACC__
     struct knot knot = profile->knots[shell];
@@ -129,16 +129,7 @@ VOXEL_FN float weighted_profile(const struct profile *profile, float r)
 #endif
     float past = at - knot.r;
 
-    return profile->weight * (mul_add(past, past < 0 ? knot.slope_below : knot.slope_above, knot.value));
-}
-
-/* 0 at DC. An operation that keeps the mean gets it back from the restoration. */
-VOXEL_FN float profile_gain(const struct profile profiles[2], bool both, struct radius w)
-{
-    float r = w.r2 * patch_inf(rsqrt_f(w.r2));
-    float gain = exp_f(weighted_profile(&profiles[0], r) + (both ? weighted_profile(&profiles[1], r) : 0.0f));
-
-    return w.r2 > 0 ? gain : 0.0f;
+    return exp_f(profile->weight * mul_add(past, past < 0 ? knot.slope_below : knot.slope_above, knot.value));
 }
 
 VOXEL_FN float gain_at(const struct gain *gain, int kind, struct radius w)
@@ -151,8 +142,9 @@ VOXEL_FN float gain_at(const struct gain *gain, int kind, struct radius w)
     case GAIN_FILTER:
         return filter_gain(&gain->filter, w);
     case GAIN_PROFILE:
-    case GAIN_TWO_PROFILES:
-        return profile_gain(gain->profiles, kind == GAIN_TWO_PROFILES, w);
+        return profile_gain(&gain->profile, w);
+    case GAIN_FILTERED_PROFILE:
+        return profile_gain(&gain->profile, w) * filter_gain(&gain->filter, w);
     default:
         return 1.0f;
     }
