@@ -19,6 +19,8 @@
 #include "kernels/passes/output.h"
 #include "kernels/passes/phantom.h"
 #include "kernels/passes/profile.h"
+#include "kernels/passes/region.h"
+#include "kernels/passes/transfer.h"
 
 /* X(kind, name, variants) */
 #define PASSES(X)                         \
@@ -56,6 +58,13 @@
     X(histogram, median, 1)               \
     X(tally, noise_gain, 1)               \
     X(table, profile, 1)                  \
+    X(map, band_ratio, 1)                 \
+    X(map, transfer, 1)                   \
+    X(map, region_weights, 1)             \
+    X(map, soften, 3)                     \
+    X(map, excerpt, 2)                    \
+    X(tally, moments, WEIGHING_KINDS)     \
+    X(map, rescale, 1)                    \
     X(map, phantom, 1)
 
 #define PASS_ENUMERATOR(kind, name, variants) PASS_##name,

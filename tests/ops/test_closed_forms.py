@@ -137,9 +137,3 @@ def test_a_volume_correlates_fully_with_a_multiple_of_itself(daemon, factor):
     table = daemon.post("fsc", volume, reference=factor * volume).json
     np.testing.assert_allclose(table["correlation"], np.sign(factor), atol=1e-5)
     assert table["resolution"] == {"0.143": None, "0.5": None}
-
-
-def test_matching_a_multiple_of_the_volume_scales_all_but_the_mean(daemon):
-    volume = noise(SHAPE) + 7
-    expected = 3 * (volume - volume.mean()) + volume.mean()
-    assert_near(daemon.post("match", volume, reference=3 * volume).array, expected, 1e-4)

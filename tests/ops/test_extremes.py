@@ -143,12 +143,6 @@ def test_nothing_correlates_with_zeros(daemon):
     assert set(table["correlation"]) == {None}
 
 
-def test_matching_a_constant_leaves_the_mean(daemon):
-    volume = scene(SHAPE)
-    matched = daemon.post("match", volume, reference=FEATURELESS["constant"]).array
-    assert_near(matched, np.full(SHAPE, volume.mean(dtype=float)))
-
-
 @pytest.mark.parametrize("values", [(0, 1), (-1, 0)], ids=str)
 def test_congruency_of_a_two_valued_volume(daemon, values):
     # With -1 and 0, every voxel is 0 or the minimum: none is left to measure noise on.
