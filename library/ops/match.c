@@ -93,7 +93,7 @@ const struct operation match_operation = {
                "mask says where the volume is measured.",
     .domain = DOMAIN_SPACE,
     .parts = { [PART_VOLUME] = PART_REQUIRED, [PART_REFERENCE] = PART_REQUIRED, [PART_MASK] = PART_OPTIONAL },
-    .params = { strength_params, params, mirror_params, IN_SPACE_PARAMS },
+    .params = { strength_params, params, mirror_params, IN_SPACE_PARAMS, geometry_params },
     .channels = (const struct channel[]){ { "matched", CHANNEL_INTENSITY, true, "The matched volume." },
                                           END_OF_TABLE },
     .recipe = &(const struct recipe){ .prepare = prepare, .compute = compute },

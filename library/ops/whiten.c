@@ -71,7 +71,7 @@ const struct operation whiten_operation = {
     .summary = "Flattens the radial power spectrum. A mask says where it is measured.",
     .domain = DOMAIN_SPACE,
     .parts = { [PART_VOLUME] = PART_REQUIRED, [PART_MASK] = PART_OPTIONAL },
-    .params = { strength_params, params, mirror_params, IN_SPACE_PARAMS },
+    .params = { strength_params, params, mirror_params, IN_SPACE_PARAMS, geometry_params },
     .channels = (const struct channel[]){ { "whitened", CHANNEL_SIGNED, true,
                                             "The whitened volume, of mean 0 and variance 1 in the mask." },
                                           END_OF_TABLE },

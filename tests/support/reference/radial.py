@@ -39,5 +39,3 @@ def power_table(transform):
 
 def spectrum(volume, **geometry):
     return power_table(Transform(volume, **geometry))
-
-
