@@ -56,15 +56,9 @@ static struct synthesis band_synthesis(const struct task *task, const struct ana
     return synthesis;
 }
 
-static bool needs_threshold(const struct task *task, const struct band_plan *plan, int scale)
-{
-    return scale == 0 && last_feature_kind(task, plan->features) >= FEATURE_CONGRUENCY;
-}
-
 /* Where the even part is not needed, odd_x stands in for it, so that no pass reads what was never written. */
 static void make_band(struct run *run, const struct task *task, const struct analysis *analysis,
-                      const struct band_plan *plan, int scale, float *parts[BAND_PARTS],
-                      struct feature_context *context)
+                      const struct band_plan *plan, int scale, float *parts[BAND_PARTS])
 {
     struct synthesis synthesis = band_synthesis(task, analysis, scale);
     int first = needs_even(task, plan->features) || plan->scales > 1 ? 0 : 1;
@@ -76,8 +70,6 @@ static void make_band(struct run *run, const struct task *task, const struct ana
     }
     parts[0] = parts[first];
     run_synthesis(run, &analysis->spectrum, &synthesis);
-    if (needs_threshold(task, plan, scale))
-        context->threshold = plan->find_threshold(run, task, analysis, parts[0], plan->foreground);
 }
 
 static void emit_listed(struct run *run, const struct analysis *analysis, const struct feature_list *list)
@@ -86,10 +78,16 @@ static void emit_listed(struct run *run, const struct analysis *analysis, const 
         emit_volume(run, analysis, i, list->results[i]);
 }
 
-static struct feature_list list_features(struct run *run, const struct task *task,
-                                         const struct band_plan *plan, struct feature_context context)
+static struct feature_context context_of(const struct analysis *analysis, const struct band_plan *plan)
 {
-    struct feature_list list = { .context = context, .count = (int32_t)task->output_count };
+    return (struct feature_context){ analysis->level, plan->threshold, plan->scales };
+}
+
+static struct feature_list list_features(struct run *run, const struct task *task,
+                                         const struct analysis *analysis, const struct band_plan *plan)
+{
+    struct feature_list list = { .context = context_of(analysis, plan),
+                                 .count = (int32_t)task->output_count };
 
     for (int i = 0; i < list.count; i++) {
         list.features[i] = plan->features[task->outputs[i].index];
@@ -98,11 +96,10 @@ static struct feature_list list_features(struct run *run, const struct task *tas
     return list;
 }
 
-/* No band is ever whole in space. Only the median needs a part there. */
+/* No band is ever whole in space. */
 static void emit_fused(struct run *run, const struct task *task, const struct analysis *analysis,
                        const struct band_plan *plan)
 {
-    struct feature_context context = { .level = analysis->level, .scales = plan->scales };
     struct synthesis bands[FUSED_MAX_BANDS];
 
     for (int scale = 0; scale < plan->scales; scale++)
@@ -111,16 +108,8 @@ static void emit_fused(struct run *run, const struct task *task, const struct an
     struct plane_parts parts = run_along_z(run, &analysis->spectrum, bands, plan->scales);
 
     run_give(run, analysis->spectrum.bins);
-    if (needs_threshold(task, plan, 0)) {
-        float *even = plan->foreground ? run_take_volume(run, bands->n) : nullptr;
 
-        if (even)
-            run_first_part(run, &analysis->spectrum, &parts, even);
-        context.threshold = plan->find_threshold(run, task, analysis, even, plan->foreground);
-        run_give(run, even);
-    }
-
-    struct feature_list list = list_features(run, task, plan, context);
+    struct feature_list list = list_features(run, task, analysis, plan);
 
     run_features_of_parts(run, &analysis->spectrum, &parts, &list);
     emit_listed(run, analysis, &list);
@@ -129,13 +118,12 @@ static void emit_fused(struct run *run, const struct task *task, const struct an
 static void emit_fast(struct run *run, const struct task *task, const struct analysis *analysis,
                       const struct band_plan *plan)
 {
-    struct feature_context context = { .level = analysis->level, .scales = plan->scales };
     struct features_args features = {};
 
     for (int scale = 0; scale < plan->scales; scale++)
-        make_band(run, task, analysis, plan, scale, features.bands[scale], &context);
+        make_band(run, task, analysis, plan, scale, features.bands[scale]);
     run_give(run, analysis->spectrum.bins);
-    features.list = list_features(run, task, plan, context);
+    features.list = list_features(run, task, analysis, plan);
     run_features(run, 0, extent_of(task->space.n), &features);
     emit_listed(run, analysis, &features.list);
 }
@@ -144,13 +132,13 @@ static void emit_lean(struct run *run, const struct task *task, const struct ana
                       const struct band_plan *plan)
 {
     struct extent extent = extent_of(task->space.n);
-    struct feature_args feature = { .context = { .level = analysis->level, .scales = plan->scales } };
+    struct feature_args feature = { .context = context_of(analysis, plan) };
     struct band_add_args add = {};
     enum feature_kind last = last_feature_kind(task, plan->features);
     int kept = last >= FEATURE_SYMMETRY ? BAND_SUMS : plan->scales > 1 ? SUM_EVEN_SIZE : BAND_PARTS;
     int sizes = kept == BAND_SUMS ? BAND_ADD_SIZES : 0;
 
-    make_band(run, task, analysis, plan, 0, add.band, &feature.context);
+    make_band(run, task, analysis, plan, 0, add.band);
     for (int sum = 0; sum < BAND_SUMS; sum++)
         feature.sums[sum] = add.sums[sum] = sum < BAND_PARTS ? add.band[sum]
                                             : sum < kept     ? run_take_volume(run, task->space.n)
@@ -158,7 +146,7 @@ static void emit_lean(struct run *run, const struct task *task, const struct ana
     if (kept > BAND_PARTS)
         run_band_add(run, sizes | BAND_ADD_FIRST, extent, &add);
     for (int scale = 1; scale < plan->scales; scale++) {
-        make_band(run, task, analysis, plan, scale, add.band, &feature.context);
+        make_band(run, task, analysis, plan, scale, add.band);
         run_band_add(run, sizes, extent, &add);
         for (int part = 0; part < BAND_PARTS; part++)
             run_give(run, add.band[part]);

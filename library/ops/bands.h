@@ -41,11 +41,7 @@ struct gain log_gabor_gain(const struct task *task, double wavelength);
 struct band_plan {
     const struct feature *features; /* for each of the operation's channels */
     int32_t scales;
-    /* Called with the first band's even part if a feature needs the threshold. Returns that, in engine
-     * memory. */
-    const float *(*find_threshold)(struct run *run, const struct task *task, const struct analysis *analysis,
-                                   const float *even, const uint8_t *foreground);
-    const uint8_t *foreground;
+    const float *threshold; /* in engine memory, if a feature needs it */
 };
 
 /* The last of the features asked for, in the order of enum feature_kind. */

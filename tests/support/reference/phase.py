@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from support.reference.frequencies import Transform, as_volume, ratio, select
-
-# Mean and deviation of the energy of white noise, by the number of live axes.
-NOISE_ENERGY = {3: (1.3126, 0.5266), 2: (1.2951, 0.5680), 1: (1.2533, 0.6551)}
+from support.reference.frequencies import Transform, ratio, select
+from support.reference.noise import noise_threshold
 
 
 def band_signal(transform, gain):
@@ -39,17 +37,6 @@ def monogenic(
     return select(signal_channels(band_signal(t, gain)).get, outputs)
 
 
-def noise_threshold(transform, gains, finest_even, mask, noise_k):
-    volume = transform.volume
-    counted = (volume != 0) & (volume != volume.min()) if mask is None else as_volume(mask) != 0
-    values = np.sort(np.abs(finest_even[counted]))
-    if values.size == 0:
-        return 0
-    mean, deviation = NOISE_ENERGY[transform.live.sum()]
-    band_ratio = np.sqrt(ratio((sum(gains) ** 2).sum(), (gains[0] ** 2).sum()))
-    return values[(values.size - 1) // 2] / 0.67449 * band_ratio * (mean + noise_k * deviation)
-
-
 def congruency(
     volume,
     outputs="congruency",
@@ -69,11 +56,11 @@ def congruency(
     if np.ptp(t.volume) == 0:
         return select(lambda name: np.zeros_like(t.volume), outputs)
     finest = wavelength or 3 * t.mean_spacing
-    gains = [t.log_gabor(finest * multiplier**scale, bandwidth, cutoff) for scale in range(scales)]
-    signals = np.stack([band_signal(t, gain) for gain in gains])
+    bands = [(finest * multiplier**scale, bandwidth, cutoff) for scale in range(scales)]
+    signals = np.stack([band_signal(t, t.log_gabor(*band)) for band in bands])
     even, odd = signals[:, 0], np.linalg.norm(signals[:, 1:], axis=1)
     if threshold is None:
-        threshold = noise_threshold(t, gains, even[0], mask, noise_k)
+        threshold = noise_threshold(t, bands, mask, noise_k)
 
     channels = signal_channels(signals.sum(0))
     eps = 1e-4 * t.volume.std()
