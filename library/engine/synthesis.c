@@ -289,15 +289,6 @@ bool run_fuses_features(const struct spectrum *spectrum, const struct synthesis 
            scales <= FUSED_MAX_BANDS;
 }
 
-void run_first_part(struct run *run, const struct spectrum *spectrum, const struct plane_parts *parts,
-                    float *working)
-{
-    struct planes_inverse_args planes = { .parts = *parts, .volumes = { working } };
-
-    planes.parts.count = 1;
-    invert_planes(run, spectrum, planes, false);
-}
-
 void run_features_of_parts(struct run *run, const struct spectrum *spectrum, const struct plane_parts *parts,
                            const struct feature_list *features)
 {

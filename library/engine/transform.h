@@ -54,12 +54,9 @@ struct synthesis {
 void run_synthesis(struct run *run, const struct spectrum *spectrum, const struct synthesis *synthesis);
 
 /* Where the fused transform can take features straight from its last sweep, the bands, of BAND_PARTS
- * components each, are synthesised along z alone. From there the first component can be had in space, and the
- * features. */
+ * components each, are synthesised along z alone. The features are taken from there. */
 bool run_fuses_features(const struct spectrum *spectrum, const struct synthesis *band, int scales);
 struct plane_parts run_along_z(struct run *run, const struct spectrum *spectrum,
                                const struct synthesis bands[], int count);
-void run_first_part(struct run *run, const struct spectrum *spectrum, const struct plane_parts *parts,
-                    float *working);
 void run_features_of_parts(struct run *run, const struct spectrum *spectrum, const struct plane_parts *parts,
                            const struct feature_list *features);

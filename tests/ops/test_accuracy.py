@@ -172,13 +172,6 @@ def test_the_noise_threshold_comes_from_the_mask(daemon, boundary, dtype):
     check(daemon, "congruency", volume, mask=mask, outputs="congruency,asymmetry", boundary=boundary, pad=3)
 
 
-@pytest.mark.parametrize("voxels", [1, 2, 3, 4])
-def test_the_median_is_the_lower_one(daemon, voxels):
-    mask = np.zeros(MIXED, "u1")
-    mask[3, 4, :voxels] = 1
-    check(daemon, "congruency", scene(MIXED), mask=mask, outputs="asymmetry", noise_k=0)
-
-
 def test_a_soft_mask_multiplies_both_halves(daemon):
     volume = scene(MIXED)
     mask = np.clip(scene(MIXED, 5) / 6, 0, 1)

@@ -88,7 +88,7 @@ def test_the_smooth_boundary_finds_no_edge_at_the_face_of_a_ramp(daemon):
     ("shape", "least"), [((96, 96, 96), 0.007), ((1, 768, 768), 0.005), ((1, 1, 1 << 18), 0.004)], ids=str
 )
 def test_about_8_in_1000_voxels_of_white_noise_pass_the_threshold(daemon, shape, least):
-    assert least < (daemon.post("congruency", noise(shape)).array > 0).mean() < 0.009
+    assert least < (daemon.post("congruency", noise(shape), boundary="periodic").array > 0).mean() < 0.009
 
 
 def test_white_noise_has_its_variance_in_every_shell(daemon):

@@ -44,6 +44,7 @@ class Lattice:
 
     def __init__(self, shape, gram, average_nyquist=True):
         self.n = np.array(shape[::-1])
+        self.gram = gram
         self.d = np.sqrt(np.diag(gram))
         self.live = self.n > 1
         self.mean_spacing = np.exp(np.log(self.d[self.live]).mean()) if self.live.any() else 1.0
