@@ -162,6 +162,8 @@ VOXEL_FN struct marks noise_runs_at(const struct noise_runs_args *a, int type, s
         planes[0] = planes[1];
         planes[1] = planes[2];
         planes[2] = stencil_plane_at(a, type, at + 2 * axes[0].reach);
+        if (!axes[0].reach) /* every axis is short */
+            planes[0] = planes[1] = planes[2];
 
         const bool wanted = !(planes[0].has_gap | planes[1].has_gap | planes[2].has_gap) &&
                             (!a->mask.data || mask_at(&a->mask, at + to_centre) >= 0.5f);
