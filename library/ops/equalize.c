@@ -182,7 +182,7 @@ struct measure measure_reference(struct run *run, const struct task *task, bool 
         measure_spectrum(run, &analysis, &measure);
         run_give(run, analysis.spectrum.bins);
     } else {
-        struct survey_args survey = survey_of_samples(run, &measuring, &samples, false);
+        struct survey_args survey = survey_of_samples(run, &measuring, &samples);
 
         run_survey(run, samples.type, extent_of(samples.n), &survey);
         measure_excerpt(run, task, task->reference_space, &samples, with_moments, &measure);
