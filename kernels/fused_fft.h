@@ -12,7 +12,7 @@
 constexpr int FUSED_WARPS = 8; /* in a block */
 constexpr int FUSED_MAX_OUTPUTS = 4;
 constexpr int FUSED_MAX_BANDS = 4;
-constexpr int FUSED_MAX_PARTS = FUSED_MAX_BANDS * BAND_PARTS;
+constexpr int FUSED_MAX_INPUTS = FUSED_MAX_BANDS * BAND_COMPONENTS;
 
 /* A survey that rides along with the forward transform of plain float32 samples, which saves a sweep. The x
  * sweep subtracts the pivot and tallies each tile, one more block adds the tallies up into the level, and the
@@ -53,7 +53,7 @@ static inline size_t z_forward_shared_bytes(const struct fft_axis *z, size_t cou
 }
 
 /* The inverse sweeps also multiply: along z by the gain, the power of the radius and z's factor, along y by
- * the rest. That takes voxels at right angles, where each axis has its own part of the wavevector. An inverse
+ * the rest. That takes voxels at right angles, where each axis has its own term of the wavevector. An inverse
  * is the conjugate of the forward transform of the conjugate, and between these two sweeps the bins stay
  * conjugated.
  *
@@ -62,8 +62,9 @@ static inline size_t z_forward_shared_bytes(const struct fft_axis *z, size_t cou
  * x and y, and the sweep along y divides that out. */
 struct z_inverse_args {
     struct lattice lattice;
-    struct z_source source; /* may be the output, if there is only one */
-    int32_t bands, count;   /* count: outputs of each band */
+    struct z_source source;   /* may be the output, if there is only one */
+    int32_t bands, count;     /* count: outputs of each band */
+    struct gain earlier_gain; /* of the step before, in a chain */
     struct gain gains[FUSED_MAX_BANDS];
     struct monomial monomials[FUSED_MAX_OUTPUTS];
     cfloat *outputs[FUSED_MAX_BANDS][FUSED_MAX_OUTPUTS];
@@ -72,18 +73,18 @@ struct z_inverse_args {
 };
 
 /* Outputs of the z sweep, each on its way to be a volume. Several may have one input. */
-struct plane_parts {
+struct plane_inputs {
     int32_t count;
-    const cfloat *inputs[FUSED_MAX_PARTS];
-    struct monomial monomials[FUSED_MAX_OUTPUTS]; /* of a band's parts */
+    const cfloat *of[FUSED_MAX_INPUTS];
+    struct monomial monomials[FUSED_MAX_OUTPUTS]; /* of a band's components */
 };
 
 /* To volumes, restored and checked if there is a restoration; or from whole bands straight to features. */
 struct planes_inverse_args {
     struct lattice lattice;
     struct relay relay;
-    struct plane_parts parts;
-    cfloat *ring; /* [slot][part][row][bin]; may be the input of a single part, with a slot for each group */
+    struct plane_inputs inputs;
+    cfloat *ring; /* [slot][input][row][bin]; may be a single input itself, with a slot for each group */
     float *volumes[FUSED_MAX_OUTPUTS];
     const struct restoration *restoration;
     bool keeps_mean;
@@ -102,9 +103,9 @@ struct planes_inverse_args {
 enum fused_sweep { FUSED_SWEEPS(FUSED_ENUMERATOR) };
 
 /* A tile of features has this many lines, as a power of 2, for each of its pairs of rows. */
-static inline int32_t fused_log2_parts(int32_t parts)
+static inline int32_t fused_log2_inputs(int32_t inputs)
 {
-    return parts > 2 * BAND_PARTS ? 4 : parts > BAND_PARTS ? 3 : 2;
+    return inputs > 2 * BAND_COMPONENTS ? 4 : inputs > BAND_COMPONENTS ? 3 : 2;
 }
 
 /* The most that a block needs. Besides its tile it has, along x, where each line's rows are; along y, a

@@ -13,6 +13,7 @@ struct restoration {
 };
 
 struct level {
+    struct restoration restoration; /* first, so that a level can stand for it */
     /* In stored units. `fill` stands in for NaN and Inf; `zero` and `lowest` mean 0 and the minimum. */
     double stored_mean, fill, zero, lowest;
     double pivot;      /* see survey_pivot() */
@@ -21,7 +22,6 @@ struct level {
     double to_weight;  /* of a mask alone: see mask_at() */
     int exponent;
     float deviation; /* of the working values; 0 only if all are equal */
-    struct restoration restoration;
 };
 
 /* One frame in engine memory: dense, x fastest, in the machine's byte order. */

@@ -28,6 +28,7 @@
 #define PASSES(X)                               \
     X(map, gather, GATHER_WIDTHS)               \
     X(tally, survey, SAMPLE_TYPE_COUNT)         \
+    X(map, pass_level_on, 1)                    \
     X(map, condition, SAMPLE_TYPE_COUNT)        \
     X(tally, survey_mask, SAMPLE_TYPE_COUNT)    \
     X(tally, mask_share, 1)                     \
@@ -48,7 +49,7 @@
     X(map, pad, 1)                              \
     X(map, face_jump, 1)                        \
     X(map, turns, 1)                            \
-    X(map, smooth, 2)                           \
+    X(map, smooth, SMOOTH_VARIANTS)             \
     X(map, multiply, GAIN_KINDS)                \
     X(map, deliver, DELIVER_VARIANTS)           \
     X(map, narrow, 1)                           \
@@ -60,9 +61,9 @@
     X(map, band_add, BAND_ADD_VARIANTS)         \
     X(map, feature, FEATURE_KINDS)              \
     X(map, features, 1)                         \
-    X(map, noise_runs, SAMPLE_TYPE_COUNT)       \
+    X(map, noise_strips, SAMPLE_TYPE_COUNT)     \
     X(map, noise_blocks, 1)                     \
-    X(histogram, quiet_level, 1)                \
+    X(histogram, quiet_bound, 1)                \
     X(tally, quiet_means, QUIET_MEANS_VARIANTS) \
     X(tally, noise_gain, 1)                     \
     X(map, given_threshold, 1)                  \

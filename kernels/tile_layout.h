@@ -4,7 +4,7 @@
 
 #include "kernels/factoring.h"
 
-/* Along x has a second kind, with room for every part of every band. */
+/* Along x has a second kind, with room for every component of every band. */
 enum tile_kind { TILE_X, TILE_Y, TILE_Z, TILE_BANDS, TILE_KINDS };
 
 constexpr int TILE_MAX_WIDTH = 128;

@@ -52,12 +52,13 @@ struct tally {
 
 constexpr int HISTOGRAM_BINS = 2048;
 
+constexpr int MAX_ANNOUNCED = 8;
+
 /* What the passes tell the host. A lane's counts only ever grow, so that no frame starts by clearing them. */
 struct report {
     unsigned long long patched, overflowed, underflowed, nonfinite, empty_masks, negative_masks;
     unsigned long long needs_survey_first; /* see struct riding_survey */
-    unsigned long long thresholds;
-    double threshold; /* the last of them */
+    double found[MAX_ANNOUNCED];           /* the numbers that recipes announce, of the last frame */
 };
 
 VOXEL_FN float min_f(float a, float b)

@@ -1,11 +1,11 @@
-/* Cuts a sweep into chunks for the threads, and a chunk into runs along x for the vectoriser. */
+/* Cuts a sweep into chunks for the threads, and a chunk into spans along x for the vectoriser. */
 #include "kernels/cpu/vectorise.h"
 
 #include "kernels/cpu/loops.h"
 
 constexpr int MIN_CHUNK_SITES = 1 << 15;
 constexpr int MAX_CHUNKS = 512;
-constexpr int LANES = 64; /* partial tallies side by side, so that vectorising reorders no sum */
+constexpr int STRANDS = 64; /* partial tallies side by side, so that vectorising reorders no sum */
 
 struct totals {
     const struct sweep *sweep;
@@ -14,7 +14,7 @@ struct totals {
     unsigned long long histogram[HISTOGRAM_BINS];
 };
 
-/* The sites from `at` to the end of a chunk, handed out as runs along x. */
+/* The sites from `at` to the end of a chunk, handed out as spans along x. */
 struct cursor {
     struct extent extent;
     size_t at, end;
@@ -33,8 +33,8 @@ static struct cursor chunk_cursor(struct extent extent, size_t chunk, size_t chu
     return (struct cursor){ extent, chunk * length, end < sites ? end : sites };
 }
 
-/* The length of the next run, which starts at `first`; 0 at the end. */
-static inline int32_t next_run(struct cursor *cursor, int32_t longest, struct site *first)
+/* The length of the next span, which starts at `first`; 0 at the end. */
+static inline int32_t next_span(struct cursor *cursor, int32_t longest, struct site *first)
 {
     if (cursor->at >= cursor->end)
         return 0;
@@ -60,31 +60,31 @@ static void add_count(unsigned long long *total, unsigned long long count)
         __atomic_fetch_add(total, count, __ATOMIC_RELAXED);
 }
 
-struct lanes {
-    double sum[3][LANES], low[LANES], high[LANES];
+struct strands {
+    double sum[3][STRANDS], low[STRANDS], high[STRANDS];
 };
 
-VOXEL_FN struct tally lane_get(const struct lanes *lanes, int32_t i)
+VOXEL_FN struct tally strand_get(const struct strands *strands, int32_t i)
 {
-    return (struct tally){ { lanes->sum[0][i], lanes->sum[1][i], lanes->sum[2][i] },
-                           lanes->low[i],
-                           lanes->high[i] };
+    return (struct tally){ { strands->sum[0][i], strands->sum[1][i], strands->sum[2][i] },
+                           strands->low[i],
+                           strands->high[i] };
 }
 
-VOXEL_FN void lane_set(struct lanes *lanes, int32_t i, struct tally tally)
+VOXEL_FN void strand_set(struct strands *strands, int32_t i, struct tally tally)
 {
     UNROLL
     for (int sum = 0; sum < 3; sum++)
-        lanes->sum[sum][i] = tally.sum[sum];
-    lanes->low[i] = tally.low;
-    lanes->high[i] = tally.high;
+        strands->sum[sum][i] = tally.sum[sum];
+    strands->low[i] = tally.low;
+    strands->high[i] = tally.high;
 }
 
-#define FOR_EACH_RUN(longest) for (int32_t length; (length = next_run(&cursor, longest, &first));)
+#define FOR_EACH_SPAN(longest) for (int32_t length; (length = next_span(&cursor, longest, &first));)
 
 #define map_LOOP(name)                                                            \
     unsigned patched = 0, overflowed = 0;                                         \
-    FOR_EACH_RUN(INT32_MAX)                                                       \
+    FOR_EACH_SPAN(INT32_MAX)                                                      \
     {                                                                             \
         INDEPENDENT_SITES                                                         \
         for (int32_t i = 0; i < length; i++) {                                    \
@@ -96,27 +96,28 @@ VOXEL_FN void lane_set(struct lanes *lanes, int32_t i, struct tally tally)
     add_count(&totals->sweep->report->patched, patched);                          \
     add_count(&totals->sweep->report->overflowed, overflowed);
 
-#define tally_LOOP(name)                                                                                   \
-    struct lanes lanes;                                                                                    \
-    for (int32_t i = 0; i < LANES; i++)                                                                    \
-        lane_set(&lanes, i, empty_tally());                                                                \
-    FOR_EACH_RUN(LANES)                                                                                    \
-    {                                                                                                      \
-        INDEPENDENT_SITES                                                                                  \
-        for (int32_t i = 0; i < length; i++)                                                               \
-            lane_set(&lanes, i,                                                                            \
-                     merge_tallies(lane_get(&lanes, i), name##_at(&args, variant, site_after(first, i)))); \
-    }                                                                                                      \
-    totals->tallies[chunk] = empty_tally();                                                                \
-    for (int32_t i = 0; i < LANES; i++)                                                                    \
-        totals->tallies[chunk] = merge_tallies(totals->tallies[chunk], lane_get(&lanes, i));
+#define tally_LOOP(name)                                                                                  \
+    struct strands strands;                                                                               \
+    for (int32_t i = 0; i < STRANDS; i++)                                                                 \
+        strand_set(&strands, i, empty_tally());                                                           \
+    FOR_EACH_SPAN(STRANDS)                                                                                \
+    {                                                                                                     \
+        INDEPENDENT_SITES                                                                                 \
+        for (int32_t i = 0; i < length; i++)                                                              \
+            strand_set(                                                                                   \
+                &strands, i,                                                                              \
+                merge_tallies(strand_get(&strands, i), name##_at(&args, variant, site_after(first, i)))); \
+    }                                                                                                     \
+    totals->tallies[chunk] = empty_tally();                                                               \
+    for (int32_t i = 0; i < STRANDS; i++)                                                                 \
+        totals->tallies[chunk] = merge_tallies(totals->tallies[chunk], strand_get(&strands, i));
 
 #define table_LOOP tally_LOOP
 
 #define histogram_LOOP(name)                                                  \
     unsigned counts[HISTOGRAM_BINS] = {};                                     \
-    int32_t bins[LANES];                                                      \
-    FOR_EACH_RUN(LANES)                                                       \
+    int32_t bins[STRANDS];                                                    \
+    FOR_EACH_SPAN(STRANDS)                                                    \
     {                                                                         \
         int32_t all = -1;                                                     \
         for (int32_t i = 0; i < length; i++)                                  \
@@ -220,7 +221,7 @@ static void shells_chunk(void *context, size_t group, unsigned worker)
     struct site first = {};
 
     memset(sums, 0, sizeof *sums * args->shells * fields);
-    FOR_EACH_RUN(INT32_MAX)
+    FOR_EACH_SPAN(INT32_MAX)
     {
         const struct shell_row row = shell_row_at(args, first.y, first.z);
 

@@ -151,13 +151,13 @@ template <int N> struct planes {
     __device__ __forceinline__ void transform(bool along_y, bool loads_first, bool stores_last) const
     {
         if constexpr (N == 0) {
-            run_stages(shared_tile(), x_axis{ plan.axes[along_y] }, along_y && loads_first,
-                       along_y && stores_last);
+            do_stages(shared_tile(), x_axis{ plan.axes[along_y] }, along_y && loads_first,
+                      along_y && stores_last);
         } else if (along_y) {
-            run_stages(shared_tile(), y, loads_first, stores_last);
+            do_stages(shared_tile(), y, loads_first, stores_last);
         } else {
             static_assert(N % 2 == 0 && x_axis::width == tile_axis<N, TILE_BANDS>::width);
-            run_stages(shared_tile(), x, false, false);
+            do_stages(shared_tile(), x, false, false);
         }
     }
 };

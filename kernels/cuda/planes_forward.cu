@@ -29,7 +29,7 @@ struct plain_tally {
         count++;
     }
 
-    /* Valid in the first lane. */
+    /* Valid in the first thread. */
     __device__ tally of_warp(float pivot)
     {
         sum -= (double)count * pivot;

@@ -2,15 +2,15 @@
 #include "kernels/cuda/fused.h"
 #include "kernels/cuda/planes.cuh"
 
-/* Neighbouring blocks take the same place in different parts, which may share their input. A tile of features
- * has every part, for each of its pairs of rows. */
-struct part_tiling {
+/* Neighbouring blocks take the same place in different inputs, which may share their input. A tile of
+ * features has every input, for each of its pairs of rows. */
+struct input_tiling {
     divisor of_sweep[2];
-    int32_t log2_parts; /* in a tile along x */
+    int32_t log2_inputs; /* in a tile along x */
 
-    explicit part_tiling(const planes_inverse_args &args)
-        : of_sweep{ divisor_of(args.parts.count), divisor_of(args.features.count ? 1 : args.parts.count) },
-          log2_parts(args.features.count ? fused_log2_parts(args.parts.count) : 0)
+    explicit input_tiling(const planes_inverse_args &args)
+        : of_sweep{ divisor_of(args.inputs.count), divisor_of(args.features.count ? 1 : args.inputs.count) },
+          log2_inputs(args.features.count ? fused_log2_inputs(args.inputs.count) : 0)
     {
     }
 };
@@ -19,26 +19,26 @@ template <int N, bool Cosines> struct inverse_block : planes<N> {
     using planes<N>::x, planes<N>::y, planes<N>::turn, planes<N>::relay;
     using typename planes<N>::x_axis;
     const planes_inverse_args &args;
-    const part_tiling &tiling;
+    const input_tiling &tiling;
     const int32_t tile = quotient(turn.tile, tiling.of_sweep[turn.is_second]);
-    const int32_t part = turn.tile - tile * tiling.of_sweep[turn.is_second].value;
+    const int32_t input = turn.tile - tile * tiling.of_sweep[turn.is_second].value;
 
     /* In bins. */
-    __device__ int32_t ring_part_size() const
+    __device__ int32_t ring_input_size() const
     {
         return relay.slices * y.n * this->pitch().value;
     }
 
-    __device__ cfloat *ring_part() const
+    __device__ cfloat *ring_input() const
     {
         const int slot = turn.group - quotient(turn.group, relay.slots) * relay.slots.value;
 
-        return args.ring + (ptrdiff_t)(slot * args.parts.count + part) * ring_part_size();
+        return args.ring + (ptrdiff_t)(slot * args.inputs.count + input) * ring_input_size();
     }
 
     __device__ const monomial &own_monomial() const
     {
-        return args.parts.monomials[part % BAND_PARTS];
+        return args.inputs.monomials[input % BAND_COMPONENTS];
     }
 
     __device__ bool has_sines(int axis) const
@@ -62,7 +62,7 @@ template <int N, bool Cosines> struct inverse_block : planes<N> {
 
         if (mine.across < this->slices())
             load_column<reuse::never, false>(
-                shared_tile(), y, args.parts.inputs[part] + this->start_of(mine), this->pitch().value,
+                shared_tile(), y, args.inputs.of[input] + this->start_of(mine), this->pitch().value,
                 [&](cfloat bin, int j) { return varies ? scaled(bin, factors[j]) : bin; });
     }
 
@@ -76,7 +76,7 @@ template <int N, bool Cosines> struct inverse_block : planes<N> {
                                         cosine_along(&args.lattice, 0, x.n - mine.x) };
         const float of_x[2] = { axis_factor(&monomial, &along_x[0], 0),
                                 axis_factor(&monomial, &along_x[1], 0) };
-        const cfloat *in = args.parts.inputs[part] + this->start_of(mine);
+        const cfloat *in = args.inputs.of[input] + this->start_of(mine);
         auto multiply = [&](cfloat bin, int m) {
             const wavevector w = cosine_along(&args.lattice, 1, m);
             const float of_y = Order == 1 ? (monomial.power[1] ? w.k[1] : 1) : axis_factor(&monomial, &w, 1);
@@ -134,7 +134,7 @@ template <int N, bool Cosines> struct inverse_block : planes<N> {
     }
 
     /* The rest of the multiplier, or for cosines the step to the bins of a row. That is linear in the real
-     * and the imaginary part, each on its own. */
+     * and the imaginary half, each on its own. */
     __device__ void store_columns() const
     {
         const monomial &monomial = own_monomial();
@@ -152,7 +152,7 @@ template <int N, bool Cosines> struct inverse_block : planes<N> {
         }
         if (mine.across < this->slices())
             store_column<reuse::soon, Cosines>(
-                shared_tile(), y, ring_part() + this->start_in_group(mine), this->pitch().value,
+                shared_tile(), y, ring_input() + this->start_in_group(mine), this->pitch().value,
                 [&](cfloat bin, int place) {
                     if constexpr (Cosines)
                         return scaled(plus_scaled(scaled(of_real, bin.re), of_imaginary, bin.im),
@@ -169,10 +169,10 @@ template <int N, bool Cosines> struct inverse_block : planes<N> {
 
     __device__ row_tile rows() const
     {
-        return this->rows_of(tile, x.width >> tiling.log2_parts);
+        return this->rows_of(tile, x.width >> tiling.log2_inputs);
     }
 
-    /* Where each line's two rows start, from ring_part() on. Past the last row or part, that one again. */
+    /* Where each line's two rows start, from ring_input() on. Past the last row or input, that one again. */
     __device__ int2 *line_starts() const
     {
         return reinterpret_cast<int2 *>(shared_tile() + x.tile_size);
@@ -186,10 +186,10 @@ template <int N, bool Cosines> struct inverse_block : planes<N> {
             return;
 
         const row_tile tile = rows();
-        const int pair = line >> tiling.log2_parts;
-        const int line_part = min(line - (pair << tiling.log2_parts), args.parts.count - 1);
+        const int pair = line >> tiling.log2_inputs;
+        const int line_input = min(line - (pair << tiling.log2_inputs), args.inputs.count - 1);
         auto start = [&](int row) {
-            return line_part * ring_part_size() +
+            return line_input * ring_input_size() +
                    (tile.in_group + min(row, tile.rows_left - 1)) * this->pitch().value;
         };
 
@@ -203,7 +203,7 @@ template <int N, bool Cosines> struct inverse_block : planes<N> {
         const divisor bins = fixed_or<N / 2>(this->plan.paired_bins);
         const int thread = x_axis::thread(), last_line = THREADS - 1 - thread,
                   nyquist = x.n % 2 ? 0 : x.n / 2;
-        const cfloat *ring = ring_part();
+        const cfloat *ring = ring_input();
         auto rows_at = [&](int line, int k) {
             const int2 starts = line_starts()[line];
 
@@ -246,7 +246,7 @@ template <int N, bool Cosines> struct inverse_block : planes<N> {
         const row_tile tile = rows();
         const restoration restoration =
             args.restoration ? *args.restoration : (struct restoration){ { 1, 1 }, 0 };
-        float *out = args.volumes[part] + (ptrdiff_t)tile.first * x.n;
+        float *out = args.volumes[input] + (ptrdiff_t)tile.first * x.n;
         bool overflowed = false;
 
         this->template each_slot<SLOT_LINES>(this->nx(), tile.rows_left, [&](auto slot) {
@@ -272,20 +272,20 @@ template <int N, bool Cosines> struct inverse_block : planes<N> {
     __device__ bool store_features() const
     {
         const row_tile tile = rows();
-        const int pairs = min(x.width >> tiling.log2_parts, (tile.rows_left + 1) / 2);
+        const int pairs = min(x.width >> tiling.log2_inputs, (tile.rows_left + 1) / 2);
         bool overflowed = false;
 
 #pragma unroll 1
         for (int i = x_axis::thread(); i < x.n * pairs; i += THREADS) {
             const int pair = quotient(i, this->nx()), at = i - pair * x.n;
-            const cfloat *z = shared_tile() + output_place(at) + (pair << tiling.log2_parts);
+            const cfloat *z = shared_tile() + output_place(at) + (pair << tiling.log2_inputs);
             auto real_band = [&] { return band_of(z[0].re, z[1].re, z[2].re, z[3].re); };
             auto imaginary_band = [&] { return band_of(-z[0].im, -z[1].im, -z[2].im, -z[3].im); };
             band_sums sums[2] = { real_band(), imaginary_band() };
 
 #pragma unroll 1
             for (int scale = 1; scale < args.features.context.scales; scale++) {
-                z += BAND_PARTS;
+                z += BAND_COMPONENTS;
                 add_band(&sums[0], real_band());
                 add_band(&sums[1], imaginary_band());
             }
@@ -311,7 +311,7 @@ template <int N, bool Cosines> struct inverse_block : planes<N> {
             auto compute = [&](int kind) {
                 UNROLL
                 for (int row = 0; row < 2; row++)
-                    values[row] = feature_of(&args.features.context, &sums[row], kind, feature.part);
+                    values[row] = feature_of(&args.features.context, &sums[row], kind, feature.component);
             };
 
             if (feature.kind == FEATURE_CONGRUENCY)
@@ -334,7 +334,7 @@ template <int N, bool Cosines> struct inverse_block : planes<N> {
 template <int N, bool Cosines>
 PLANES_KERNEL planes_inverse_kernel(const relay_counts counts, const __grid_constant__ planes_plan plan,
                                     const __grid_constant__ planes_inverse_args args,
-                                    const __grid_constant__ part_tiling tiling)
+                                    const __grid_constant__ input_tiling tiling)
 {
     const relay &relay = args.relay;
     const inverse_block<N, Cosines> block = { { plan, relay, args.lattice.n[2], counts.begin() },
@@ -369,7 +369,7 @@ PLANES_KERNEL planes_inverse_kernel(const relay_counts counts, const __grid_cons
     } else {
         count_as_read(progress);
         add_count(&args.report->overflowed,
-                  tiling.log2_parts ? block.store_features() : block.store_volume());
+                  tiling.log2_inputs ? block.store_features() : block.store_volume());
     }
 }
 
@@ -382,6 +382,6 @@ cudaError_t cuda_planes_inverse(cuda_queue *queue, const fft_axis axes[TILE_KIND
     return with_variant(plan.side(), args->lattice.cosines, [&](auto n, auto cosines) {
         return launch_relay(planes_inverse_kernel<n, cosines>, relay_blocks(&args->relay),
                             std::max(shared_bytes_of(axes, TILE_Y), shared_bytes_of(axes, rows)), queue, plan,
-                            *args, part_tiling(*args));
+                            *args, input_tiling(*args));
     });
 }

@@ -19,35 +19,35 @@ struct shells_layout {
     }
 };
 
-static extent runs_of(extent sites)
+static extent spans_of(extent sites)
 {
-    return { (sites.nx + RUN - 1) / RUN, sites.ny, sites.nz };
+    return { (sites.nx + SPAN - 1) / SPAN, sites.ny, sites.nz };
 }
 
-/* Those of a run, whose first x is past the row's end if there is no such run. */
+/* Those of a span, whose first x is past the row's end if there is no such span. */
 template <int Fields>
-static __device__ __forceinline__ void load_products(const shells_args &args, site run,
-                                                     shell_products (&products)[RUN])
+static __device__ __forceinline__ void load_products(const shells_args &args, site span,
+                                                     shell_products (&products)[SPAN])
 {
     const lattice &lattice = args.lattice;
 
     if (args.source == SHELLS_OF_BINS) {
         UNROLL
-        for (int i = 0; i < RUN; i++)
+        for (int i = 0; i < SPAN; i++)
             products[i] =
-                shell_products_at(&args, Fields == SHELL_FIELDS_PAIR, { run.x + i, run.y, run.z, 0 });
+                shell_products_at(&args, Fields == SHELL_FIELDS_PAIR, { span.x + i, span.y, span.z, 0 });
         return;
     }
     UNROLL
     for (int product = 0; product < Fields - SHELL_POWER; product++) {
         const float *plane = args.folded + product * folded_product_size(&lattice);
         auto row = [&](int y, bool counts) {
-            return counts && run.x < lattice.half
-                       ? *reinterpret_cast<const float4 *>(plane + bin_index(&lattice, run.x, y, run.z))
+            return counts && span.x < lattice.half
+                       ? *reinterpret_cast<const float4 *>(plane + bin_index(&lattice, span.x, y, span.z))
                        : float4{};
         };
-        const float4 up = row(run.y, true),
-                     down = row(lattice.n[1] - run.y, stands_for_opposite(&lattice, 1, run.y));
+        const float4 up = row(span.y, true),
+                     down = row(lattice.n[1] - span.y, stands_for_opposite(&lattice, 1, span.y));
 
         products[0].of[product] = up.x + down.x;
         products[1].of[product] = up.y + down.y;
@@ -63,19 +63,19 @@ __global__ void __launch_bounds__(MAX_WARPS *WARP, RESIDENT_BLOCKS)
     double *of_block = InShared ? reinterpret_cast<double *>(dynamic_shared)
                                 : args.partials + (size_t)blockIdx.x * args.shells * Fields;
     const warp_shells<Fields> sums(args, of_block);
-    site run = path.first();
+    site span = path.first();
 
     if constexpr (InShared)
         sums.clear();
     await_previous_kernel();
     if constexpr (!InShared)
         sums.clear();
-    for (; run.i - threadIdx.x % WARP < path.sites; run = path.after(run)) {
-        const int32_t first = run.i < path.sites ? RUN * run.x : args.lattice.half;
-        shell_products products[RUN] = {};
+    for (; span.i - threadIdx.x % WARP < path.sites; span = path.after(span)) {
+        const int32_t first = span.i < path.sites ? SPAN * span.x : args.lattice.half;
+        shell_products products[SPAN] = {};
 
-        load_products<Fields>(args, { first, run.y, run.z, 0 }, products);
-        sums.add_run(shell_row_at(&args, run.y, run.z), first, products);
+        load_products<Fields>(args, { first, span.y, span.z, 0 }, products);
+        sums.add_span(shell_row_at(&args, span.y, span.z), first, products);
     }
     if constexpr (InShared)
         sums.template write_partial<MAX_WARPS>(of_block);
@@ -123,7 +123,7 @@ int32_t cuda_shell_groups(const shells_args *args, int multiprocessors)
         std::min(MULTIPROCESSOR_SHARED_BYTES / (layout.shared_bytes + 1024), RESIDENT_WARPS / layout.warps);
 
     return std::min({ multiprocessors * resident,
-                      divide_up(walk(runs_of(args->extent), 0).sites, layout.warps * WARP),
+                      divide_up(walk(spans_of(args->extent), 0).sites, layout.warps * WARP),
                       divide_up(MAX_PARTIAL_BYTES, layout.entries * sizeof(double)) });
 }
 
@@ -139,7 +139,7 @@ cudaError_t cuda_shells(const cuda_queue *queue, const shells_args *args)
 
     if (args->source != SHELLS_OF_PARTIALS)
         status = launch(args->other ? for_pair : for_one, args->groups, threads, layout.shared_bytes, queue,
-                        *args, walk(runs_of(args->extent), (size_t)args->groups * threads));
+                        *args, walk(spans_of(args->extent), (size_t)args->groups * threads));
 
     if (status != cudaSuccess)
         return status;

@@ -10,9 +10,9 @@ static __device__ __forceinline__ tally *warp_tallies()
     return warps;
 }
 
-static __device__ __forceinline__ tally tally_of_lanes(tally mine, int lanes)
+static __device__ __forceinline__ tally tally_of_lanes(tally mine, int threads)
 {
-    for (int distance = lanes / 2; distance > 0; distance /= 2) {
+    for (int distance = threads / 2; distance > 0; distance /= 2) {
         auto from_above = [=](double value) { return __shfl_down_sync(WHOLE_WARP, value, distance); };
 
         mine = merge_tallies(mine,

@@ -128,7 +128,7 @@ template <int Radix> struct half_butterfly {
 
 /* A round takes whole butterflies, which all read before any writes. */
 template <typename Axis, typename Stage>
-static __device__ __forceinline__ void run_large_stage(cfloat *tile, const Axis &axis, const Stage &stage)
+static __device__ __forceinline__ void do_large_stage(cfloat *tile, const Axis &axis, const Stage &stage)
 {
     using half = half_butterfly<Stage::RADIX>;
     constexpr int ROUND = THREADS / 2;
@@ -161,10 +161,10 @@ static __device__ __forceinline__ void run_large_stage(cfloat *tile, const Axis 
 }
 
 template <typename Axis, typename Stage>
-static __device__ __forceinline__ void run_stage(cfloat *tile, const Axis &axis, const Stage &stage)
+static __device__ __forceinline__ void do_stage(cfloat *tile, const Axis &axis, const Stage &stage)
 {
     if constexpr (Stage::RADIX > FFT_MAX_RADIX) {
-        run_large_stage(tile, axis, stage);
+        do_large_stage(tile, axis, stage);
     } else {
         each_butterfly(axis, stage.count, [&](int index) {
             butterfly butterfly = stage[index];
@@ -186,13 +186,13 @@ static __device__ __forceinline__ void run_stage(cfloat *tile, const Axis &axis,
 
 /* Starts and ends with a barrier. */
 template <typename Axis>
-static __device__ __forceinline__ void run_stages(cfloat *tile, const Axis &axis, bool skips_first,
-                                                  bool skips_last)
+static __device__ __forceinline__ void do_stages(cfloat *tile, const Axis &axis, bool skips_first,
+                                                 bool skips_last)
 {
     __syncthreads();
     axis.each_stage(skips_first, skips_last, [&](const auto &stage) {
         if constexpr (std::decay_t<decltype(stage)>::RADIX != 1) {
-            run_stage(tile, axis, stage);
+            do_stage(tile, axis, stage);
             __syncthreads();
         }
     });

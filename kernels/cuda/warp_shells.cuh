@@ -5,7 +5,7 @@
 #include "kernels/cuda/launch.cuh"
 
 /* A thread takes this many neighbours along x. Those of one shell are added in registers. */
-constexpr int RUN = 4;
+constexpr int SPAN = 4;
 
 template <int Fields> struct warp_shells {
     const shells_args &args;
@@ -30,7 +30,7 @@ template <int Fields> struct warp_shells {
         __syncwarp();
     }
 
-    /* For the lanes that are `ready`. Those with the same shell take turns. */
+    /* For the threads that are `ready`. Those with the same shell take turns. */
     __device__ __forceinline__ void add(const shell_share &share, bool ready) const
     {
         const unsigned rivals = __match_any_sync(WHOLE_WARP, ready ? share.shell : -1);
@@ -47,18 +47,18 @@ template <int Fields> struct warp_shells {
         }
     }
 
-    /* By the whole warp. A lane without a run gives a `first` x that is past the row's end. */
-    __device__ __forceinline__ void add_run(shell_row row, int32_t first,
-                                            const shell_products (&products)[RUN]) const
+    /* By the whole warp. A thread without a span gives a `first` x that is past the row's end. */
+    __device__ __forceinline__ void add_span(shell_row row, int32_t first,
+                                             const shell_products (&products)[SPAN]) const
     {
-        shell_share shares[RUN];
+        shell_share shares[SPAN];
 
         UNROLL
-        for (int i = 0; i < RUN; i++)
+        for (int i = 0; i < SPAN; i++)
             shares[i] = shell_share_of(&args, row, first + i, products[i]);
         UNROLL
-        for (int i = 0; i < RUN; i++) {
-            const int next = i + 1 < RUN ? i + 1 : i;
+        for (int i = 0; i < SPAN; i++) {
+            const int next = i + 1 < SPAN ? i + 1 : i;
             const bool goes_on =
                 next > i && shares[next].shell == shares[i].shell && first + next < args.lattice.half;
 

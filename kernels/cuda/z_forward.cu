@@ -3,7 +3,7 @@
 #include "kernels/cuda/warp_shells.cuh"
 #include "kernels/cuda/z_tile.cuh"
 
-static_assert(SECTOR_BINS % RUN == 0, "a run stays in its row, and is aligned");
+static_assert(SECTOR_BINS % SPAN == 0, "a span stays in its row, and is aligned");
 
 template <int N, bool Cosines> struct z_forward_block : z_tile<N, Cosines> {
     using z_tile<N, Cosines>::z, z_tile<N, Cosines>::plan, z_tile<N, Cosines>::first_column,
@@ -70,24 +70,24 @@ template <int N, bool Cosines> struct z_forward_block : z_tile<N, Cosines> {
         const shells_args &shells = args.shells;
         double *of_block = reinterpret_cast<double *>(tile_of(1));
         const warp_shells<SHELL_FIELDS_SINGLE> sums(shells, of_block);
-        const int line = RUN * threadIdx.x & (z.width - 1), step = RUN * THREADS >> z.log2_width;
+        const int line = SPAN * threadIdx.x & (z.width - 1), step = SPAN * THREADS >> z.log2_width;
         const column first(plan.pitch, first_column() + line);
 
         sums.clear();
 #pragma unroll 1
-        for (int k = RUN * threadIdx.x >> z.log2_width; __any_sync(WHOLE_WARP, 2 * k <= z.n); k += step) {
+        for (int k = SPAN * threadIdx.x >> z.log2_width; __any_sync(WHOLE_WARP, 2 * k <= z.n); k += step) {
             const bool counts = 2 * k <= z.n && first_column() + line < plan.columns;
             shell_row row = shell_row_at(&shells, first.across, k);
-            shell_products products[RUN] = {};
+            shell_products products[SPAN] = {};
 
             row.weight = multiplicity(k, z.n); /* the row of -y is in another tile */
             UNROLL
-            for (int i = 0; i < RUN; i += 2)
+            for (int i = 0; i < SPAN; i += 2)
                 each_product({ line + i }, counts ? k : 0, false, [&](int product, float2 sums) {
                     products[i].of[product] = sums.x;
                     products[i + 1].of[product] = sums.y;
                 });
-            sums.add_run(row, counts ? first.x : shells.lattice.half, products);
+            sums.add_span(row, counts ? first.x : shells.lattice.half, products);
         }
         sums.write_partial<FUSED_WARPS>(of_block);
     }
@@ -103,7 +103,7 @@ z_forward_kernel(const __grid_constant__ z_plan plan, const __grid_constant__ z_
 #pragma unroll 1
     for (int source = 0; source < args.count; source++) {
         block.load_planes(block.tile_of(source), args.shells.lattice, args.sources[source]);
-        run_stages(block.tile_of(source), block.z, true, false);
+        do_stages(block.tile_of(source), block.z, true, false);
     }
     if (Cosines || args.shells.source == SHELLS_OF_BINS)
         block.store_bins();

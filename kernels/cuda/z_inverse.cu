@@ -90,23 +90,22 @@ template <int N, bool Cosines> struct z_block : z_tile<N, Cosines> {
             bins.of[i] = each_scaled(bins.of[i], of(radii.of[i][0]), of(radii.of[i][1]));
     }
 
-    template <int Kind = GAIN_ONE> __device__ __forceinline__ void apply_gain_to_cosines() const
+    template <int Kind = GAIN_ONE>
+    __device__ __forceinline__ void apply_gain_to_cosines(const gain &gain, bool holds_bins) const
     {
-        const gain &gain = args.gains[band];
-
         if (gain.kind == Kind) {
             const cosine_radii radii = radii_across();
             auto gain_of = [&](radius w) { return gain_at(&gain, Kind, w); };
 
             this->template each_frequency<false>([&](int k) {
-                opposite_bins cosines = this->read_spectrum(kept, args.lattice, k, args.source.lacks_z);
+                opposite_bins cosines = this->read_spectrum(kept, args.lattice, k, holds_bins);
 
                 scale_cosines(cosines.up, radii, cosine_along(&args.lattice, 2, k).radius, gain_of);
                 scale_cosines(cosines.down, radii, cosine_along(&args.lattice, 2, z.n - k).radius, gain_of);
                 own_lines().write(kept, z.output(k), cosines);
             });
         } else if constexpr (Kind + 1 < GAIN_KINDS) {
-            apply_gain_to_cosines<Kind + 1>();
+            apply_gain_to_cosines<Kind + 1>(gain, holds_bins);
         }
     }
 
@@ -158,10 +157,8 @@ template <int N, bool Cosines> struct z_block : z_tile<N, Cosines> {
                   blockIdx.x == 0 && threadIdx.x == 0 && output == args.counts_patches_in);
     }
 
-    template <int Kind = GAIN_ONE + 1> __device__ __forceinline__ void apply_gain() const
+    template <int Kind = GAIN_ONE + 1> __device__ __forceinline__ void apply_gain(const gain &gain) const
     {
-        const gain &gain = args.gains[band];
-
         if (gain.kind == Kind) {
             const line_pair lines = own_lines();
             const radius ours[2] = { across[lines.line], across[lines.line + 1] };
@@ -181,7 +178,7 @@ template <int N, bool Cosines> struct z_block : z_tile<N, Cosines> {
                 lines.write(kept, places, { up, down });
             });
         } else if constexpr (Kind + 1 < GAIN_KINDS) {
-            apply_gain<Kind + 1>();
+            apply_gain<Kind + 1>(gain);
         }
     }
 
@@ -216,6 +213,22 @@ template <int N, bool Cosines> struct z_block : z_tile<N, Cosines> {
                   any_patched && blockIdx.x == 0 && lines.line == 0 && output == args.counts_patches_in);
     }
 
+    /* A loop, so that the kernel holds the gains' code once. */
+    __device__ __forceinline__ void apply_gains() const
+    {
+        const int first = args.earlier_gain.kind == GAIN_ONE;
+
+#pragma unroll 1
+        for (int i = first; i < 2; i++) {
+            const gain &gain = i == 0 ? args.earlier_gain : args.gains[band];
+
+            if constexpr (Cosines)
+                apply_gain_to_cosines(gain, args.source.lacks_z && i == first);
+            else
+                apply_gain(gain);
+        }
+    }
+
     __device__ __forceinline__ void prepare(int output) const
     {
         const int order = args.monomials[output].order;
@@ -226,12 +239,8 @@ template <int N, bool Cosines> struct z_block : z_tile<N, Cosines> {
                 multiply<order>(output);
         };
 
-        if (output == 0) {
-            if constexpr (Cosines)
-                apply_gain_to_cosines();
-            else
-                apply_gain();
-        }
+        if (output == 0)
+            apply_gains();
         if (order == 0)
             multiply_by(constant<0>());
         else if (order == 1)
@@ -277,7 +286,7 @@ z_inverse_kernel(const __grid_constant__ z_plan plan, const divisor bands,
 
         if (inverts)
             block.prepare(output);
-        run_stages(inverts ? block.work : block.kept, block.z, !inverts, inverts);
+        do_stages(inverts ? block.work : block.kept, block.z, !inverts, inverts);
         if (inverts) {
             block.store(output);
             __syncthreads();

@@ -74,18 +74,20 @@ VOXEL_FN struct marks turns_at(const struct turns_args *a, int variant, struct s
     return no_marks();
 }
 
-/* Last, F += sum(jump_j turn_j) / sum((2 - 2 cos(2 pi f_j)) / d_j^2). */
+/* Last, the smooth component S = -sum(jump_j turn_j) / sum((2 - 2 cos(2 pi f_j)) / d_j^2). */
+enum smooth_variant { SMOOTH_TAKEN_OUT, SMOOTH_ALONE, SMOOTH_VARIANTS };
+
 struct smooth_args {
     struct lattice lattice;
     cfloat *spectrum;
-    cfloat *smooth_part;      /* gets what is taken out; may be nullptr */
-    const cfloat *jumps[3];   /* the spectra of the faces' jumps */
-    size_t jump_stride[3][3]; /* [face][axis], 0 along the face's own axis */
+    const cfloat *like; /* not read: SMOOTH_ALONE has its lattice */
+    struct lattice faces[3];
+    const cfloat *jumps[3]; /* the spectra of the faces' jumps */
     const cfloat *turns[3];
     float weight[3];
 };
 
-VOXEL_FN struct marks smooth_at(const struct smooth_args *a, int keeps_smooth_part, struct site s)
+VOXEL_FN struct marks smooth_at(const struct smooth_args *a, int variant, struct site s)
 {
     const int32_t index[3] = { s.x, s.y, s.z };
     cfloat *bin = &a->spectrum[bin_index(&a->lattice, s.x, s.y, s.z)];
@@ -94,15 +96,14 @@ VOXEL_FN struct marks smooth_at(const struct smooth_args *a, int keeps_smooth_pa
 
     UNROLL
     for (int face = 0; face < 3; face++) {
-        size_t at = (face == 0 ? 0 : s.x) + s.y * a->jump_stride[face][1] + s.z * a->jump_stride[face][2];
+        size_t at =
+            (face == 0 ? 0 : s.x) + bin_index(&a->faces[face], 0, face == 1 ? 0 : s.y, face == 2 ? 0 : s.z);
         cfloat turn = load_complex(&a->turns[face][index[face]]);
 
         border = plus(border, times(load_complex(&a->jumps[face][at]), turn));
         laplacian += 2 * turn.re * a->weight[face];
     }
     border = scaled(border, -patch_inf(1.0f / laplacian));
-    store_complex(bin, minus(load_complex(bin), border));
-    if (keeps_smooth_part)
-        store_complex(&a->smooth_part[bin_index(&a->lattice, s.x, s.y, s.z)], border);
+    store_complex(bin, variant == SMOOTH_ALONE ? border : minus(load_complex(bin), border));
     return no_marks();
 }

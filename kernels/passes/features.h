@@ -7,10 +7,10 @@
 constexpr int MAX_SCALES = 12;
 
 /* A band is four volumes of working values: even, odd_x, odd_y, odd_z. */
-constexpr int BAND_PARTS = 4;
+constexpr int BAND_COMPONENTS = 4;
 
 enum feature_kind {
-    FEATURE_PART, /* one of the four, in the volume's units */
+    FEATURE_COMPONENT, /* one of the four, in the volume's units */
     FEATURE_AMPLITUDE,
     FEATURE_PHASE,
     FEATURE_DIRECTION,
@@ -24,11 +24,11 @@ enum feature_kind {
 
 struct feature {
     enum feature_kind kind;
-    int part; /* for FEATURE_PART and FEATURE_DIRECTION */
+    int component; /* for FEATURE_COMPONENT and FEATURE_DIRECTION */
 };
 
-/* Sums over the scales, but for SUM_PEAK, the largest amplitude. The first four are the parts. */
-enum band_sum { SUM_AMPLITUDE = BAND_PARTS, SUM_PEAK, SUM_EVEN_SIZE, SUM_ODD_SIZE, BAND_SUMS };
+/* Sums over the scales, but for SUM_PEAK, the largest amplitude. The first four are the components. */
+enum band_sum { SUM_AMPLITUDE = BAND_COMPONENTS, SUM_PEAK, SUM_EVEN_SIZE, SUM_ODD_SIZE, BAND_SUMS };
 
 struct band_sums {
     float of[BAND_SUMS];
@@ -60,9 +60,9 @@ VOXEL_FN struct band_sums band_of(float even, float odd_x, float odd_y, float od
     return band;
 }
 
-VOXEL_FN struct band_sums band_at(float *const parts[BAND_PARTS], size_t i)
+VOXEL_FN struct band_sums band_at(float *const components[BAND_COMPONENTS], size_t i)
 {
-    return band_of(parts[0][i], parts[1][i], parts[2][i], parts[3][i]);
+    return band_of(components[0][i], components[1][i], components[2][i], components[3][i]);
 }
 
 VOXEL_FN float sum_with(int sum, float so_far, float band)
@@ -98,12 +98,15 @@ VOXEL_FN float fraction_of(const struct feature_context *context, const struct b
 }
 
 VOXEL_FN float feature_of(const struct feature_context *context, const struct band_sums *sums, int kind,
-                          int part)
+                          int component)
 {
-    float chosen = part == 0 ? sums->of[0] : part == 1 ? sums->of[1] : part == 2 ? sums->of[2] : sums->of[3];
+    float chosen = component == 0   ? sums->of[0]
+                   : component == 1 ? sums->of[1]
+                   : component == 2 ? sums->of[2]
+                                    : sums->of[3];
 
     switch (kind) {
-    case FEATURE_PART:
+    case FEATURE_COMPONENT:
         return restored(&context->level->restoration, chosen, false);
     case FEATURE_AMPLITUDE:
         return restored(&context->level->restoration, energy_of(sums), false);
@@ -128,7 +131,7 @@ struct feature_list {
 
 struct features_args {
     struct feature_list list;
-    float *bands[MAX_SCALES][BAND_PARTS];
+    float *bands[MAX_SCALES][BAND_COMPONENTS];
 };
 
 VOXEL_FN void add_band(struct band_sums *sums, struct band_sums band)
@@ -144,7 +147,7 @@ VOXEL_FN bool write_features(const struct feature_list *list, const struct band_
     bool overflowed = false;
 
     for (int f = 0; f < list->count; f++) {
-        float value = feature_of(&list->context, sums, list->features[f].kind, list->features[f].part);
+        float value = feature_of(&list->context, sums, list->features[f].kind, list->features[f].component);
 
         list->results[f][i] = value;
         overflowed |= !is_finite_f(value);
@@ -161,13 +164,13 @@ VOXEL_FN struct marks features_at(const struct features_args *a, int variant, st
     return marks_of(false, write_features(&a->list, &sums, s.i));
 }
 
-/* The lean order: each band is added to running sums. The first band's parts are those sums already. */
+/* The lean order: each band is added to running sums. The first band's components are those sums already. */
 constexpr int BAND_ADD_FIRST = 1;
 constexpr int BAND_ADD_SIZES = 2;
 constexpr int BAND_ADD_VARIANTS = 4;
 
 struct band_add_args {
-    float *band[BAND_PARTS];
+    float *band[BAND_COMPONENTS];
     float *sums[BAND_SUMS];
 };
 
@@ -178,7 +181,7 @@ VOXEL_FN struct marks band_add_at(const struct band_add_args *a, int flags, stru
 
     UNROLL
     for (int sum = 0; sum < BAND_SUMS; sum++)
-        if ((sum >= BAND_PARTS || !first) && (sum < SUM_EVEN_SIZE || flags & BAND_ADD_SIZES))
+        if ((sum >= BAND_COMPONENTS || !first) && (sum < SUM_EVEN_SIZE || flags & BAND_ADD_SIZES))
             a->sums[sum][s.i] = first ? band.of[sum] : sum_with(sum, a->sums[sum][s.i], band.of[sum]);
     return no_marks();
 }
@@ -188,7 +191,7 @@ VOXEL_FN struct marks band_add_at(const struct band_add_args *a, int flags, stru
 struct feature_args {
     struct feature_context context;
     const float *sums[BAND_SUMS];
-    int part;
+    int component;
     float *result;
 };
 
@@ -200,7 +203,7 @@ VOXEL_FN struct marks feature_at(const struct feature_args *a, int kind, struct 
     for (int sum = 0; sum < BAND_SUMS; sum++)
         sums.of[sum] = a->sums[sum][s.i];
 
-    float value = feature_of(&a->context, &sums, kind, a->part);
+    float value = feature_of(&a->context, &sums, kind, a->component);
 
     a->result[s.i] = value;
     return marks_of(false, !is_finite_f(value));

@@ -59,7 +59,7 @@ VOXEL_FN struct direction direction_at(const struct shifted_grid *grid, struct s
     return d;
 }
 
-VOXEL_FN float component(const float vector[3], int axis)
+VOXEL_FN float along_axis(const float vector[3], int axis)
 {
     return axis == 0 ? vector[0] : axis == 1 ? vector[1] : vector[2];
 }
@@ -93,7 +93,7 @@ struct grid_channel_args {
 VOXEL_FN struct marks grid_channel_at(const struct grid_channel_args *a, int variant, struct site s)
 {
     struct direction d = direction_at(&a->grid, s);
-    float ratio = component(d.ratio, a->channel - GRID_RATIO_X), k = component(d.k, a->channel - GRID_K_X);
+    float ratio = along_axis(d.ratio, a->channel - GRID_RATIO_X), k = along_axis(d.k, a->channel - GRID_K_X);
     bool is_ratio = (a->channel >= GRID_RATIO_X) & (a->channel < GRID_K_X);
 
     a->result[s.i] = is_ratio ? ratio : (a->channel == GRID_MAGNITUDE ? d.r : k) * a->grid.per_unit;

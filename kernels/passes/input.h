@@ -54,6 +54,7 @@ VOXEL_FN struct marks gather_at(const struct gather_args *a, int width, struct s
 struct survey_args {
     struct samples samples;
     bool fill_with_mean; /* else with 0 */
+    bool is_recount;     /* its NaN and Inf have been counted before */
     bool includes_zero;  /* zeros will be padded on, and must be within the working range */
     double least_size;   /* below which a result in the samples' units would round to nothing; may be 0 */
     struct report *report;
@@ -151,13 +152,27 @@ VOXEL_FN void survey_conclude(const struct survey_args *a, struct survey_basis b
     *samples->level = level;
     if (size > 0 && size < a->least_size)
         a->report->underflowed++;
-    if (missing > 0)
+    if (missing > 0 && !a->is_recount)
         a->report->nonfinite += (unsigned long long)missing;
 }
 
 VOXEL_FN void survey_finish(const struct survey_args *a, struct tally total)
 {
     survey_conclude(a, survey_basis_of(&a->samples, a->samples.type), total);
+}
+
+/* The level of an inverse transform's result that is never made, as far as later inverses need it. */
+struct pass_level_on_args {
+    const struct restoration *restoration;
+    bool keeps_mean;
+    struct level *level;
+};
+
+VOXEL_FN struct marks pass_level_on_at(const struct pass_level_on_args *a, int variant, struct site s)
+{
+    a->level->restoration = *a->restoration;
+    a->level->restoration.mean = a->keeps_mean ? a->restoration->mean : 0.0f;
+    return no_marks();
 }
 
 /* Samples to working values. The variant is their type. */

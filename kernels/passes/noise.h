@@ -17,29 +17,29 @@ struct noise_model {
 
 /* What the passes hand on to each other. */
 struct noise_estimate {
-    uint32_t level_bits;     /* the digits of the quiet level that are fixed so far */
+    uint32_t bound_bits;     /* the digits of the quiet bound that are fixed so far */
     unsigned long long rank; /* among the blocks that have those digits */
     struct tally overall;
     struct noise_model model;
 };
 
-/* The quiet level is the LAGS_2 that a fifth of the blocks lie below. It is found by radix selection on its
+/* The quiet bound is the LAGS_2 that a fifth of the blocks lie below. It is found by radix selection on its
  * bits: each sweep fixes the next digit. The sweep is over blocks, then over a block's votes, one for
  * every STENCILS_PER_VOTE that it counts for. */
-struct quiet_level_args {
+struct quiet_bound_args {
     const struct noise_sums *blocks;
     int32_t high_bit, low_bit; /* the digit is the bits from low_bit up to, not with, high_bit */
     struct noise_estimate *estimate;
 };
 
-constexpr int LEVEL_BITS = 31;
+constexpr int BOUND_BITS = 31;
 constexpr int BLOCK_VOTES = 8;
 constexpr int STENCILS_PER_VOTE = 27;
 
-VOXEL_FN int32_t quiet_level_at(const struct quiet_level_args *a, int variant, struct site s)
+VOXEL_FN int32_t quiet_bound_at(const struct quiet_bound_args *a, int variant, struct site s)
 {
     const struct noise_sums *block = &a->blocks[s.x];
-    const uint32_t fixed = a->high_bit == LEVEL_BITS ? 0 : a->estimate->level_bits;
+    const uint32_t fixed = a->high_bit == BOUND_BITS ? 0 : a->estimate->bound_bits;
     const uint32_t rest = bits_of_float(block->squares[LAGS_2]) ^ fixed;
     const bool votes = block->counted > (float)(s.y * STENCILS_PER_VOTE);
 
@@ -47,9 +47,9 @@ VOXEL_FN int32_t quiet_level_at(const struct quiet_level_args *a, int variant, s
 }
 
 /* With no votes every digit comes out as 0. */
-VOXEL_FN void quiet_level_finish(const struct quiet_level_args *a, const unsigned long long *cumulative)
+VOXEL_FN void quiet_bound_finish(const struct quiet_bound_args *a, const unsigned long long *cumulative)
 {
-    const bool is_first = a->high_bit == LEVEL_BITS;
+    const bool is_first = a->high_bit == BOUND_BITS;
     const unsigned long long total = cumulative[HISTOGRAM_BINS - 1];
     const unsigned long long rank = is_first ? (total - 1) / 5 : a->estimate->rank;
     uint32_t digit = 0;
@@ -57,7 +57,7 @@ VOXEL_FN void quiet_level_finish(const struct quiet_level_args *a, const unsigne
     for (uint32_t step = HISTOGRAM_BINS / 2; total > 0 && step > 0; step /= 2)
         digit += cumulative[digit + step - 1] <= rank ? step : 0;
     a->estimate->rank = rank - (digit ? cumulative[digit - 1] : 0);
-    a->estimate->level_bits = (is_first ? 0 : a->estimate->level_bits) | digit << a->low_bit;
+    a->estimate->bound_bits = (is_first ? 0 : a->estimate->bound_bits) | digit << a->low_bit;
 }
 
 /* Means over the quiet blocks. A tally holds three sums, so they take two sweeps. */
@@ -70,12 +70,12 @@ struct quiet_means_args {
     struct noise_estimate *estimate;
 };
 
-/* A block has its full weight up to 1.4 times the quiet level, and none from twice. That takes in nearly all
+/* A block has its full weight up to 1.4 times the quiet bound, and none from twice. That takes in nearly all
  * of pure noise, which the quietest blocks alone would understate. */
 VOXEL_FN struct tally quiet_means_at(const struct quiet_means_args *a, int variant, struct site s)
 {
     const struct noise_sums *block = &a->blocks[s.i];
-    const float loudness = block->squares[LAGS_2] / max_f(float_of_bits(a->estimate->level_bits), FLT_MIN);
+    const float loudness = block->squares[LAGS_2] / max_f(float_of_bits(a->estimate->bound_bits), FLT_MIN);
     const double weight = block->counted * min_f(max_f((2 - loudness) / 0.6f, 0), 1);
     const struct tally overall = {
         { weight, weight * block->squares[LAGS_1], weight * block->squares[LAGS_2] }, 0, 0
@@ -183,7 +183,7 @@ struct noise_gain_args {
     double factor;
     const struct level *level;
     float *threshold;
-    struct report *report;
+    double *in_units; /* the same, in the voxels' own */
 };
 
 /* 1 + 2 sum of correlation * cos(2 pi f lag) */
@@ -240,8 +240,7 @@ VOXEL_FN void noise_gain_finish(const struct noise_gain_args *a, struct tally to
     const double working = a->factor * sqrt(total.sum[1] / total.sum[0]);
 
     *a->threshold = (float)min_d(working, FLT_MAX);
-    a->report->thresholds++;
-    a->report->threshold = ldexp(working, a->level->exponent);
+    *a->in_units = ldexp(working, a->level->exponent);
 }
 
 /* A threshold that is given, in working units. The sweep is of one site. */

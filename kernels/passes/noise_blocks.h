@@ -2,12 +2,12 @@
  *
  * A stencil is 3 voxels wide along each axis that is not short. Its mixed differences are taken along all of
  * those axes in turn, so they are 0 for whatever is constant along one. A block is a box of stencils, and a
- * run is a row of them, which one site takes. */
+ * strip is a row of them, which one site takes. */
 #pragma once
 
 #include "kernels/passes/mask.h"
 
-constexpr int RUN_STENCILS = 6;
+constexpr int STRIP_STENCILS = 6;
 
 /* Mean squares of the mixed difference, scaled to be the variance of white noise: with a lag of 1 along every
  * axis, of 2 along one, and of 2 along all. */
@@ -20,7 +20,7 @@ struct [[gnu::aligned(16)]] noise_sums {
     float counted;             /* those of them that are not flat */
 };
 
-/* Runs lie along the first of the three. */
+/* Strips lie along the first of the three. */
 struct block_axis {
     int32_t axis;
     int32_t stencils, side; /* in the volume, and in a block */
@@ -28,11 +28,11 @@ struct block_axis {
     size_t stride, reach; /* to the next voxel of the volume, and of a stencil: that or 0 */
 };
 
-/* The variant is the samples' type. The sweep is over a block's runs, then the blocks. */
-struct noise_runs_args {
+/* The variant is the samples' type. The sweep is over a block's strips, then the blocks. */
+struct noise_strips_args {
     struct samples samples, mask; /* the mask's data may be nullptr */
     struct block_axis axes[3];
-    struct noise_sums *runs;
+    struct noise_sums *strips;
 };
 
 /* Evenly spread, and alike from both ends, so that a flipped volume has the same blocks. */
@@ -45,7 +45,7 @@ VOXEL_FN int32_t block_start(const struct block_axis *along, int32_t block)
     return from_end == block ? start : room - start;
 }
 
-/* 3 by 3 voxels across a run. */
+/* 3 by 3 voxels across a strip. */
 struct stencil_plane {
     float differences[2][2];
     float low, high;
@@ -63,7 +63,7 @@ VOXEL_FN float lag_2_along(const struct block_axis *along, float first_lag, floa
     return along->reach ? first_lag + second_lag : first_lag;
 }
 
-VOXEL_FN struct stencil_plane stencil_plane_at(const struct noise_runs_args *a, int type, size_t corner)
+VOXEL_FN struct stencil_plane stencil_plane_at(const struct noise_strips_args *a, int type, size_t corner)
 {
     struct stencil_plane plane = { { { 0, 0 }, { 0, 0 } }, INFINITY, -INFINITY, false };
     float rows[3][2];
@@ -140,11 +140,11 @@ VOXEL_FN struct noise_sums no_noise_sums()
     return sums;
 }
 
-VOXEL_FN struct marks noise_runs_at(const struct noise_runs_args *a, int type, struct site s)
+VOXEL_FN struct marks noise_strips_at(const struct noise_strips_args *a, int type, struct site s)
 {
     const struct block_axis *axes = a->axes;
-    const int32_t across = axes[1].side * axes[2].side, first = s.x / across * RUN_STENCILS;
-    const int32_t length = axes[0].side - first < RUN_STENCILS ? axes[0].side - first : RUN_STENCILS;
+    const int32_t across = axes[1].side * axes[2].side, first = s.x / across * STRIP_STENCILS;
+    const int32_t length = axes[0].side - first < STRIP_STENCILS ? axes[0].side - first : STRIP_STENCILS;
     const size_t corner =
         (block_start(&axes[0], s.z) + first) * axes[0].stride +
         (block_start(&axes[1], s.y % axes[1].blocks) + s.x % axes[1].side) * axes[1].stride +
@@ -172,17 +172,17 @@ VOXEL_FN struct marks noise_runs_at(const struct noise_runs_args *a, int type, s
         if (wanted)
             add_stencil(&sums, axes, planes, least);
     }
-    a->runs[s.i] = sums;
+    a->strips[s.i] = sums;
     return no_marks();
 }
 
-/* Adds up each block's runs, and makes means of the squares. A block that is a quarter flat counts for
+/* Adds up each block's strips, and makes means of the squares. A block that is a quarter flat counts for
  * nothing: what is not flat in it is the rim of a background, or an edge in data without noise. One
  * whose differences have a kurtosis well above a Gaussian's 3 holds an edge or a taper, and counts for an
  * eighth. */
 struct noise_blocks_args {
-    const struct noise_sums *runs;
-    int32_t runs_in_block;
+    const struct noise_sums *strips;
+    int32_t strips_in_block;
     float scale; /* 1/2 for each axis that is differenced */
     struct noise_sums *blocks;
 };
@@ -191,15 +191,15 @@ VOXEL_FN struct marks noise_blocks_at(const struct noise_blocks_args *a, int var
 {
     struct noise_sums block = no_noise_sums();
 
-    for (int32_t i = 0; i < a->runs_in_block; i++) {
-        const struct noise_sums run = a->runs[s.i * a->runs_in_block + i];
+    for (int32_t i = 0; i < a->strips_in_block; i++) {
+        const struct noise_sums strip = a->strips[s.i * a->strips_in_block + i];
 
         UNROLL
         for (int lags = 0; lags < NOISE_LAGS; lags++)
-            block.squares[lags] += run.squares[lags];
-        block.wanted += run.wanted;
-        block.counted += run.counted;
-        block.fourth_powers += run.fourth_powers;
+            block.squares[lags] += strip.squares[lags];
+        block.wanted += strip.wanted;
+        block.counted += strip.counted;
+        block.fourth_powers += strip.fourth_powers;
     }
 
     const bool is_flat = block.counted <= 0.75f * block.wanted;

@@ -62,7 +62,7 @@ VOXEL_FN struct marks normalize_at(const struct normalize_args *a, int variant, 
     } else if (a->by == BY_NONE && d.r == 0) {
         f = complex_of((float)(a->level->mean * n[0] * n[1] * n[2]), 0);
     } else {
-        f = scaled(f, a->by == BY_DIRECTION   ? component(d.ratio, a->axis)
+        f = scaled(f, a->by == BY_DIRECTION   ? along_axis(d.ratio, a->axis)
                       : a->by == BY_MAGNITUDE ? d.per_r / a->grid.per_unit
                                               : 1.0f);
         f = complex_of(restored(restoration, f.re, false), restored(restoration, f.im, false));

@@ -1,16 +1,16 @@
-/* Passes over the part of a volume in which whitening and matching take their measures. */
+/* Passes over the region of a volume in which whitening and matching take their measures. */
 #pragma once
 
 #include "kernels/passes/mask.h"
 
 /* A box of `size` voxels, which is the extent of a sweep, in a volume of `n`. */
-struct region {
+struct region_of_interest {
     int32_t n[3], origin[3], size[3];
     const uint8_t *gaps;  /* may be nullptr */
     const float *weights; /* likewise; they are 0 in the gaps */
 };
 
-VOXEL_FN size_t region_index(const struct region *region, struct site s)
+VOXEL_FN size_t region_index(const struct region_of_interest *region, struct site s)
 {
     const int32_t *origin = region->origin;
 
@@ -71,7 +71,7 @@ enum weighing { WEIGHING_EQUAL, WEIGHING_BY_GAPS, WEIGHING_BY_WEIGHTS, WEIGHING_
 
 /* The variant is the weighing. */
 struct moments_args {
-    struct region region;
+    struct region_of_interest region;
     const float *values;
     struct goal goal; /* without a level, there is no restoration */
     struct moments *moments;
@@ -118,7 +118,7 @@ VOXEL_FN void moments_finish(const struct moments_args *a, struct tally total)
 /* A region as a volume of its own. Variant 1 is for one with weights: it fades to its mean inside their
  * edge, which would otherwise add a spectrum of its own. */
 struct excerpt_args {
-    struct region region;
+    struct region_of_interest region;
     const float *values, *soft_weights;
     const struct moments *moments;
     float *excerpt;

@@ -22,8 +22,9 @@ constexpr int PARAM_UNSET = -1;
 struct param {
     const char *name;
     enum param_type type;
-    size_t offset;              /* of the field, in the struct that the table fills */
-    double min, max;            /* numbers: the range, ends included */
+    size_t offset;   /* of the field, in the struct that the table fills */
+    bool of_step;    /* for an operation's: that struct is a step of the job, not the job's arguments */
+    double min, max; /* numbers: the range, ends included */
     const char *const *choices; /* ends with nullptr */
     const char *preset;         /* the default, as a user would type it */
     const char *preset_text;    /* the default in words, where it depends on something else */

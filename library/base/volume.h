@@ -19,6 +19,7 @@ struct volume {
     bool swapped;            /* big-endian */
     double slope, intercept; /* value = slope * stored + intercept; finite, and slope is not 0 */
 
+    bool on_device; /* `data` is in the memory of the GPU that the job runs on */
     const unsigned char *data;
     size_t stride_bytes[3];
     size_t frame_stride_bytes;

@@ -24,6 +24,8 @@ struct plan {
     TAILQ_ENTRY(plan) link;
 };
 
+TAILQ_HEAD(plan_list, plan);
+
 /* Room for one job on an engine: on a GPU, a stream. */
 struct lane {
     struct engine *engine;
@@ -56,7 +58,7 @@ struct engine {
     unsigned watched_calls, waiting, running, lane_count;
     size_t used_bytes;
     struct lane lanes[MAX_LANES];
-    TAILQ_HEAD(plan_list, plan) idle_plans;
+    struct plan_list idle_plans;
     unsigned idle_plan_count;
     size_t idle_plan_bytes;
 };
@@ -67,7 +69,6 @@ struct backend {
     const char *library; /* that does the transforms that are not fused */
     /* If so, a job's memory is lent by the host, and allocate(), release() and upload() are not called. */
     bool shares_host_memory;
-    bool has_fast_order;
 
     void (*stop)(struct engine *engine);
     void (*trim)(struct engine *engine);

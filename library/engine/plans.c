@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "engine/steps.h"
+#include "graph/graph.h"
 
 constexpr int MAX_IDLE_PLANS = 128;
 /* Idle plans belong to no job, so they are part of the fixed allowance beside the budget. */

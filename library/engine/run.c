@@ -1,60 +1,76 @@
 /* A run from planning to its last frame. */
 #include "engine/run.h"
 
-#include <assert.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "engine/plans.h"
-#include "engine/run_state.h"
+#include "engine/walk.h"
+#include "graph/planner.h"
 
-/* A run's cost is in voxels swept. A step costs some by itself, and a plan for its sines and cosines. */
-constexpr size_t STEP_COST = 1024;
+/* A run's cost is in voxels swept. An action costs some by itself, and a plan for its sines and cosines. */
+constexpr size_t ACTION_COST = 1024;
 constexpr size_t PLAN_BYTE_COST = 2;
 constexpr size_t MAX_LIGHT_COST = 1 << 25;
 
-const struct plan *run_plan_for(struct run *run, const int32_t n[3])
+/* Up to here a graph is part of the fixed allowance beside the budget. */
+constexpr size_t SMALL_GRAPH_BYTES = 256 << 10;
+
+/* Below this many bytes a frame is over before asking after the client could pay. */
+constexpr size_t WORTH_INTERRUPTING_BYTES = (size_t)16 << 20;
+
+struct run {
+    const struct work *work;
+    struct region region;
+    struct graph graph;
+    struct engine *engine;
+    const struct backend *backend;
+    struct plan_list plans; /* borrowed from the engine */
+    const struct schedule *schedule;
+    struct outcome outcome;
+
+    struct lane *lane;
+    const struct patience *patience;
+    unsigned char *result;
+    bool interrupted;
+};
+
+[[nodiscard]] static bool transform_for(void *context, const int32_t n[3], struct transform *transform,
+                                        struct error *err)
 {
-    static const struct plan stand_in = { .pitch = 1 };
+    struct run *run = context;
+    struct plan *plan = TAILQ_FIRST(&run->plans);
 
-    for (size_t i = 0; i < run->plan_count; i++)
-        if (!memcmp(run->plans[i]->n, n, sizeof run->plans[i]->n))
-            return run->plans[i];
-
-    struct plan *plan = run->plan_error.code ? nullptr : plan_borrow(run->engine, n, &run->plan_error);
-
-    if (!plan)
-        return &stand_in;
-    assert(!run->lane && run->plan_count < MAX_RUN_PLANS);
-    return run->plans[run->plan_count++] = plan;
+    while (plan && memcmp(plan->n, n, sizeof plan->n) != 0)
+        plan = TAILQ_NEXT(plan, link);
+    if (!plan) {
+        plan = plan_borrow(run->engine, n, err);
+        if (!plan)
+            return false;
+        TAILQ_INSERT_TAIL(&run->plans, plan, link);
+    }
+    *transform = (struct transform){ plan->pitch, plan->work_bytes, plan->fused, plan };
+    return true;
 }
 
-static void follow_recipe(struct run *run)
+static int32_t shell_groups(void *context, const struct shells_args *args)
 {
-    run->arena.count = run->arena.peak_bytes = run->staged_bytes = run->steps = 0;
-    run->patches_counted = false;
-    run->report = run->lane ? run->lane->report : nullptr;
-    run->work->recipe(run, run->work->context);
+    const struct run *run = context;
+
+    return run->backend->shell_groups(run->engine, args);
 }
 
-static size_t rehearse(struct run *run, bool lean)
+[[nodiscard]] static const struct schedule *plan_within(struct run *run, size_t memory_bytes,
+                                                        struct error *err)
 {
-    run->lean = lean;
-    run->memory = ARENA_ALIGNMENT; /* any address but nullptr */
-    follow_recipe(run);
-    run->staging_bytes = run->staged_bytes;
-    return run->arena.peak_bytes;
-}
+    const bool is_host = run->backend->shares_host_memory;
 
-static size_t rehearsed_cost(const struct run *run)
-{
-    size_t voxels = voxel_count(run->work->n);
-
-    for (size_t i = 0; i < run->plan_count; i++)
-        voxels = size_max(voxels, site_count(run->plans[i]->n));
-    return size_add(size_mul(size_add(voxels, STEP_COST), run->steps * run->work->frames),
-                    PLAN_BYTE_COST * run_heap_bytes(run));
+    return plan_graph(&run->graph,
+                      &(struct target){ is_host, is_host || run->work->result_on_device, memory_bytes, run,
+                                        transform_for, shell_groups },
+                      err);
 }
 
 [[nodiscard]] static bool plan_on(struct run *run, struct placement *placement, struct error *err)
@@ -63,29 +79,36 @@ static size_t rehearsed_cost(const struct run *run)
     if (!run->engine)
         return false;
     run->backend = run->engine->backend;
-    run->plan_error.code = ERR_NONE;
-    run->lean_bytes = rehearse(run, true);
-    run->light = run->work->fault == FAULT_NONE && rehearsed_cost(run) <= MAX_LIGHT_COST;
-    run->fast_bytes = run->backend->has_fast_order ? rehearse(run, false) : SIZE_MAX;
-    if (run->plan_error.code) {
-        *err = run->plan_error;
+    run->schedule = plan_within(run, run->engine->limit_bytes, err);
+    if (!run->schedule)
         return false;
-    }
-    if (run->lean_bytes > run->engine->limit_bytes)
-        return fail(err, ERR_TOO_LARGE, "this job needs %zu bytes on %s, which allows %zu", run->lean_bytes,
-                    run->engine->name, run->engine->limit_bytes);
+    if (run->schedule->engine_bytes > run->engine->limit_bytes)
+        return fail(err, ERR_TOO_LARGE, "this job needs %zu bytes on %s, which allows %zu",
+                    run->schedule->engine_bytes, run->engine->name, run->engine->limit_bytes);
+
+    const struct plan *first = TAILQ_FIRST(&run->plans);
+
     run->outcome.engine = run->backend->name;
     run->outcome.device = run->engine->number;
-    run->outcome.fft = run->plan_count == 0 ? "none" : run->plans[0]->fused ? "fused" : run->backend->library;
+    run->outcome.fft = !first ? "none" : first->fused ? "fused" : run->backend->library;
     return true;
 }
 
 static void leave_engine(struct run *run)
 {
-    while (run->plan_count > 0)
-        plan_return(run->engine, run->plans[--run->plan_count]);
+    for (struct plan *plan; (plan = TAILQ_LAST(&run->plans, plan_list));) {
+        TAILQ_REMOVE(&run->plans, plan, link);
+        plan_return(run->engine, plan);
+    }
     if (run->engine)
         run->engine->jobs--;
+}
+
+static void record(void *context)
+{
+    struct run *run = context;
+
+    run->work->record(&run->graph, run->work->context);
 }
 
 struct run *run_plan(const struct work *work, struct placement *placement, struct error *err)
@@ -98,6 +121,12 @@ struct run *run_plan(const struct work *work, struct placement *placement, struc
         return nullptr;
     }
     run->work = work;
+    run->graph.region = &run->region;
+    TAILQ_INIT(&run->plans);
+    if (!region_try(&run->region, record, run, err)) {
+        run_free(run);
+        return nullptr;
+    }
     while (!plan_on(run, placement, err)) {
         if ((err->code != ERR_TOO_LARGE && err->code != ERR_DEVICE_FULL) ||
             !engines_offer_another(placement, err)) {
@@ -116,37 +145,40 @@ bool run_uses_device(const struct run *run)
     return !run->backend->shares_host_memory;
 }
 
-static bool fast_order_fits(const struct run *run)
-{
-    return run->fast_bytes <= run->engine->limit_bytes;
-}
-
 size_t run_host_bytes(const struct run *run)
 {
-    return run_uses_device(run)   ? run->staging_bytes
-           : fast_order_fits(run) ? run->fast_bytes
-                                  : run->lean_bytes;
+    return run_uses_device(run) ? run->schedule->staging_bytes : run->schedule->engine_bytes;
 }
 
 size_t run_heap_bytes(const struct run *run)
 {
-    size_t bytes = 0;
+    size_t bytes = run->region.bytes > SMALL_GRAPH_BYTES ? run->region.bytes : 0;
 
-    for (size_t i = 0; i < run->plan_count; i++)
-        bytes += run->plans[i]->heap_bytes;
+    for (const struct plan *plan = TAILQ_FIRST(&run->plans); plan; plan = TAILQ_NEXT(plan, link))
+        bytes += plan->heap_bytes;
     return bytes;
 }
 
 bool run_is_light(const struct run *run)
 {
-    return run->light;
+    size_t voxels = run->work->voxels;
+
+    for (const struct plan *plan = TAILQ_FIRST(&run->plans); plan; plan = TAILQ_NEXT(plan, link))
+        voxels = size_max(voxels, site_count(plan->n));
+
+    const size_t sweeping =
+        size_mul(size_add(voxels, ACTION_COST), run->schedule->action_count * run->work->frames);
+
+    return run->work->fault == FAULT_NONE &&
+           size_add(sweeping, PLAN_BYTE_COST * run_heap_bytes(run)) <= MAX_LIGHT_COST;
 }
 
 [[nodiscard]] static bool fill_plans(struct run *run, struct error *err)
 {
     patience_tell(run->patience, ACTIVITY_PLANNING);
-    for (size_t i = 0; run->backend->plan_fill && i < run->plan_count; i++)
-        if (!run->backend->plan_fill(run->plans[i], err))
+    for (struct plan *plan = TAILQ_FIRST(&run->plans); plan && run->backend->plan_fill;
+         plan = TAILQ_NEXT(plan, link))
+        if (!run->backend->plan_fill(plan, err))
             return false;
     patience_tell(run->patience, ACTIVITY_COMPUTING);
     return true;
@@ -178,11 +210,24 @@ bool run_is_light(const struct run *run)
     }
 }
 
-[[nodiscard]] static bool perform_frame(struct run *run, struct error *err)
+/* Only the CPU works as it goes. A GPU has the whole frame queued within microseconds. */
+static bool goes_on(void *context)
+{
+    struct run *run = context;
+    const struct patience *patience = run->patience;
+
+    if (run->work->stops_at_gaps && run->lane->report->nonfinite != run->lane->reported.nonfinite)
+        return false;
+    run->interrupted = run->schedule->engine_bytes > WORTH_INTERRUPTING_BYTES && patience->abandoned &&
+                       patience->abandoned(patience->context);
+    return !run->interrupted;
+}
+
+[[nodiscard]] static bool perform_frame(struct run *run, const struct walk *walk, struct error *err)
 {
     if (!patience_holds(run->patience, err))
         return false;
-    follow_recipe(run);
+    walk_schedule(run->schedule, walk);
     if (!run->backend->finish(run->lane, err))
         return false;
     return !run->interrupted || fail(err, ERR_ABANDONED, "the client left before its job was done");
@@ -196,71 +241,85 @@ static void add_growth(struct report *total, const struct report *before, const 
     total->nonfinite += after->nonfinite - before->nonfinite;
     total->empty_masks += after->empty_masks - before->empty_masks;
     total->negative_masks += after->negative_masks - before->negative_masks;
-    total->thresholds += after->thresholds - before->thresholds;
-    total->threshold = total->thresholds > 0 ? after->threshold : 0;
+    memcpy(total->found, after->found, sizeof total->found);
 }
 
-[[nodiscard]] static bool perform_frames(struct run *run, struct error *err)
+[[nodiscard]] static bool perform_frames(struct run *run, struct walk walk, struct error *err)
 {
     const struct report *reported = &run->lane->reported;
 
     run->outcome.report = (struct report){};
     if (FREQNORM_FAULTS && !inject_fault(run, err))
         return false;
-    for (run->frame = 0; run->frame < run->work->frames; run->frame++) {
+    for (; walk.frame < run->work->frames; walk.frame++) {
         struct report before = *reported;
 
-        run->surveys_first = false;
-        if (!perform_frame(run, err))
+        walk.result = run->result + walk.frame * run->work->frame_stride;
+        walk.occasion = IF_SURVEYS_RIDE;
+        if (!perform_frame(run, &walk, err))
             return false;
-        run->surveys_first = reported->needs_survey_first != before.needs_survey_first;
-        if (run->surveys_first) {
+        if (reported->needs_survey_first != before.needs_survey_first) {
             before = *reported;
-            if (!perform_frame(run, err))
+            walk.occasion = IF_SURVEYS_GO_FIRST;
+            if (!perform_frame(run, &walk, err))
                 return false;
         }
         add_growth(&run->outcome.report, &before, reported);
         if (run->work->stops_at_gaps && run->outcome.report.nonfinite > 0)
-            break;
+            return true;
     }
+    for (int slot = 0; slot < MAX_ANNOUNCED && run->schedule->announced[slot]; slot++)
+        snprintf(run->outcome.announced[slot], sizeof run->outcome.announced[slot], "%s",
+                 run->schedule->announced[slot]);
     return true;
 }
 
-[[nodiscard]] static bool perform_in(struct run *run, bool lean, void *host_memory, struct error *err)
+[[nodiscard]] static bool perform_schedule(struct run *run, void *host_memory, struct error *err)
 {
+    const bool on_device = run_uses_device(run);
     void *memory = host_memory;
 
-    run->lean = lean;
-    run->outcome.order = !run->backend->has_fast_order ? nullptr : lean ? "lean" : "fast";
-    run->outcome.engine_bytes = lean ? run->lean_bytes : run->fast_bytes;
-    if (run_uses_device(run) && !run->backend->allocate(run->lane, run->outcome.engine_bytes, &memory, err))
+    run->outcome.order = !on_device ? nullptr : run->schedule->is_lean ? "lean" : "fast";
+    run->outcome.engine_bytes = run->schedule->engine_bytes;
+    if (on_device &&
+        !run->backend->allocate(run->lane, size_max(run->schedule->engine_bytes, 1), &memory, err))
         return false;
-    run->memory = (uintptr_t)memory;
-    run->staging = host_memory;
 
-    bool done = perform_frames(run, err);
+    bool done = perform_frames(run,
+                               (struct walk){ .lane = run->lane,
+                                              .engine_memory = memory,
+                                              .staging = host_memory,
+                                              .goes_on = on_device ? nullptr : goes_on,
+                                              .context = run },
+                               err);
 
-    if (run_uses_device(run))
+    if (on_device)
         run->backend->release(run->lane, memory);
     return done;
 }
 
-/* Takes the fast order if it fits, and only with the engine to itself settles for the lean one. */
+/* After ERR_DEVICE_FULL. */
+[[nodiscard]] static bool turn_lean(struct run *run, struct error *err)
+{
+    const struct schedule *lean =
+        err->code == ERR_DEVICE_FULL && !run->schedule->is_lean ? plan_within(run, 0, err) : nullptr;
+
+    run->schedule = lean ? lean : run->schedule;
+    return lean;
+}
+
+/* Only with the engine to itself does it settle for the lean order where the fast one should fit. */
 [[nodiscard]] static bool perform_admitted(struct run *run, bool alone, void *host_memory, struct error *err)
 {
-    bool fast = fast_order_fits(run);
-    size_t bytes = !run_uses_device(run) ? 0
-                   : alone               ? run->engine->limit_bytes
-                   : fast                ? run->fast_bytes
-                                         : run->lean_bytes;
+    size_t bytes = !run_uses_device(run) ? 0 : alone ? run->engine->limit_bytes : run->schedule->engine_bytes;
 
-    run->lane = gate_enter(run->engine, bytes, run->light, run->patience, err);
+    run->lane = gate_enter(run->engine, bytes, run_is_light(run), run->patience, err);
     if (!run->lane)
         return false;
 
-    bool done = fill_plans(run, err) &&
-                (perform_in(run, !fast, host_memory, err) ||
-                 (alone && fast && err->code == ERR_DEVICE_FULL && perform_in(run, true, host_memory, err)));
+    bool done =
+        fill_plans(run, err) && (perform_schedule(run, host_memory, err) ||
+                                 (alone && turn_lean(run, err) && perform_schedule(run, host_memory, err)));
 
     gate_leave(run->lane, bytes);
     run->lane = nullptr;
@@ -284,7 +343,9 @@ const struct outcome *run_outcome(const struct run *run)
 
 void run_free(struct run *run)
 {
-    if (run)
-        leave_engine(run);
+    if (!run)
+        return;
+    leave_engine(run);
+    region_free(&run->region);
     free(run);
 }

@@ -1,8 +1,8 @@
-/* Runs a recipe on an engine: rehearses it to plan and to find its memory, then performs it frame by frame.
- */
+/* A run: a graph planned for an engine, and then performed there frame by frame. */
 #pragma once
 
 #include "engine/gate.h"
+#include "graph/graph.h"
 
 /* Test builds only. */
 enum fault : int { FAULT_NONE, FAULT_FATAL, FAULT_HANG, FAULT_SLOW, FAULT_HELD };
@@ -10,14 +10,13 @@ enum fault : int { FAULT_NONE, FAULT_FATAL, FAULT_HANG, FAULT_SLOW, FAULT_HELD }
 struct run;
 
 struct work {
-    void (*recipe)(struct run *run, const void *context);
+    void (*record)(struct graph *graph, const void *context); /* what is done with one frame */
     const void *context;
     size_t frames;
-    /* The result of one channel and frame: its size, and where it lies. */
-    size_t n[3];
-    size_t element_bytes; /* 2 means float16, which recipes still compute as float32 */
-    size_t channel_stride, frame_stride;
-    bool stops_at_gaps; /* the run ends, with no result, at the first NaN or Inf voxel */
+    size_t frame_stride; /* bytes from one frame's result to the next */
+    size_t voxels;       /* of a frame, to weigh the work by */
+    bool stops_at_gaps;  /* the run ends, with no result, at the first NaN or Inf voxel */
+    bool result_on_device;
     enum fault fault;
 };
 
@@ -26,7 +25,8 @@ struct outcome {
     const char *fallback; /* why it is not on the GPU, or nullptr */
     int device;           /* -1 for the CPU */
     size_t engine_bytes;
-    struct report report; /* counts over all frames; the last frame's threshold */
+    struct report report;              /* counts over all frames */
+    char announced[MAX_ANNOUNCED][32]; /* the names of the report's `found`; empty where there is none */
 };
 
 /* A job that one engine can never hold goes to the next. `work` must outlive the run. */

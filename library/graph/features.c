@@ -1,6 +1,6 @@
-/* The features of a set of bands. The fast order makes all that are needed in one sweep, if it can straight from
- * the fused transform. The lean order adds each band to running sums, so that its memory does not grow with the
- * number of scales. */
+/* The features of a set of bands. The fast order makes all that are needed in one sweep, if it can straight
+ * from the fused transform. The lean order adds each band to running sums, so that its memory does not grow
+ * with the number of scales. */
 #include "graph/planning.h"
 
 struct banding {
@@ -15,8 +15,10 @@ struct banding {
 
 static struct feature feature_of_node(const struct node *node)
 {
-    return node->kind == NODE_FEATURE ? ((const struct feature_node *)node->sweep.args)->feature
-                                      : (struct feature){ FEATURE_COMPONENT, ((const struct inverse_node *)node->sweep.args)->component };
+    return node->kind == NODE_FEATURE
+               ? ((const struct feature_node *)node->sweep.args)->feature
+               : (struct feature){ FEATURE_COMPONENT,
+                                   ((const struct inverse_node *)node->sweep.args)->component };
 }
 
 bool takes_features(const struct planner *p, const struct value *bands)
@@ -29,7 +31,9 @@ bool takes_features(const struct planner *p, const struct value *bands)
 
 static struct banding banding_of(struct planner *p, const struct value *bands)
 {
-    struct banding b = { .node = bands->maker, .args = bands->maker->sweep.args, .readers = notes_on(p, bands)->readers };
+    struct banding b = { .node = bands->maker,
+                         .args = bands->maker->sweep.args,
+                         .readers = notes_on(p, bands)->readers };
 
     for (const struct reader *reader = b.readers; reader; reader = reader->next) {
         const struct node *node = reader->node;
@@ -39,13 +43,13 @@ static struct banding banding_of(struct planner *p, const struct value *bands)
         b.needs_even |= feature.component == 0 || b.args->scales > 1;
         if (node->kind == NODE_FEATURE) {
             const struct feature_context *context = &((const struct feature_node *)node->sweep.args)->context;
-            struct buffer *threshold = need(p, node_input(node, (const void *)&context->threshold));
+            struct buffer *threshold = need(p, INPUT(node, context->threshold));
 
             b.threshold = threshold ? threshold : b.threshold;
-            b.level = need(p, node_input(node, (const void *)&context->level));
+            b.level = need(p, INPUT(node, context->level));
         }
     }
-    b.bins = need_bins(p, node_input(b.node, (const void *)&b.args->spectrum));
+    b.bins = need_bins(p, INPUT(b.node, b.args->spectrum));
     return b;
 }
 
@@ -78,8 +82,10 @@ static struct product band_product(const struct banding *b, int scale, int first
     return product;
 }
 
-/* Where the even component is not needed, odd_x stands in for it, so that no pass reads what was never written. */
-static void make_band(struct planner *p, const struct banding *b, int scale, struct buffer *components[BAND_COMPONENTS])
+/* Where the even component is not needed, odd_x stands in for it, so that no pass reads what was never
+ * written. */
+static void make_band(struct planner *p, const struct banding *b, int scale,
+                      struct buffer *components[BAND_COMPONENTS])
 {
     const int first = b->needs_even ? 0 : 1;
     struct product product = band_product(b, scale, first);
@@ -92,7 +98,8 @@ static void make_band(struct planner *p, const struct banding *b, int scale, str
 
 static bool fuses_features(const struct banding *b)
 {
-    return fuses_multiplier(b->bins) && b->bins->transform->fused->has_bands && b->args->scales <= FUSED_MAX_BANDS &&
+    return fuses_multiplier(b->bins) && b->bins->transform->fused->has_bands &&
+           b->args->scales <= FUSED_MAX_BANDS &&
            !memcmp(b->bins->lattice.n, b->args->crop.n, sizeof b->args->crop.n);
 }
 
@@ -124,7 +131,8 @@ static void lower_fast(struct planner *p, const struct banding *b)
     refer_list(p, &args->list, b);
 }
 
-static void add_band_to_sums(struct planner *p, const struct banding *b, int flags, struct buffer *const band[], struct buffer *const sums[])
+static void add_band_to_sums(struct planner *p, const struct banding *b, int flags,
+                             struct buffer *const band[], struct buffer *const sums[])
 {
     struct band_add_args *args = add_pass(p, band_add, flags, extent_of(b->args->crop.n));
 
@@ -138,7 +146,9 @@ static void add_band_to_sums(struct planner *p, const struct banding *b, int fla
 /* The first band's components are the first sums. A sum that no feature has a use for may be any volume. */
 static void sum_bands(struct planner *p, const struct banding *b, struct buffer *sums[BAND_SUMS])
 {
-    const int kept = b->last_kind >= FEATURE_SYMMETRY ? BAND_SUMS : b->args->scales > 1 ? SUM_EVEN_SIZE : BAND_COMPONENTS;
+    const int kept = b->last_kind >= FEATURE_SYMMETRY ? BAND_SUMS
+                     : b->args->scales > 1            ? SUM_EVEN_SIZE
+                                                      : BAND_COMPONENTS;
     const int sizes = kept == BAND_SUMS ? BAND_ADD_SIZES : 0;
 
     make_band(p, b, 0, sums);
@@ -154,14 +164,16 @@ static void sum_bands(struct planner *p, const struct banding *b, struct buffer 
     }
 }
 
-static void lower_lean(struct planner *p, const struct banding *b, const struct node *node, struct buffer *sums[BAND_SUMS])
+static void lower_lean(struct planner *p, const struct banding *b, const struct node *node,
+                       struct buffer *sums[BAND_SUMS])
 {
     const struct feature feature = feature_of_node(node);
 
     if (!sums[0])
         sum_bands(p, b, sums);
 
-    struct feature_args *args = add_pass(p, feature, feature.kind, extent_of(b->args->crop.n), .component = feature.component);
+    struct feature_args *args =
+        add_pass(p, feature, feature.kind, extent_of(b->args->crop.n), .component = feature.component);
 
     refer_context(p, &args->context, b);
     for (int sum = 0; sum < BAND_SUMS; sum++)

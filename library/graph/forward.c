@@ -1,5 +1,5 @@
-/* Into frequency space: by a library's transform with passes around it, or by the fused sweeps, which survey as
- * they load and leave their last sweep to whatever takes the spectrum next. */
+/* Into frequency space: by a library's transform with passes around it, or by the fused sweeps, which survey
+ * as they load and leave their last sweep to whatever takes the spectrum next. */
 #include "graph/planning.h"
 
 static const struct transform *transform_for(struct planner *p, const int32_t n[3])
@@ -14,15 +14,18 @@ static const struct transform *transform_for(struct planner *p, const int32_t n[
 static void add_turns(struct planner *p, struct bins *bins)
 {
     const int32_t *n = bins->lattice.n;
-    struct quarter_turns_args *args = add_pass(p, quarter_turns, 0, ((struct extent){ longest_axis(n) / 2 + 1, 3, 1 }), .n = { n[0], n[1], n[2] });
+    struct quarter_turns_args *args = add_pass(
+        p, quarter_turns, 0, ((struct extent){ longest_axis(n) / 2 + 1, 3, 1 }), .n = { n[0], n[1], n[2] });
 
     for (int axis = 0; axis < 3; axis++)
         refer(p, &args->turns[axis], bins->turns[axis] = new_buffer(p, sizeof(cfloat) * (n[axis] / 2 + 1)));
 }
 
-static struct planes_forward_args *add_planes_forward(struct planner *p, const struct bins *bins, struct buffer *volume)
+static struct planes_forward_args *add_planes_forward(struct planner *p, const struct bins *bins,
+                                                      struct buffer *volume)
 {
-    struct planes_forward_args *args = add_fused(p, planes_forward, bins->transform, .relay = fused_forward_relay(bins->transform->fused));
+    struct planes_forward_args *args =
+        add_fused(p, planes_forward, bins->transform, .relay = fused_forward_relay(bins->transform->fused));
 
     refer_lattice(p, &args->lattice, bins);
     refer(p, &args->volume, volume);
@@ -30,21 +33,25 @@ static struct planes_forward_args *add_planes_forward(struct planner *p, const s
     return args;
 }
 
-static bool survey_can_ride(const struct planner *p, const struct node *survey, const struct transform *transform)
+static bool survey_can_ride(const struct planner *p, const struct node *survey,
+                            const struct transform *transform)
 {
     const struct survey_args *args = survey->sweep.args;
     const struct samples *samples = &args->samples;
 
-    return awaits_lowering(p, survey) && transform->fused && samples->type == SAMPLE_F32 && samples->slope == 1 &&
-           samples->intercept == 0 && samples->low == -INFINITY && samples->high == INFINITY && !args->fill_with_mean;
+    return awaits_lowering(p, survey) && transform->fused && samples->type == SAMPLE_F32 &&
+           samples->slope == 1 && samples->intercept == 0 && samples->low == -INFINITY &&
+           samples->high == INFINITY && !args->fill_with_mean;
 }
 
-static void add_riding_survey(struct planner *p, struct bins *bins, const struct node *survey, struct buffer *samples)
+static void add_riding_survey(struct planner *p, struct bins *bins, const struct node *survey,
+                              struct buffer *samples)
 {
     struct planes_forward_args *args = add_planes_forward(p, bins, samples);
 
     refer_as_in(p, &args->survey.args, survey, survey->sweep.args, sizeof args->survey.args);
-    refer(p, &args->survey.tallies, new_buffer(p, sizeof(struct tally) * args->relay.groups * args->relay.first.value));
+    refer(p, &args->survey.tallies,
+          new_buffer(p, sizeof(struct tally) * args->relay.groups * args->relay.first.value));
     bins->level_to_apply = notes_on(p, node_output(survey))->buffer;
 }
 
@@ -83,12 +90,14 @@ void lower_forward(struct planner *p, const struct node *node)
         return;
 
     const struct forward_node *args = node->sweep.args;
-    const struct value *spectrum = node_output(node), *level = node_input(node, (const void *)&args->samples.level);
-    struct buffer *samples = need(p, node_input(node, (const void *)&args->samples.data));
+    const struct value *spectrum = node_output(node), *level = INPUT(node, args->samples.level);
+    struct buffer *samples = need(p, INPUT(node, args->samples.data));
     struct bins *bins = &notes_on(p, spectrum)->bins;
 
     p->progress[node->number] = LOWERED;
-    *bins = (struct bins){ .lattice = spectrum->lattice, .transform = transform_for(p, spectrum->lattice.n), .growth = 1 };
+    *bins = (struct bins){ .lattice = spectrum->lattice,
+                           .transform = transform_for(p, spectrum->lattice.n),
+                           .growth = 1 };
     bins->lattice.pitch = bins->transform->pitch;
     bins->buffer = new_bins(p, &bins->lattice);
     if (bins->lattice.cosines)
@@ -99,7 +108,8 @@ void lower_forward(struct planner *p, const struct node *node)
     p->occasion = rides ? IF_SURVEYS_GO_FIRST : ALWAYS;
     if (level && awaits_lowering(p, level->maker))
         lower_pass(p, level->maker);
-    transform_working_values(p, bins, level ? working_values(p, node, bins->lattice.cosines && !bins->transform->fused) : samples);
+    transform_working_values(
+        p, bins, level ? working_values(p, node, bins->lattice.cosines && !bins->transform->fused) : samples);
     if (rides) {
         p->occasion = IF_SURVEYS_RIDE;
         add_riding_survey(p, bins, level->maker, samples);
@@ -113,7 +123,8 @@ void lower_forward(struct planner *p, const struct node *node)
 /* If the volume is to be transformed anyway, that may do the survey for less, or make it needless. */
 void lower_survey(struct planner *p, const struct node *node)
 {
-    for (const struct reader *reader = notes_on(p, node_output(node))->readers; reader; reader = reader->next) {
+    for (const struct reader *reader = notes_on(p, node_output(node))->readers; reader;
+         reader = reader->next) {
         if (reader->node->kind != NODE_FORWARD || !awaits_lowering(p, reader->node))
             continue;
         if (cancels(p, reader->node))
@@ -131,7 +142,8 @@ void complete(struct planner *p, struct bins *bins)
     if (bins->pending)
         apply_pending(p, bins);
     if (bins->lacks_z && (bins->lattice.n[2] > 1 || bins->level_to_apply)) {
-        struct z_forward_args *args = add_fused(p, z_forward, bins->transform, .shells.source = SHELLS_OF_BINS, .count = 1);
+        struct z_forward_args *args =
+            add_fused(p, z_forward, bins->transform, .shells.source = SHELLS_OF_BINS, .count = 1);
 
         refer_lattice(p, &args->shells.lattice, bins);
         refer_z_source(p, &args->sources[0], bins);
@@ -158,9 +170,11 @@ static void refer_shells(struct planner *p, struct shells_args *args, const stru
 void lower_shells(struct planner *p, const struct node *node)
 {
     const struct shells_args *recorded = node->sweep.args;
-    struct bins *bins = need_bins(p, node_input(node, (const void *)&recorded->spectrum));
-    struct bins *other = need_bins(p, node_input(node, (const void *)&recorded->other));
-    struct shell_buffers buffers = { .spectrum = bins, .other = other, .sums = produce(p, node_output(node)) };
+    struct bins *bins = need_bins(p, INPUT(node, recorded->spectrum));
+    struct bins *other = need_bins(p, INPUT(node, recorded->other));
+    struct shell_buffers buffers = { .spectrum = bins,
+                                     .other = other,
+                                     .sums = produce(p, node_output(node)) };
     struct shells_args args = *recorded;
 
     if (bins->lattice.cosines || !bins->lacks_z || (other && !other->lacks_z)) {
@@ -173,19 +187,23 @@ void lower_shells(struct planner *p, const struct node *node)
     args.extent = radial_extent(&args.lattice);
     memcpy(args.stored_n, bins->lattice.n, sizeof args.stored_n);
 
-    const int32_t tiles = bins->lacks_z && !other ? fused_shell_tiles(bins->transform->fused, shell_sum_bytes(&args)) : 0;
+    const int32_t tiles =
+        bins->lacks_z && !other ? fused_shell_tiles(bins->transform->fused, shell_sum_bytes(&args)) : 0;
 
     args.source = !bins->lacks_z ? SHELLS_OF_BINS : tiles ? SHELLS_OF_PARTIALS : SHELLS_OF_FOLDED;
     args.groups = tiles ? tiles : p->target->shell_groups(p->target->context, &args);
     buffers.partials = new_buffer(p, shell_sum_bytes(&args) * args.groups);
     if (args.source == SHELLS_OF_FOLDED)
-        buffers.folded = new_buffer(p, sizeof(float) * (other ? SHELL_PRODUCTS : 1) * folded_product_size(&args.lattice));
+        buffers.folded =
+            new_buffer(p, sizeof(float) * (other ? SHELL_PRODUCTS : 1) * folded_product_size(&args.lattice));
     if (bins->lacks_z) {
-        struct z_forward_args *along_z = add_fused(p, z_forward, bins->transform, .shells = args, .count = other ? 2 : 1);
+        struct z_forward_args *along_z =
+            add_fused(p, z_forward, bins->transform, .shells = args, .count = other ? 2 : 1);
 
         refer_shells(p, &along_z->shells, &buffers);
         refer_z_source(p, &along_z->sources[0], bins);
         refer_z_source(p, &along_z->sources[1], other ? other : bins);
     }
-    refer_shells(p, add_action(p, (struct action){ .kind = ACTION_SHELLS, .args = &args }, sizeof args), &buffers);
+    refer_shells(p, add_action(p, (struct action){ .kind = ACTION_SHELLS, .args = &args }, sizeof args),
+                 &buffers);
 }

@@ -11,7 +11,8 @@ bool fuses_multiplier(const struct bins *bins)
 static int output_along_z(struct planner *p, struct z_inverse_args *along_z, const struct monomial *monomial)
 {
     for (int i = 0; i < along_z->count; i++)
-        if (along_z->monomials[i].order == monomial->order && along_z->monomials[i].power[2] == monomial->power[2])
+        if (along_z->monomials[i].order == monomial->order &&
+            along_z->monomials[i].power[2] == monomial->power[2])
             return i;
     if (monomial->order > 0 && takes_patch_count(p))
         along_z->counts_patches_in = along_z->count;
@@ -23,8 +24,11 @@ static int output_along_z(struct planner *p, struct z_inverse_args *along_z, con
 static bool can_take_pending(const struct bins *bins)
 {
     const int32_t *power = ((const struct inverse_node *)bins->pending->sweep.args)->power;
+    bool can = power[0] + power[1] + power[2] == 0;
 
-    return power[0] + power[1] + power[2] == 0 && same_metric(&bins->lattice, &bins->base->lattice);
+    for (int i = 0; i < 9; i++)
+        can &= bins->lattice.mix[i / 3][i % 3] == bins->base->lattice.mix[i / 3][i % 3];
+    return can;
 }
 
 struct planes invert_along_z(struct planner *p, struct bins *bins, const struct product bands[], int count)
@@ -33,14 +37,17 @@ struct planes invert_along_z(struct planner *p, struct bins *bins, const struct 
         apply_pending(p, bins);
 
     struct planes planes = { .inputs.count = count * bands->count };
-    struct z_inverse_args *args = add_fused(p, z_inverse, bins->transform, .bands = count, .counts_patches_in = -1);
+    struct z_inverse_args *args =
+        add_fused(p, z_inverse, bins->transform, .bands = count, .counts_patches_in = -1);
     struct buffer *outputs[FUSED_MAX_BANDS][FUSED_MAX_OUTPUTS] = {};
 
     refer_lattice(p, &args->lattice, bins);
     refer_z_source(p, &args->source, bins->pending ? bins->base : bins);
     refer(p, &args->report, p->report);
     if (bins->pending)
-        refer_as_in(p, &args->earlier_gain, bins->pending, &((const struct inverse_node *)bins->pending->sweep.args)->gain, sizeof args->earlier_gain);
+        refer_as_in(p, &args->earlier_gain, bins->pending,
+                    &((const struct inverse_node *)bins->pending->sweep.args)->gain,
+                    sizeof args->earlier_gain);
     for (int band = 0; band < count; band++)
         refer_as_in(p, &args->gains[band], bands[band].node, bands[band].gain, sizeof args->gains[band]);
     for (int i = 0; i < bands->count; i++) {
@@ -60,13 +67,15 @@ struct planes invert_along_z(struct planner *p, struct bins *bins, const struct 
     return planes;
 }
 
-struct planes_inverse_args *invert_planes(struct planner *p, const struct bins *bins, const struct planes *planes,
-                                          bool to_features, bool in_place)
+struct planes_inverse_args *invert_planes(struct planner *p, const struct bins *bins,
+                                          const struct planes *planes, bool to_features, bool in_place)
 {
     const int32_t count = planes->inputs.count;
-    struct planes_inverse_args *args = add_fused(p, planes_inverse, bins->transform, .inputs = planes->inputs,
-        .relay = fused_inverse_relay(bins->transform->fused, count, to_features, in_place));
-    const size_t ring_bins = (size_t)count * bins->lattice.pitch * bins->lattice.n[1] * args->relay.slots.value * args->relay.slices;
+    struct planes_inverse_args *args =
+        add_fused(p, planes_inverse, bins->transform, .inputs = planes->inputs,
+                  .relay = fused_inverse_relay(bins->transform->fused, count, to_features, in_place));
+    const size_t ring_bins = (size_t)count * bins->lattice.pitch * bins->lattice.n[1] *
+                             args->relay.slots.value * args->relay.slices;
 
     refer_lattice(p, &args->lattice, bins);
     refer(p, &args->report, p->report);
@@ -87,15 +96,17 @@ void invert(struct planner *p, const struct bins *like, struct buffer *bins, str
     }
     plain.lattice.cosines = false;
 
-    struct z_inverse_args *along_z = add_fused(p, z_inverse, like->transform, .lattice = plain.lattice, .bands = 1, .count = 1,
-                                               .monomials = { one }, .counts_patches_in = -1);
+    struct z_inverse_args *along_z =
+        add_fused(p, z_inverse, like->transform, .lattice = plain.lattice, .bands = 1, .count = 1,
+                  .monomials = { one }, .counts_patches_in = -1);
 
     refer_z_source(p, &along_z->source, &plain);
     refer(p, &along_z->outputs[0][0], bins);
     refer(p, &along_z->report, p->report);
 
-    struct planes_inverse_args *planes =
-        invert_planes(p, &plain, &(struct planes){ .inputs = { .count = 1, .monomials = { one } }, .buffers = { bins } }, false, true);
+    struct planes_inverse_args *planes = invert_planes(
+        p, &plain, &(struct planes){ .inputs = { .count = 1, .monomials = { one } }, .buffers = { bins } },
+        false, true);
 
     refer(p, &planes->volumes[0], working);
 }

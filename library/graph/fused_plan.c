@@ -48,18 +48,18 @@ static int32_t lead_of(const struct fused_card *card, size_t tile_bytes)
     return (int32_t)size_max(card->cache_bytes / 4 / tile_bytes, card->multiprocessors * 3 / 2);
 }
 
-/* A tile along x holds `row_pairs`, and it takes `row_copies` such tiles to cover all the parts. */
-static struct relay relay_of(const struct fused_plan *plan, int32_t parts, int32_t row_pairs,
+/* A tile along x holds `row_pairs`, and it takes `row_copies` such tiles to cover all the inputs. */
+static struct relay relay_of(const struct fused_plan *plan, int32_t inputs, int32_t row_pairs,
                              int32_t row_copies, bool rows_first)
 {
     const size_t pitch = fused_pitch(plan->axes[TILE_X].n), ny = plan->axes[TILE_Y].n,
                  nz = plan->axes[TILE_Z].n;
-    const size_t slice_bins = pitch * ny * parts,
+    const size_t slice_bins = pitch * ny * inputs,
                  most_groups = size_div_up(nz, size_div_up(GROUP_BINS, slice_bins));
     /* A group has an even number of rows, so that they pair off alike, and round alike, in every relay. */
     const size_t slices = size_round_up(size_div_up(nz, most_groups), 1 + ny % 2);
     const int32_t rows = (int32_t)size_div_up(slices * ny, 2 * (size_t)row_pairs) * row_copies;
-    const int32_t columns = (int32_t)size_div_up(slices * pitch, plan->axes[TILE_Y].width) * parts;
+    const int32_t columns = (int32_t)size_div_up(slices * pitch, plan->axes[TILE_Y].width) * inputs;
     const int32_t first = rows_first ? rows : columns, groups = (int32_t)size_div_up(nz, slices);
 
     return (struct relay){ .slices = (int32_t)slices,
@@ -76,12 +76,13 @@ struct relay fused_forward_relay(const struct fused_plan *plan)
     return relay_of(plan, 1, plan->axes[TILE_X].width, 1, true);
 }
 
-struct relay fused_inverse_relay(const struct fused_plan *plan, int32_t parts, bool to_features,
+struct relay fused_inverse_relay(const struct fused_plan *plan, int32_t inputs, bool to_features,
                                  bool in_place)
 {
     struct relay relay =
-        to_features ? relay_of(plan, parts, plan->axes[TILE_BANDS].width >> fused_log2_parts(parts), 1, false)
-                    : relay_of(plan, parts, plan->axes[TILE_X].width, parts, false);
+        to_features
+            ? relay_of(plan, inputs, plan->axes[TILE_BANDS].width >> fused_log2_inputs(inputs), 1, false)
+            : relay_of(plan, inputs, plan->axes[TILE_X].width, inputs, false);
     /* The ring holds the lead, the group that is being read, and some slack for slow readers. */
     const size_t slots = 1 + size_div_up(relay.lead + relay.lead * 3 / 10, relay.first.value);
 

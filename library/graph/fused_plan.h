@@ -27,7 +27,7 @@ struct fused_plan fused_plan_make(const int32_t n[3], const struct fused_card *c
 struct relay fused_forward_relay(const struct fused_plan *plan);
 
 /* A relay in place has a slot for each group. */
-struct relay fused_inverse_relay(const struct fused_plan *plan, int32_t parts, bool to_features,
+struct relay fused_inverse_relay(const struct fused_plan *plan, int32_t inputs, bool to_features,
                                  bool in_place);
 
 /* The tiles along z if each is to sum its own shells, which saves a small volume a launch; else 0. */

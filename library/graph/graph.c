@@ -7,12 +7,13 @@ void *graph_add_node(struct graph *g, enum node_kind kind, size_t bytes, const v
 {
     void *copy = region_take(g->region, bytes, args);
 
-    g->last_node = region_new(g->region, struct node, .kind = kind, .number = g->node_count++, .sweep.args = copy,
-                              .args_bytes = bytes, .previous = g->last_node);
+    g->last_node = region_new(g->region, struct node, .kind = kind, .number = g->node_count++,
+                              .sweep.args = copy, .args_bytes = bytes, .previous = g->last_node);
     return copy;
 }
 
-void *graph_add_pass(struct graph *g, enum pass pass, int variant, struct extent extent, size_t bytes, const void *args)
+void *graph_add_pass(struct graph *g, enum pass pass, int variant, struct extent extent, size_t bytes,
+                     const void *args)
 {
     void *copy = graph_add_node(g, pass == PASS_survey ? NODE_SURVEY : NODE_PASS, bytes, args);
 
@@ -26,7 +27,8 @@ static size_t offset_in(const struct node *node, const void *field)
 }
 
 /* Other nodes may have been recorded since the one that has this field. */
-static void bind(struct graph *g, const void *field, enum access access, const struct value *input, struct value *output)
+static void bind(struct graph *g, const void *field, enum access access, const struct value *input,
+                 struct value *output)
 {
     struct node *node = g->last_node;
 
@@ -38,7 +40,8 @@ static void bind(struct graph *g, const void *field, enum access access, const s
 
     while (*end)
         end = &(*end)->next;
-    *end = region_new(g->region, struct binding, .access = access, .field = offset_in(node, field), .input = input, .output = output);
+    *end = region_new(g->region, struct binding, .access = access, .field = offset_in(node, field),
+                      .input = input, .output = output);
     if (output)
         output->maker = node;
 }
@@ -79,7 +82,8 @@ void reads_samples(struct graph *g, struct samples *samples, struct volume_value
     reads(g, &samples->gaps, volume.gaps);
 }
 
-void reads_spectrum(struct graph *g, struct lattice *lattice, const cfloat **bins, struct spectrum_value spectrum)
+void reads_spectrum(struct graph *g, struct lattice *lattice, const cfloat **bins,
+                    struct spectrum_value spectrum)
 {
     reads(g, bins, spectrum);
     bind(g, lattice, ACCESS_LATTICE, spectrum.value, nullptr);
@@ -95,7 +99,8 @@ struct table_value writes_table(struct graph *g, const void *pointer, size_t byt
     return (struct table_value){ graph_writes(g, pointer, VALUE_TABLE, bytes) };
 }
 
-struct volume_value writes_samples(struct graph *g, const void *pointer, const int32_t n[3], enum sample_type type)
+struct volume_value writes_samples(struct graph *g, const void *pointer, const int32_t n[3],
+                                   enum sample_type type)
 {
     return (struct volume_value){
         .value = graph_writes(g, pointer, VALUE_VOLUME, size_mul(site_count(n), sample_bytes(type))),
@@ -108,6 +113,12 @@ struct volume_value writes_volume(struct graph *g, float **pointer, const int32_
     return writes_samples(g, (const void *)pointer, n, SAMPLE_F32);
 }
 
+struct volume_value writes_complex_volume(struct graph *g, cfloat **pointer, const int32_t n[3])
+{
+    static_assert(sizeof(cfloat) == sizeof(double));
+    return writes_samples(g, (const void *)pointer, n, SAMPLE_F64);
+}
+
 struct spectrum_value writes_spectrum(struct graph *g, cfloat **bins, struct spectrum_value like)
 {
     like.value = graph_writes(g, (const void *)bins, VALUE_SPECTRUM, 0);
@@ -115,12 +126,19 @@ struct spectrum_value writes_spectrum(struct graph *g, cfloat **bins, struct spe
     return like;
 }
 
-struct volume_value changes_volume(struct graph *g, float **pointer, struct volume_value volume)
+struct scalar_value changes_scalar(struct graph *g, const void *pointer, struct scalar_value scalar)
 {
-    return (struct volume_value){ .value = changes(g, (const void *)pointer, volume.value), .samples = volume.samples };
+    return (struct scalar_value){ changes(g, pointer, scalar.value) };
 }
 
-struct spectrum_value changes_spectrum(struct graph *g, struct lattice *lattice, cfloat **bins, struct spectrum_value spectrum)
+struct volume_value changes_volume(struct graph *g, float **pointer, struct volume_value volume)
+{
+    return (struct volume_value){ .value = changes(g, (const void *)pointer, volume.value),
+                                  .samples = volume.samples };
+}
+
+struct spectrum_value changes_spectrum(struct graph *g, struct lattice *lattice, cfloat **bins,
+                                       struct spectrum_value spectrum)
 {
     struct spectrum_value after = { changes(g, (const void *)bins, spectrum.value), spectrum.lattice };
 

@@ -8,7 +8,7 @@ bool fuses_grid(struct planner *p, const struct node *node)
     if (node->sweep.pass != PASS_grid_channel || p->schedule->is_lean || args->channel >= GRID_K_X)
         return false;
 
-    const struct value *vector = node_input(node, (const void *)&args->grid.vectors[0]);
+    const struct value *vector = INPUT(node, args->grid.vectors[0]);
     const struct node *channels[GRID_K_X];
     int found = 0;
 
@@ -28,6 +28,6 @@ bool fuses_grid(struct planner *p, const struct node *node)
     refer_as_in(p, &all->grid, node, &args->grid, sizeof all->grid);
     refer(p, &all->magnitude, produce(p, node_output(channels[GRID_MAGNITUDE])));
     for (int axis = 0; axis < 3; axis++)
-        refer(p, &all->ratios[axis], produce(p, node_output(channels[GRID_RATIO_X + axis])));
+        refer(p, &all->ratio[axis], produce(p, node_output(channels[GRID_RATIO_X + axis])));
     return true;
 }

@@ -9,11 +9,13 @@ struct monomial monomial_of(const int32_t power[3], int32_t sine_axes, double sc
     int32_t order = power[0] + power[1] + power[2];
     double size = sqrt(factorial[order] / (factorial[power[0]] * factorial[power[1]] * factorial[power[2]]));
 
-    return (struct monomial){ { power[0], power[1], power[2] }, order,
+    return (struct monomial){ { power[0], power[1], power[2] },
+                              order,
                               scaled(powers_of_minus_i[(order + 4 - sine_axes) % 4], (float)(size * scale)) };
 }
 
-void refer_multiply(struct planner *p, struct multiply_args *args, const struct bins *bins, const struct product *product, struct buffer *to)
+void refer_multiply(struct planner *p, struct multiply_args *args, const struct bins *bins,
+                    const struct product *product, struct buffer *to)
 {
     refer_lattice(p, &args->lattice, bins);
     refer_as_in(p, &args->gain, product->node, product->gain, sizeof args->gain);
@@ -27,11 +29,13 @@ static bool is_cropped(const struct bins *bins, const struct product *product)
 }
 
 /* `sines` is nullptr unless `working` is in folded order. */
-static void deliver(struct planner *p, const struct bins *bins, const struct product *product, const int32_t *sines,
-                    struct buffer *working, struct buffer *volume)
+static void deliver(struct planner *p, const struct bins *bins, const struct product *product,
+                    const int32_t *sines, struct buffer *working, struct buffer *volume)
 {
-    const int flags = (product->restoration ? DELIVER_RESTORED : 0) | (sines ? DELIVER_UNFOLDED : 0) | (product->adds ? DELIVER_ADDED : 0);
-    struct deliver_args *args = add_pass(p, deliver, flags, extent_of(product->crop.n), .keeps_mean = product->keeps_mean);
+    const int flags = (product->restoration ? DELIVER_RESTORED : 0) | (sines ? DELIVER_UNFOLDED : 0) |
+                      (product->adds ? DELIVER_ADDED : 0);
+    struct deliver_args *args =
+        add_pass(p, deliver, flags, extent_of(product->crop.n), .keeps_mean = product->keeps_mean);
 
     memcpy(args->n, bins->lattice.n, sizeof args->n);
     memcpy(args->margin, product->crop.margin, sizeof args->margin);
@@ -46,7 +50,8 @@ static void synthesise_bins(struct planner *p, const struct bins *bins, const st
 {
     struct buffer *volume = product->components->volume, *multiplied = new_bins(p, &bins->lattice);
     struct buffer *working = is_cropped(bins, product) ? new_volume(p, bins->lattice.n) : volume;
-    struct multiply_args *args = add_pass(p, multiply, product->gain->kind, bins_extent(&bins->lattice),
+    struct multiply_args *args = add_pass(
+        p, multiply, product->gain->kind, bins_extent(&bins->lattice),
         .monomial = monomial_of(product->components->power, 0, 1 / (double)site_count(bins->lattice.n)));
 
     args->counts_patches = args->monomial.order > 0 && takes_patch_count(p);
@@ -64,10 +69,11 @@ static bool leans(const struct lattice *lattice, int axis)
            lattice->mix[last][axis] != 0;
 }
 
-/* By the share of the multiplier that is odd along the axes of `sines` and even along the others: its mean, with
- * those signs, over the flips of the axes that lean. The first of them is spared, for flipping all gives a known
- * sign. */
-static struct buffer *multiplied_cosines(struct planner *p, const struct bins *bins, const struct product *product, const int32_t sines[3])
+/* By the share of the multiplier that is odd along the axes of `sines` and even along the others: its mean,
+ * with those signs, over the flips of the axes that lean. The first of them is spared, for flipping all gives
+ * a known sign. */
+static struct buffer *multiplied_cosines(struct planner *p, const struct bins *bins,
+                                         const struct product *product, const int32_t sines[3])
 {
     const struct lattice *lattice = &bins->lattice;
     const int ys = leans(lattice, 0) && leans(lattice, 1) ? 2 : 1, zs = leans(lattice, 2) ? 2 : 1;
@@ -75,8 +81,10 @@ static struct buffer *multiplied_cosines(struct planner *p, const struct bins *b
 
     for (int32_t flip = 0; flip < ys * zs; flip++) {
         const int32_t flip_y = flip % ys, flip_z = flip / ys;
-        const double scale = sine_sign(sines[1], flip_y) * sine_sign(sines[2], flip_z) / ((double)site_count(lattice->n) * ys * zs);
-        struct multiply_cosines_args *args = add_pass(p, multiply_cosines, product->gain->kind, bins_extent(lattice),
+        const double scale = sine_sign(sines[1], flip_y) * sine_sign(sines[2], flip_z) /
+                             ((double)site_count(lattice->n) * ys * zs);
+        struct multiply_cosines_args *args = add_pass(
+            p, multiply_cosines, product->gain->kind, bins_extent(lattice),
             .of.monomial = monomial_of(product->components->power, sines[0] + sines[1] + sines[2], scale),
             .flips = { 1 - 2 * flip_y, 1 - 2 * flip_z }, .adds = flip > 0);
 
@@ -87,11 +95,15 @@ static struct buffer *multiplied_cosines(struct planner *p, const struct bins *b
     return multiplied;
 }
 
-/* The share of the result that is a sum of sines along the axes of `sines`, and of cosines along the others. */
-static void synthesise_parity(struct planner *p, const struct bins *bins, const struct product *product, const int32_t sines[3])
+/* The share of the result that is a sum of sines along the axes of `sines`, and of cosines along the others.
+ */
+static void synthesise_parity(struct planner *p, const struct bins *bins, const struct product *product,
+                              const int32_t sines[3])
 {
-    struct buffer *multiplied = multiplied_cosines(p, bins, product, sines), *working = new_volume(p, bins->lattice.n);
-    struct from_cosines_args *args = add_pass(p, from_cosines, 0, quadrant_extent(&bins->lattice), .sines = { sines[0], sines[1], sines[2] });
+    struct buffer *multiplied = multiplied_cosines(p, bins, product, sines),
+                  *working = new_volume(p, bins->lattice.n);
+    struct from_cosines_args *args = add_pass(p, from_cosines, 0, quadrant_extent(&bins->lattice),
+                                              .sines = { sines[0], sines[1], sines[2] });
 
     refer_lattice(p, &args->lattice, bins);
     refer(p, &args->spectrum, multiplied);
@@ -129,7 +141,8 @@ static void synthesise_fused(struct planner *p, struct bins *bins, const struct 
     args->keeps_mean = product->keeps_mean;
     refer(p, &args->restoration, cropped ? nullptr : product->restoration);
     for (int i = 0; i < product->count; i++)
-        refer(p, &args->volumes[i], whole[i] = cropped ? new_volume(p, bins->lattice.n) : product->components[i].volume);
+        refer(p, &args->volumes[i],
+              whole[i] = cropped ? new_volume(p, bins->lattice.n) : product->components[i].volume);
     for (int i = 0; cropped && i < product->count; i++)
         deliver(p, bins, product, nullptr, whole[i], product->components[i].volume);
 }
@@ -156,27 +169,39 @@ void synthesise(struct planner *p, struct bins *bins, const struct product *prod
     }
 }
 
+static bool same_gain(const struct gain *a, const struct gain *b)
+{
+    // NOLINTBEGIN(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): unequal bits only cost a
+    // sweep
+    return a->kind == b->kind && a->kind < GAIN_PROFILE && a->laplacian_decay == b->laplacian_decay &&
+           !memcmp(&a->log_gabor, &b->log_gabor, sizeof a->log_gabor) &&
+           !memcmp(&a->filter, &b->filter, sizeof a->filter);
+    // NOLINTEND(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c)
+}
+
 /* Whether two inverses of one spectrum differ in their monomials alone. */
 static bool are_alike(const struct node *one, const struct node *other)
 {
     const struct inverse_node *a = one->sweep.args, *b = other->sweep.args;
 
-    return same_gain(&a->gain, &b->gain) && !memcmp(&a->crop, &b->crop, sizeof a->crop) && a->keeps_mean == b->keeps_mean &&
-           node_input(one, (const void *)&a->restoration) == node_input(other, (const void *)&b->restoration);
+    return same_gain(&a->gain, &b->gain) && !memcmp(&a->crop, &b->crop, sizeof a->crop) &&
+           a->keeps_mean == b->keeps_mean && INPUT(one, a->restoration) == INPUT(other, b->restoration);
 }
 
 /* Whether a later step may yet do without its volume. */
-static bool may_cancel(const struct planner *p, const struct node *inverse)
+static bool may_be_spared(const struct planner *p, const struct node *inverse)
 {
-    for (const struct reader *reader = notes_on(p, node_output(inverse))->readers; reader; reader = reader->next)
-        if (reader->node->kind == NODE_FORWARD && would_cancel(p, reader->node))
+    for (const struct reader *reader = notes_on(p, node_output(inverse))->readers; reader;
+         reader = reader->next)
+        if (reader->node->kind == NODE_FORWARD && may_cancel(p, reader->node))
             return true;
     return false;
 }
 
 static void add_component(struct planner *p, struct product *product, const struct node *node)
 {
-    memcpy(product->components[product->count].power, ((const struct inverse_node *)node->sweep.args)->power, sizeof(int32_t[3]));
+    memcpy(product->components[product->count].power, ((const struct inverse_node *)node->sweep.args)->power,
+           sizeof(int32_t[3]));
     product->components[product->count++].volume = produce(p, node_output(node));
 }
 
@@ -184,7 +209,7 @@ static void add_component(struct planner *p, struct product *product, const stru
 void lower_inverse(struct planner *p, const struct node *node)
 {
     const struct inverse_node *args = node->sweep.args;
-    const struct value *spectrum = node_input(node, (const void *)&args->spectrum), *bands = node_input(node, (const void *)&args->bands);
+    const struct value *spectrum = INPUT(node, args->spectrum), *bands = INPUT(node, args->bands);
 
     if (bands && takes_features(p, bands)) {
         lower_feature(p, node, bands);
@@ -197,14 +222,17 @@ void lower_inverse(struct planner *p, const struct node *node)
         if (binding->input != spectrum)
             need(p, binding->input);
 
-    struct product product = { .node = node, .gain = &args->gain, .crop = args->crop,
-                               .restoration = need(p, node_input(node, (const void *)&args->restoration)),
+    struct product product = { .node = node,
+                               .gain = &args->gain,
+                               .crop = args->crop,
+                               .restoration = need(p, INPUT(node, args->restoration)),
                                .keeps_mean = args->keeps_mean };
 
     add_component(p, &product, node);
     for (const struct reader *reader = notes_on(p, spectrum)->readers; reader; reader = reader->next)
-        if (!p->schedule->is_lean && product.count < FUSED_MAX_OUTPUTS && reader->node->kind == NODE_INVERSE &&
-            awaits_lowering(p, reader->node) && are_alike(node, reader->node) && !may_cancel(p, reader->node))
+        if (!p->schedule->is_lean && product.count < FUSED_MAX_OUTPUTS &&
+            reader->node->kind == NODE_INVERSE && awaits_lowering(p, reader->node) &&
+            are_alike(node, reader->node) && !may_be_spared(p, reader->node))
             add_component(p, &product, reader->node);
     synthesise(p, bins, &product);
 }

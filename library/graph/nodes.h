@@ -18,8 +18,8 @@ enum access {
     ACCESS_READS,
     ACCESS_WRITES,
     ACCESS_CHANGES,
-    ACCESS_LATTICE,     /* the field is the value's lattice */
-    ACCESS_REPORT,      /* no value */
+    ACCESS_LATTICE,        /* the field is the value's lattice */
+    ACCESS_REPORT,         /* no value */
     ACCESS_COUNTS_PATCHES, /* no value; the field is a bool */
 };
 
@@ -97,10 +97,12 @@ struct feature_node {
 
 /* These return the node's copy of the arguments, and the new value. */
 void *graph_add_node(struct graph *g, enum node_kind kind, size_t bytes, const void *args);
-#define record_node(g, kind, type, ...) ((type *)graph_add_node(g, kind, sizeof(type), &(type){ __VA_ARGS__ }))
+#define record_node(g, kind, type, ...) \
+    ((type *)graph_add_node(g, kind, sizeof(type), &(type){ __VA_ARGS__ }))
 struct value *graph_writes(struct graph *g, const void *pointer, enum value_kind kind, size_t bytes);
 
 /* The value that a field of the node's arguments reads, or nullptr. */
+#define INPUT(node, field) node_input(node, (const void *)&(field))
 const struct value *node_input(const struct node *node, const void *field);
 
 /* The first value that it makes. */

@@ -37,7 +37,7 @@ static void lower(struct planner *p, const struct node *node)
     if (!awaits_lowering(p, node))
         return;
     if (node->kind == NODE_FEATURE)
-        lower_feature(p, node, node_input(node, (const void *)&((const struct feature_node *)node->sweep.args)->bands));
+        lower_feature(p, node, INPUT(node, ((const struct feature_node *)node->sweep.args)->bands));
     else if (node->kind != NODE_BANDS) /* those are made by their first feature */
         lowerers[node->kind](p, node);
 }
@@ -107,11 +107,13 @@ static bool is_needed_later(const struct planner *p, const struct value *value, 
 }
 
 /* A spectrum that a pass writes has the lattice of one that it reads. */
-static const struct bins *bins_like(const struct planner *p, const struct node *node, const struct value *spectrum)
+static const struct bins *bins_like(const struct planner *p, const struct node *node,
+                                    const struct value *spectrum)
 {
     const struct binding *binding = node->bindings;
 
-    while (binding->access != ACCESS_LATTICE || memcmp(binding->input->lattice.n, spectrum->lattice.n, sizeof spectrum->lattice.n) != 0)
+    while (binding->access != ACCESS_LATTICE ||
+           memcmp(binding->input->lattice.n, spectrum->lattice.n, sizeof spectrum->lattice.n) != 0)
         binding = binding->next;
     return &notes_on(p, binding->input)->bins;
 }
@@ -131,7 +133,8 @@ static void give_output(struct planner *p, const struct node *node, const struct
     }
     if (binding->output->kind == VALUE_SPECTRUM) {
         notes->bins = *bins_like(p, node, binding->output);
-        notes->bins.buffer = notes->buffer = binding->input ? notes->buffer : new_bins(p, &notes->bins.lattice);
+        notes->bins.buffer = notes->buffer =
+            binding->input ? notes->buffer : new_bins(p, &notes->bins.lattice);
     }
 }
 
@@ -145,8 +148,9 @@ void lower_pass(struct planner *p, const struct node *node)
         if (binding->output)
             give_output(p, node, binding);
     p->progress[node->number] = LOWERED;
-    refer_as_in(p, add_action(p, (struct action){ .kind = ACTION_PASS, .sweep = node->sweep }, node->args_bytes), node,
-                node->sweep.args, node->args_bytes);
+    refer_as_in(p,
+                add_action(p, (struct action){ .kind = ACTION_PASS, .sweep = node->sweep }, node->args_bytes),
+                node, node->sweep.args, node->args_bytes);
 }
 
 /* Where the engine can reach the result, a volume is computed in it. */
@@ -157,7 +161,8 @@ static void lower_sink(struct planner *p, const struct sink *sink)
     if (!sink->is_result)
         return;
 
-    const bool in_place = p->target->holds_the_result && sink->value->kind == VALUE_VOLUME && buffer->home == HOME_ENGINE;
+    const bool in_place =
+        p->target->holds_the_result && sink->value->kind == VALUE_VOLUME && buffer->home == HOME_ENGINE;
     struct buffer *result = in_place ? buffer : new_buffer(p, sink->value->bytes);
 
     result->home = HOME_RESULT;

@@ -59,8 +59,8 @@ static inline bool awaits_lowering(const struct planner *p, const struct node *n
     return p->progress[node->number] == NEEDED;
 }
 
-/* planner.c. These lower what the value needs first, so call them before adding the action that reads it. Both
- * take nullptr. */
+/* planner.c. These lower what the value needs first, so call them before adding the action that reads it.
+ * Both take nullptr. */
 struct buffer *need(struct planner *p, const struct value *value);
 struct bins *need_bins(struct planner *p, const struct value *spectrum);
 
@@ -78,14 +78,23 @@ struct buffer *new_bins(struct planner *p, const struct lattice *lattice);
 
 /* Each returns the action's copy of the arguments. */
 void *add_action(struct planner *p, struct action action, size_t bytes);
-#define add_pass(p, name, variant_, extent_, ...) \
-    ((struct name##_args *)add_action(p, (struct action){ .kind = ACTION_PASS, .args = &(struct name##_args){ __VA_ARGS__ }, \
-        .sweep = { .pass = PASS_##name, .variant = (variant_), .extent = (extent_) } }, sizeof(struct name##_args)))
-#define add_fused(p, name, transform_, ...) \
-    ((struct name##_args *)add_action(p, (struct action){ .kind = ACTION_FUSED, .args = &(struct name##_args){ __VA_ARGS__ }, \
-        .fused_sweep = FUSED_##name, .transform = (transform_) }, sizeof(struct name##_args)))
+#define add_pass(p, name, variant_, extent_, ...)                                                        \
+    ((struct name##_args *)add_action(                                                                   \
+        p,                                                                                               \
+        (struct action){ .kind = ACTION_PASS,                                                            \
+                         .args = &(struct name##_args){ __VA_ARGS__ },                                   \
+                         .sweep = { .pass = PASS_##name, .variant = (variant_), .extent = (extent_) } }, \
+        sizeof(struct name##_args)))
+#define add_fused(p, name, transform_, ...)                                                          \
+    ((struct name##_args *)add_action(p,                                                             \
+                                      (struct action){ .kind = ACTION_FUSED,                         \
+                                                       .args = &(struct name##_args){ __VA_ARGS__ }, \
+                                                       .fused_sweep = FUSED_##name,                  \
+                                                       .transform = (transform_) },                  \
+                                      sizeof(struct name##_args)))
 void add_copy(struct planner *p, struct buffer *to, struct buffer *from, size_t bytes);
-void add_fft(struct planner *p, enum action_kind kind, const struct transform *transform, struct buffer *volume, struct buffer *bins);
+void add_fft(struct planner *p, enum action_kind kind, const struct transform *transform,
+             struct buffer *volume, struct buffer *bins);
 
 /* These tie a field of the last action's arguments to buffers. A buffer that is nullptr leaves nullptr. */
 #define refer(p, pointer, buffer) refer_on(p, (void *)(pointer), buffer, ALWAYS)
@@ -107,7 +116,9 @@ void lower_shells(struct planner *p, const struct node *node);
 /* Before a pass reads or changes the bins. */
 void complete(struct planner *p, struct bins *bins);
 
-/* cancel.c: whether the forward transform undoes the inverse that made its volume. If so, lowers both away. */
+/* cancel.c: whether the forward transform undoes the inverse that made its volume. The first goes by the
+ * graph alone; the second is sure, and if so lowers both away. */
+bool may_cancel(const struct planner *p, const struct node *forward);
 bool cancels(struct planner *p, const struct node *forward);
 void apply_pending(struct planner *p, struct bins *bins);
 
@@ -132,7 +143,8 @@ void synthesise(struct planner *p, struct bins *bins, const struct product *prod
 struct monomial monomial_of(const int32_t power[3], int32_t sine_axes, double scale);
 
 /* Ties all but the monomial and the count of patches. */
-void refer_multiply(struct planner *p, struct multiply_args *args, const struct bins *bins, const struct product *product, struct buffer *to);
+void refer_multiply(struct planner *p, struct multiply_args *args, const struct bins *bins,
+                    const struct product *product, struct buffer *to);
 
 /* fused_inverse.c. Outputs of the z sweep, each on its way to be a volume. */
 struct planes {
@@ -144,8 +156,8 @@ bool fuses_multiplier(const struct bins *bins);
 struct planes invert_along_z(struct planner *p, struct bins *bins, const struct product bands[], int count);
 
 /* The caller ties the outputs. A single input may be its own ring, and is then destroyed. */
-struct planes_inverse_args *invert_planes(struct planner *p, const struct bins *bins, const struct planes *planes,
-                                          bool to_features, bool in_place);
+struct planes_inverse_args *invert_planes(struct planner *p, const struct bins *bins,
+                                          const struct planes *planes, bool to_features, bool in_place);
 
 /* The plain inverse FFT, fused or not, whatever `like` holds. Destroys `bins`. */
 void invert(struct planner *p, const struct bins *like, struct buffer *bins, struct buffer *working);

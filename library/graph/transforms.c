@@ -15,15 +15,15 @@ struct spectrum_value forward(struct graph *g, struct volume_value volume, struc
     return writes_spectrum(g, &node->bins, (struct spectrum_value){ .lattice = metric });
 }
 
-static struct inverse_node *record_inverse(struct graph *g, struct spectrum_value spectrum, struct inversion how)
+static struct inverse_node *record_inverse(struct graph *g, struct spectrum_value spectrum,
+                                           struct inversion how)
 {
     struct inverse_node *node = record_node(g, NODE_INVERSE, struct inverse_node, .gain = how.gain.gain,
-                                            .power = { how.power[0], how.power[1], how.power[2] }, .crop = how.crop,
-                                            .keeps_mean = how.keeps_mean);
+                                            .power = { how.power[0], how.power[1], how.power[2] },
+                                            .crop = how.crop, .keeps_mean = how.keeps_mean);
 
     reads(g, &node->spectrum, spectrum);
-    for (size_t i = 0; i < COUNT_OF(how.gain.profiles); i++)
-        reads(g, &node->gain.profiles[i].knots, how.gain.profiles[i]);
+    reads(g, &node->gain.profile.knots, how.gain.knots);
     reads(g, &node->restoration, how.restoration);
     return node;
 }
@@ -33,23 +33,27 @@ struct volume_value inverse(struct graph *g, struct spectrum_value spectrum, str
     return writes_volume(g, &record_inverse(g, spectrum, how)->volume, how.crop.n);
 }
 
-struct bands_value bands_of(struct graph *g, struct spectrum_value spectrum, struct scalar_value level, struct crop crop,
-                            const struct gain gains[], int32_t scales)
+struct bands_value bands_of(struct graph *g, struct spectrum_value spectrum, struct scalar_value level,
+                            struct crop crop, const struct gain gains[], int32_t scales)
 {
     struct bands_node *node = record_node(g, NODE_BANDS, struct bands_node, .crop = crop, .scales = scales);
 
     memcpy(node->gains, gains, sizeof *gains * scales);
     reads(g, &node->spectrum, spectrum);
-    return (struct bands_value){ graph_writes(g, (const void *)&node->bands, VALUE_BANDS, 0), spectrum, level };
+    return (struct bands_value){ graph_writes(g, (const void *)&node->bands, VALUE_BANDS, 0), spectrum,
+                                 level };
 }
 
 /* A component of a single band is an inverse transform like any other, unless features are taken too. */
 static struct volume_value component_of_band(struct graph *g, struct bands_value bands, int component)
 {
     const struct bands_node *band = bands.value->maker->sweep.args;
-    struct inverse_node *node = record_inverse(g, bands.spectrum,
-        (struct inversion){ .gain.gain = band->gains[0], .power = { component == 1, component == 2, component == 3 },
-                            .crop = band->crop, .restoration = bands.level });
+    struct inverse_node *node =
+        record_inverse(g, bands.spectrum,
+                       (struct inversion){ .gain.gain = band->gains[0],
+                                           .power = { component == 1, component == 2, component == 3 },
+                                           .crop = band->crop,
+                                           .restoration = bands.level });
 
     node->component = component;
     reads(g, &node->bands, bands);
@@ -64,7 +68,8 @@ struct volume_value feature_of_bands(struct graph *g, struct bands_value bands, 
     if (feature.kind == FEATURE_COMPONENT && all->scales == 1)
         return component_of_band(g, bands, feature.component);
 
-    struct feature_node *node = record_node(g, NODE_FEATURE, struct feature_node, .feature = feature, .context.scales = all->scales);
+    struct feature_node *node =
+        record_node(g, NODE_FEATURE, struct feature_node, .feature = feature, .context.scales = all->scales);
 
     if (feature.kind >= FEATURE_CONGRUENCY)
         reads(g, &node->context.threshold, threshold);
@@ -81,5 +86,6 @@ struct table_value shell_sums(struct graph *g, struct spectrum_value spectrum, s
     memcpy(node->metric, metric, sizeof node->metric);
     reads(g, &node->spectrum, spectrum);
     reads(g, &node->other, other);
-    return writes_table(g, (const void *)&node->sums, sizeof(double) * shells * (other.value ? SHELL_FIELDS_PAIR : SHELL_FIELDS_SINGLE));
+    return writes_table(g, (const void *)&node->sums,
+                        sizeof(double) * shells * (other.value ? SHELL_FIELDS_PAIR : SHELL_FIELDS_SINGLE));
 }

@@ -3,14 +3,14 @@
 
 #include "graph/graph.h"
 
-/* Of a surveyed volume's working values, or of a volume that holds working values. `metric` gives the lattice's
- * `mix`, `skewed` and `cosines`. */
+/* Of a surveyed volume's working values, or of a volume that holds working values. `metric` gives the
+ * lattice's `mix`, `skewed` and `cosines`. */
 struct spectrum_value forward(struct graph *g, struct volume_value volume, struct lattice metric);
 
-/* A gain of kernels/multiplier.h, with the tables that it points to. */
+/* A gain of kernels/multiplier.h, with the table that it points to. */
 struct gain_value {
     struct gain gain;
-    struct table_value profiles[2];
+    struct table_value knots;
 };
 
 /* The voxels of an inverse transform that are wanted. */
@@ -36,8 +36,8 @@ struct bands_value {
     struct scalar_value level;
 };
 
-struct bands_value bands_of(struct graph *g, struct spectrum_value spectrum, struct scalar_value level, struct crop crop,
-                            const struct gain gains[], int32_t scales);
+struct bands_value bands_of(struct graph *g, struct spectrum_value spectrum, struct scalar_value level,
+                            struct crop crop, const struct gain gains[], int32_t scales);
 
 /* `threshold` is a float in working units, for the kinds that have a use for one. */
 struct volume_value feature_of_bands(struct graph *g, struct bands_value bands, struct feature feature,

@@ -17,7 +17,7 @@ constexpr size_t PICTURE_CHANNELS = 10;
     if (!outline)
         return false;
 
-    struct table_needs needs = table_measure(outline, task->table_rows, task->work.frames);
+    struct table_needs needs = table_measure(outline, task->table_rows, task->result.frames);
 
     json_decref(outline);
     job->blocks[BLOCK_DRAFT].bytes += needs.heap_bytes;
@@ -54,7 +54,7 @@ static json_t *table_of_frame(void *context, size_t frame, struct error *err)
 bool job_encode_file(struct job *job, struct error *err)
 {
     const struct job_block *encoded = &job->blocks[BLOCK_ENCODED];
-    struct table table = { job->task.work.frames, table_of_frame, job };
+    struct table table = { job->task.result.frames, table_of_frame, job };
 
     job->task.result.data = job->blocks[BLOCK_RESULT].memory;
     return job->task.wants_table

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "job/job_state.h"
-#include "ops/analysis.h"
 
 const char *const job_stage_names[STAGE_COUNT] = {
     "receive", "decode", "queue", "plan", "compute", "encode"
@@ -15,27 +14,19 @@ struct job *job_create(const struct operation *operation)
     struct job *job = calloc(1, sizeof *job);
 
     if (job)
-        task_start(&job->given, operation);
+        (void)task_start(&job->given, operation->name, &(struct error){});
     return job;
 }
 
 bool job_set(struct job *job, const char *name, const char *value, struct error *err)
 {
-    const struct param *param = task_find_param(&job->given, name);
-
-    if (!param)
-        return task_refuse_param(&job->given, name, "is unknown", err);
-    for (size_t i = 0; i < job->setting_count; i++)
-        if (job->settings[i].param == param)
-            return task_refuse_param(&job->given, name, "is given twice", err);
-
     char *text = strdup(job_usual_spelling(name, value));
 
     if (!text)
         return fail(err, ERR_BUSY, "the server is out of memory; try again later");
-    job->settings[job->setting_count].param = param;
+
     job->settings[job->setting_count++].text = text;
-    return task_set(&job->given, param, text, err);
+    return task_set(&job->given, name, text, err);
 }
 
 /* If this fails, so does the job's own planning, which reports it. */
@@ -63,7 +54,7 @@ void job_look_ahead(struct job *job, struct bytes start)
     reading_free(&reading);
     if (site_count(n) == 0)
         return;
-    transform_size(&job->given.args, n, size);
+    task_transform_size(&job->given, n, size);
     for (int axis = 0; axis < 3; axis++)
         job->planned_n[axis] = size[axis];
     job->looking_ahead =
@@ -111,7 +102,7 @@ static json_t *describe_volume(const struct task *task)
                      (json_int_t)task->result.frames, "dx", geometry_spacing(geometry, 0), "dy",
                      geometry_spacing(geometry, 1), "dz", geometry_spacing(geometry, 2), "spacing_known",
                      known[0], known[1], known[2], "unit", unit_name(geometry->unit), "skewed",
-                     task->space.skewed, "channels", channels);
+                     task->steps[0].space.skewed, "channels", channels);
 }
 
 static json_t *describe_outcome(const struct outcome *outcome)
@@ -130,8 +121,8 @@ static json_t *describe_outcome(const struct outcome *outcome)
 json_t *job_info(const struct job *job)
 {
     const struct task *task = job->prepared ? &job->task : &job->given;
-    json_t *info = json_pack("{ss ss}", "operation", task->operation->name, "engine", engines_name());
-    json_t *parameters = task_parameters(task);
+    json_t *info = json_pack("{ss ss}", "operation", task->name, "engine", engines_name());
+    json_t *parameters = task_parameters(task, &job->outcome);
 
     if (job->prepared) {
         json_object_update_new(info, describe_volume(task));
@@ -139,9 +130,6 @@ json_t *job_info(const struct job *job)
     }
     if (job->outcome.engine)
         json_object_update_new(info, describe_outcome(&job->outcome));
-    if (job->outcome.report.thresholds > 0 && task->result.frames == 1 &&
-        !json_object_get(parameters, "threshold"))
-        json_object_set_new(parameters, "threshold", json_real(job->outcome.report.threshold));
     json_object_set_new(info, "parameters", parameters);
     return info;
 }

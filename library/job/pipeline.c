@@ -35,15 +35,15 @@ static void enter(struct job *job, enum job_stage stage)
     return part != PART_VOLUME && fail(err, cause.code, "%s: %.1000s", part_names[part], cause.detail);
 }
 
-[[nodiscard]] static bool check_presence(const struct operation *operation, enum part part, bool present,
+[[nodiscard]] static bool check_presence(const struct task *task, enum part part, bool present,
                                          struct error *err)
 {
-    if (present && operation->parts[part] == PART_UNUSED)
-        return fail(err, ERR_BAD_REQUEST, "%s takes no part '%s'", operation->name, part_names[part]);
-    if (!present && operation->parts[part] == PART_REQUIRED)
-        return fail(err, ERR_BAD_REQUEST, "%s needs the part '%s': send it with curl %s", operation->name,
+    if (present && task->parts[part] == PART_UNUSED)
+        return fail(err, ERR_BAD_REQUEST, "%s takes no part '%s'", task->name, part_names[part]);
+    if (!present && task->parts[part] == PART_REQUIRED)
+        return fail(err, ERR_BAD_REQUEST, "%s needs the part '%s': send it with curl %s", task->name,
                     part_names[part],
-                    operation->parts[PART_REFERENCE] ? "-F volume=@FILE -F reference=@FILE" : "-T FILE");
+                    task->parts[PART_REFERENCE] ? "-F volume=@FILE -F reference=@FILE" : "-T FILE");
     return true;
 }
 
@@ -76,7 +76,7 @@ static void enter(struct job *job, enum job_stage stage)
     *task = job->given;
     job->prepared = false;
     for (int part = 0; part < PART_COUNT; part++)
-        if (!check_presence(task->operation, part, parts[part].data != nullptr, err))
+        if (!check_presence(task, part, parts[part].data != nullptr, err))
             return false;
     for (int part = 0; part < PART_COUNT; part++)
         if (parts[part].data && !probe_part(job, part, parts[part], err))
@@ -95,13 +95,13 @@ static void enter(struct job *job, enum job_stage stage)
     for (int part = 0; part < PART_COUNT; part++)
         job->blocks[BLOCK_DECODED + part] =
             (struct job_block){ .bytes = job->readings[part].decode_bytes, .for_device = on_device };
-    job->blocks[BLOCK_RESULT] = (struct job_block){ .bytes = task->wants_table ? task->work.channel_stride
-                                                                               : result_bytes(&task->result),
-                                                    .for_device = on_device };
+    job->blocks[BLOCK_RESULT] =
+        (struct job_block){ .bytes = task->wants_table ? task->channel_stride : result_bytes(&task->result),
+                            .for_device = on_device };
     job->blocks[BLOCK_WORK] = (struct job_block){ .bytes = run_host_bytes(run), .for_device = on_device };
     job->blocks[BLOCK_PLANS] = (struct job_block){ .bytes = run_heap_bytes(run), .stand_in = true };
     job->light =
-        run_is_light(run) && (!task->wants_table || task->table_rows * task->work.frames <= MAX_LIGHT_ROWS);
+        run_is_light(run) && (!task->wants_table || task->table_rows * task->result.frames <= MAX_LIGHT_ROWS);
     return take_blocks(job, BLOCK_DECODED, BLOCK_COUNT, err);
 }
 

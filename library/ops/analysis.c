@@ -1,14 +1,14 @@
-/* The steps that all operations on voxels share, the four boundaries among them. */
+/* The four boundaries. */
 #include "ops/analysis.h"
 
-bool is_padded(const struct arguments *args)
+static bool is_padded(struct edges edges)
 {
-    return margin_of(args) != PARAM_UNSET;
+    return margin_of(edges) != PARAM_UNSET;
 }
 
-bool uses_cosines(const struct arguments *args)
+bool uses_cosines(struct edges edges)
 {
-    return args->boundary == BOUNDARY_MIRROR && !is_padded(args);
+    return edges.boundary == BOUNDARY_MIRROR && !is_padded(edges);
 }
 
 static bool has_only_small_factors(int32_t n)
@@ -19,171 +19,149 @@ static bool has_only_small_factors(int32_t n)
     return n == 1;
 }
 
-void transform_size(const struct arguments *args, const int32_t n[3], int32_t size[3])
+void transform_size(struct edges edges, const int32_t n[3], int32_t size[3])
 {
     for (int axis = 0; axis < 3; axis++) {
         size[axis] = n[axis];
-        if (is_padded(args) && n[axis] > 1)
-            for (size[axis] += 2 * (int32_t)margin_of(args); !has_only_small_factors(size[axis]);)
+        if (is_padded(edges) && n[axis] > 1)
+            for (size[axis] += 2 * (int32_t)margin_of(edges); !has_only_small_factors(size[axis]);)
                 size[axis]++;
     }
 }
 
-struct analysis analysis_begin(struct run *run, const struct task *task, const struct space *space)
+static struct volume_value padded(struct graph *g, struct volume_value volume, struct edges edges,
+                                  const int32_t margin[3])
 {
-    struct analysis analysis = { .space = space };
     int32_t size[3];
 
-    transform_size(&task->args, space->n, size);
-    analysis.spectrum = run_take_spectrum(run, size);
-    space_describe_lattice(space, &analysis.spectrum.lattice);
-    if (uses_cosines(&task->args))
-        run_use_cosines(run, &analysis.spectrum);
-    if (task->args.boundary == BOUNDARY_SMOOTH && task->keeps_smooth_part) {
-        analysis.smooth_part = run_take_spectrum(run, size);
-        analysis.smooth_part.lattice = analysis.spectrum.lattice;
-    }
-    for (int axis = 0; axis < 3; axis++)
-        analysis.margin[axis] = is_padded(&task->args) && space->n[axis] > 1 ? (int32_t)task->args.pad : 0;
-    return analysis;
+    transform_size(edges, volume.samples.n, size);
+
+    struct pad_args *pad =
+        record_pass(g, pad, 0, extent_of(size), .margin = { margin[0], margin[1], margin[2] },
+                    .mirrored = edges.boundary == BOUNDARY_MIRROR);
+
+    reads_samples(g, &pad->samples, volume);
+    return writes_volume(g, &pad->working, size);
 }
 
-static void transform_padded(struct run *run, struct analysis *analysis, const struct samples *samples,
-                             bool mirrored)
+/* What Moisan's smooth component is made of. */
+struct jumps {
+    struct spectrum_value spectra[3]; /* absent along an axis of length 1 */
+    struct table_value turns[3];
+    float weights[3];
+};
+
+static struct jumps jumps_of(struct graph *g, struct volume_value volume, const struct space *space)
 {
-    const int32_t *size = analysis->spectrum.lattice.n;
-    struct pad_args pad = { .samples = *samples,
-                            .mirrored = mirrored,
-                            .working = run_take_volume(run, size) };
+    const int32_t *n = space->n;
+    struct turns_args *turns = record_pass(g, turns, 0, longest_axis_by_3(n), .n = { n[0], n[1], n[2] });
+    struct jumps jumps = {};
 
-    memcpy(pad.margin, analysis->margin, sizeof pad.margin);
-    run_pad(run, 0, extent_of(size), &pad);
-    run_forward(run, &analysis->spectrum, pad.working);
-    run_give(run, pad.working);
-}
-
-static void transform_jump(struct run *run, const struct space *space, const struct samples *samples,
-                           int axis, struct smooth_args *smooth)
-{
-    int32_t face[3] = { space->n[0], space->n[1], space->n[2] };
-
-    face[axis] = 1;
-    smooth->weight[axis] = (float)pow(space->mean_spacing / space->spacing[axis], 2);
-
-    struct spectrum spectrum = run_take_spectrum(run, face);
-    struct face_jump_args jump = { .samples = *samples,
-                                   .weight = smooth->weight[axis],
-                                   .jump = run_take_volume(run, face) };
-
-    jump.last[axis] = space->n[axis] - 1;
-    run_face_jump(run, 0, extent_of(face), &jump);
-    run_forward(run, &spectrum, jump.jump);
-    run_complete(run, &spectrum);
-    run_give(run, jump.jump);
-    smooth->jumps[axis] = spectrum.bins;
-    smooth->jump_stride[axis][1] = axis == 1 ? 0 : spectrum.lattice.pitch;
-    smooth->jump_stride[axis][2] = axis == 2 ? 0 : (size_t)spectrum.lattice.pitch * face[1];
-}
-
-static void keep_periodic_component(struct run *run, struct analysis *analysis, const struct samples *samples)
-{
-    const struct space *space = analysis->space;
-    struct smooth_args smooth = { .lattice = analysis->spectrum.lattice,
-                                  .spectrum = analysis->spectrum.bins,
-                                  .smooth_part = analysis->smooth_part.bins };
-    struct turns_args turns;
-
-    run_complete(run, &analysis->spectrum);
     for (int axis = 0; axis < 3; axis++) {
-        turns.n[axis] = space->n[axis];
-        smooth.turns[axis] = turns.turns[axis] = run_take(run, sizeof(cfloat) * space->n[axis]);
+        int32_t face[3] = { n[0], n[1], n[2] };
+
+        jumps.turns[axis] = writes_table(g, (const void *)&turns->turns[axis], sizeof(cfloat) * n[axis]);
+        if (n[axis] == 1)
+            continue;
+        face[axis] = 1;
+        jumps.weights[axis] = (float)pow(space->mean_spacing / space->spacing[axis], 2);
+
+        struct face_jump_args *jump =
+            record_pass(g, face_jump, 0, extent_of(face), .weight = jumps.weights[axis]);
+
+        jump->last[axis] = n[axis] - 1;
+        reads_samples(g, &jump->samples, volume);
+        jumps.spectra[axis] = forward(g, writes_volume(g, &jump->jump, face), (struct lattice){});
     }
-    run_turns(run, 0, longest_axis_by_3(space->n), &turns);
+    return jumps;
+}
+
+static struct smooth_args *record_smooth(struct graph *g, enum smooth_variant variant,
+                                         const struct jumps *jumps, struct spectrum_value spectrum)
+{
+    struct smooth_args *smooth = record_pass(g, smooth, variant, bins_extent(&spectrum.lattice));
+
     for (int axis = 0; axis < 3; axis++) {
-        if (space->n[axis] > 1)
-            transform_jump(run, space, samples, axis, &smooth);
+        smooth->weight[axis] = jumps->weights[axis];
+        reads(g, &smooth->turns[axis], jumps->turns[axis]);
+        if (jumps->spectra[axis].value)
+            reads_spectrum(g, &smooth->faces[axis], &smooth->jumps[axis], jumps->spectra[axis]);
         else /* its one turn is 0, so any finite row will do */
-            smooth.jumps[axis] = smooth.turns[0];
+            reads(g, &smooth->jumps[axis], jumps->turns[0]);
     }
-    run_smooth(run, smooth.smooth_part != nullptr, bins_extent(&analysis->spectrum), &smooth);
+    return smooth;
+}
+
+static void split_off_smooth_component(struct graph *g, struct analysis *analysis, struct volume_value volume)
+{
+    const struct jumps jumps = jumps_of(g, volume, analysis->space);
+    struct smooth_args *periodic = record_smooth(g, SMOOTH_TAKEN_OUT, &jumps, analysis->spectrum);
+    struct smooth_args *rest = record_smooth(g, SMOOTH_ALONE, &jumps, analysis->spectrum);
+
+    analysis->spectrum = changes_spectrum(g, &periodic->lattice, &periodic->spectrum, analysis->spectrum);
+    reads_spectrum(g, &rest->lattice, &rest->like, analysis->spectrum);
+    analysis->smooth_rest = writes_spectrum(g, &rest->spectrum, analysis->spectrum);
+}
+
+struct analysis analyse(struct graph *g, struct volume_value volume, const struct space *space,
+                        struct edges edges)
+{
+    struct analysis analysis = { .space = space, .level = volume.level };
+    struct lattice metric = { .cosines = uses_cosines(edges) };
+
+    space_describe_lattice(space, &metric);
     for (int axis = 0; axis < 3; axis++) {
-        run_give(run, smooth.turns[axis]);
-        if (space->n[axis] > 1)
-            run_give(run, smooth.jumps[axis]);
+        analysis.crop.n[axis] = space->n[axis];
+        analysis.crop.margin[axis] = is_padded(edges) && space->n[axis] > 1 ? (int32_t)margin_of(edges) : 0;
     }
-}
-
-void analysis_finish(struct run *run, const struct task *task, struct analysis *analysis,
-                     const struct samples *samples)
-{
-    struct survey_args survey = survey_of_samples(run, task, samples);
-
-    analysis->level = samples->level;
-    analysis->gaps = samples->gaps;
-    if (is_padded(&task->args)) {
-        run_survey(run, samples->type, extent_of(samples->n), &survey);
-        transform_padded(run, analysis, samples, task->args.boundary == BOUNDARY_MIRROR);
-    } else {
-        run_forward_samples(run, &analysis->spectrum, &survey);
-    }
-    if (task->args.boundary == BOUNDARY_SMOOTH)
-        keep_periodic_component(run, analysis, samples);
-}
-
-struct analysis analyse(struct run *run, const struct task *task, enum part part, const struct space *space)
-{
-    struct analysis analysis = analysis_begin(run, task, space);
-    struct samples samples = part_samples(run, task, part);
-
-    analysis_finish(run, task, &analysis, &samples);
-    run_give(run, samples.data);
+    analysis.spectrum =
+        forward(g, is_padded(edges) ? padded(g, volume, edges, analysis.crop.margin) : volume, metric);
+    if (edges.boundary == BOUNDARY_SMOOTH)
+        split_off_smooth_component(g, &analysis, volume);
     return analysis;
 }
 
-struct synthesis synthesis_of(const struct analysis *analysis, struct gain gain)
+struct volume_value without_mean(struct graph *g, const struct analysis *analysis, struct gain gain,
+                                 const int32_t power[3])
 {
-    struct synthesis synthesis = { .gain = gain };
+    struct inversion how = { .gain.gain = gain, .crop = analysis->crop, .restoration = analysis->level };
 
-    memcpy(synthesis.n, analysis->space->n, sizeof synthesis.n);
-    memcpy(synthesis.margin, analysis->margin, sizeof synthesis.margin);
-    return synthesis;
+    if (power)
+        memcpy(how.power, power, sizeof how.power);
+    return inverse(g, analysis->spectrum, how);
 }
 
-void emit_volume(struct run *run, const struct analysis *analysis, size_t channel, float *volume)
+/* The smooth component is harmonic, and a radial filter does to such a function what it does to the mean. */
+static struct volume_value with_smooth_rest(struct graph *g, const struct analysis *analysis,
+                                            struct inversion how)
 {
-    if (analysis->gaps)
-        run_blank(run, 0, extent_of(analysis->space->n), &(struct blank_args){ analysis->gaps, volume });
-    run_emit(run, channel, volume);
+    const struct volume_value filtered = inverse(g, analysis->spectrum, how);
+    const int32_t *n = how.crop.n;
+
+    if (!analysis->smooth_rest.value)
+        return filtered;
+
+    struct deliver_args *add =
+        record_pass(g, deliver, DELIVER_ADDED, extent_of(n), .n = { n[0], n[1], n[2] });
+
+    reads(g, &add->working,
+          inverse(g, analysis->smooth_rest,
+                  (struct inversion){ .crop = how.crop, .restoration = how.restoration }));
+    return changes_volume(g, &add->result, filtered);
 }
 
-/* The smooth part is harmonic, and a radial filter does to such a function what it does to the mean. */
-void add_smooth_part(struct run *run, const struct analysis *analysis, struct synthesis synthesis)
+struct volume_value with_mean(struct graph *g, const struct analysis *analysis, struct gain_value gain)
 {
-    synthesis.gain.kind = GAIN_ONE;
-    synthesis.keeps_mean = false;
-    synthesis.adds = true;
-    run_synthesis(run, &analysis->smooth_part, &synthesis);
+    return with_smooth_rest(
+        g, analysis,
+        (struct inversion){
+            .gain = gain, .crop = analysis->crop, .restoration = analysis->level, .keeps_mean = true });
 }
 
-void emit_components(struct run *run, const struct task *task, const struct analysis *analysis,
-                     struct synthesis synthesis,
-                     void (*power_of)(const struct output *output, int32_t power[3]))
+struct volume_value as_working_values(struct graph *g, const struct analysis *analysis,
+                                      struct gain_value gain, bool is_1_at_dc)
 {
-    size_t together = run_is_lean(run) ? 1 : FUSED_MAX_OUTPUTS;
+    const struct inversion how = { .gain = gain, .crop = analysis->crop };
 
-    if (!synthesis.restoration)
-        synthesis.restoration = &analysis->level->restoration;
-    for (size_t first = 0; first < task->output_count; first += together) {
-        synthesis.count = (int)size_min(together, task->output_count - first);
-        for (int i = 0; i < synthesis.count; i++) {
-            synthesis.components[i] = (struct component){ .volume = run_result(run, first + i) };
-            if (power_of)
-                power_of(&task->outputs[first + i], synthesis.components[i].power);
-        }
-        run_synthesis(run, &analysis->spectrum, &synthesis);
-        if (analysis->smooth_part.bins)
-            add_smooth_part(run, analysis, synthesis);
-        for (int i = 0; i < synthesis.count; i++)
-            emit_volume(run, analysis, first + i, synthesis.components[i].volume);
-    }
+    return is_1_at_dc ? with_smooth_rest(g, analysis, how) : inverse(g, analysis->spectrum, how);
 }

@@ -1,42 +1,35 @@
-/* From a part's current frame to its spectrum, with the task's boundary, and from there back to space. */
+/* From a volume to its spectrum under a boundary, and from there back to space. */
 #pragma once
 
-#include "ops/parts.h"
+#include "ops/step.h"
+
+constexpr struct edges ENDLESS_MIRROR = { BOUNDARY_MIRROR, PARAM_UNSET };
 
 struct analysis {
-    struct spectrum spectrum;    /* of working values */
-    struct spectrum smooth_part; /* what the smooth boundary took out, if the task keeps it */
+    struct spectrum_value spectrum;    /* of working values */
+    struct spectrum_value smooth_rest; /* what the smooth boundary took out; else absent */
     const struct space *space;
-    const struct level *level;
-    const uint8_t *gaps; /* see struct samples */
-    int32_t margin[3];
+    struct scalar_value level;
+    struct crop crop;
 };
 
-bool is_padded(const struct arguments *args);
-bool uses_cosines(const struct arguments *args);
+bool uses_cosines(struct edges edges);
 
 /* The size of the transform of a volume of size `n`. */
-void transform_size(const struct arguments *args, const int32_t n[3], int32_t size[3]);
+void transform_size(struct edges edges, const int32_t n[3], int32_t size[3]);
 
-/* In two steps, so that the spectrum lies below the samples in memory and leaves no hole when they go. The
- * second surveys them. */
-struct analysis analysis_begin(struct run *run, const struct task *task, const struct space *space);
-void analysis_finish(struct run *run, const struct task *task, struct analysis *analysis,
-                     const struct samples *samples);
+/* `volume` is surveyed, and `space` must outlive the analysis. */
+struct analysis analyse(struct graph *g, struct volume_value volume, const struct space *space,
+                        struct edges edges);
 
-/* All of that, for the volume or the reference. */
-struct analysis analyse(struct run *run, const struct task *task, enum part part, const struct space *space);
+/* These give the volume times a multiplier, in its own units. This one is for a gain that is 0 at DC, or a
+ * Riesz monomial, whose `power` may be nullptr. */
+struct volume_value without_mean(struct graph *g, const struct analysis *analysis, struct gain gain,
+                                 const int32_t power[3]);
 
-/* With no components yet, and for working values. */
-struct synthesis synthesis_of(const struct analysis *analysis, struct gain gain);
+/* For a gain that is 1 at DC. */
+struct volume_value with_mean(struct graph *g, const struct analysis *analysis, struct gain_value gain);
 
-/* As run_emit(), with NaN in the volume's gaps. */
-void emit_volume(struct run *run, const struct analysis *analysis, size_t channel, float *volume);
-
-/* After that synthesis of the spectrum, where the analysis has a smooth part. */
-void add_smooth_part(struct run *run, const struct analysis *analysis, struct synthesis synthesis);
-
-/* Computes and emits every output. `power_of` gives each one's Riesz powers; nullptr means none. */
-void emit_components(struct run *run, const struct task *task, const struct analysis *analysis,
-                     struct synthesis synthesis,
-                     void (*power_of)(const struct output *output, int32_t power[3]));
+/* The same as working values, where `is_1_at_dc` says which of the two it is. */
+struct volume_value as_working_values(struct graph *g, const struct analysis *analysis,
+                                      struct gain_value gain, bool is_1_at_dc);

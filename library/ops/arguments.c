@@ -1,5 +1,7 @@
-/* The parameters that several operations share. */
+/* The tables of a job's parameters, but for those of files. */
 #include "ops/arguments.h"
+
+#include "engine/engines.h"
 
 const struct param voxel_params[] = {
     { .name = "nonfinite",
@@ -45,17 +47,6 @@ const struct param geometry_params[] = {
     END_OF_TABLE,
 };
 
-const struct param physical_params[] = { UNITS_PARAM("physical"), END_OF_TABLE };
-
-const struct param outputs_params[] = {
-    { .name = "outputs",
-      .type = PARAM_TEXT,
-      ARGUMENT(outputs),
-      .preset_text = "the default channels",
-      .help = "The channels to give, in this order, with commas between. Only what they need is computed." },
-    END_OF_TABLE,
-};
-
 const struct param dtype_params[] = {
     { .name = "dtype",
       CHOICES("float32", "float16"),
@@ -75,25 +66,3 @@ const struct param engine_params[] = {
           "auto takes the GPU where the server has one, and the CPU for a job that the GPU cannot hold." },
     END_OF_TABLE,
 };
-
-const struct param periodic_params[] = { BOUNDARY_PARAM("periodic", nullptr), END_OF_TABLE };
-const struct param mirror_params[] = { BOUNDARY_PARAM("mirror", nullptr), END_OF_TABLE };
-
-const struct param pad_params[] = {
-    { .name = "pad",
-      .type = PARAM_INTEGER,
-      ARGUMENT(pad),
-      .min = 0,
-      .max = 512,
-      .preset_text = "endless for mirror, 32 for zero",
-      .unit = "voxels",
-      .help = "The margin on each side for the mirror and zero boundaries." },
-    END_OF_TABLE,
-};
-
-int64_t margin_of(const struct arguments *args)
-{
-    if (args->boundary == BOUNDARY_ZERO)
-        return args->pad == PARAM_UNSET ? 32 : args->pad;
-    return args->boundary == BOUNDARY_MIRROR ? args->pad : PARAM_UNSET;
-}

@@ -1,16 +1,15 @@
-/* The values of a job's parameters, and the tables of those that several operations share. */
+/* The parameters that belong to a whole job, whatever its operations: those of its input and its result. */
 #pragma once
 
-#include "engine/run.h"
 #include "ops/file_params.h"
 #include "ops/operation.h"
+#include <math.h>
 
 enum boundary : int { BOUNDARY_PERIODIC, BOUNDARY_SMOOTH, BOUNDARY_MIRROR, BOUNDARY_ZERO };
 enum units : int { UNITS_PHYSICAL, UNITS_INDEX };
 enum nonfinite : int { NONFINITE_KEEP, NONFINITE_ZERO, NONFINITE_MEAN, NONFINITE_ERROR };
-enum riesz_band : int { BAND_NONE, BAND_LOG_GABOR, BAND_LAPLACIAN };
 
-/* A choice may also be PARAM_UNSET. A field counts only for the operations that have its parameter. */
+/* A choice may also be PARAM_UNSET. */
 struct arguments {
     int64_t n[3];
     int input_dtype, big_endian, frames;
@@ -19,25 +18,9 @@ struct arguments {
     const char *clip;
     double clip_range[2];
     double d[3], spacing;
-    enum units units;
     int ignores_geometry;
-    const char *outputs;
     int format, float16, engine, fault;
-    enum boundary boundary;
-    int64_t pad;
-
-    int by;
-    enum riesz_band band;
-    double sigma, wavelength, bandwidth, cutoff;
-    int64_t scales;
-    double multiplier, threshold, noise_k;
-    double strength;
-    int takes_intensity;
-    double lowpass, highpass, order, bfactor, power;
 };
-
-/* In voxels on each side, or PARAM_UNSET for a boundary that has no margin. */
-int64_t margin_of(const struct arguments *args);
 
 /* NAN if none is given for that axis. */
 double given_spacing(const struct arguments *args, int axis);
@@ -65,34 +48,14 @@ constexpr double MAX_LENGTH = 1e15;
       .unit = "voxels",                                      \
       .help = (help_text) }
 
-#define UNITS_PARAM(preset_value)                                                                  \
-    { .name = "units",                                                                             \
-      CHOICES("physical", "index"),                                                                \
-      ARGUMENT(units),                                                                             \
-      .preset = (preset_value),                                                                    \
-      .help = "physical: k in cycles per unit of length. index: k in cycles per side of the box, " \
-              "whatever the spacing." }
-
-#define BOUNDARY_PARAM(preset_value, preset_words)                                                        \
-    { .name = "boundary",                                                                                 \
-      CHOICES("periodic", "smooth", "mirror", "zero"),                                                    \
-      ARGUMENT(boundary),                                                                                 \
-      .preset = (preset_value),                                                                           \
-      .preset_text = (preset_words),                                                                      \
-      .help = "What lies beyond the faces: the volume again, the same with its jumps smoothed away, its " \
-              "mirror image, or zeros." }
-
 /* A table's last row. */
 #define END_OF_TABLE { .name = nullptr }
 
-extern const struct param voxel_params[], spacing_params[], physical_params[], outputs_params[],
-    dtype_params[];
-extern const struct param engine_params[];
+extern const struct param voxel_params[], spacing_params[], dtype_params[], engine_params[];
 extern const struct param geometry_params[]; /* for every operation that takes a mask or a second half */
-extern const struct param periodic_params[], mirror_params[], pad_params[];
 
-#define IN_SPACE_PARAMS                                                                              \
-    pad_params, outputs_params, volume_format_params, dtype_params, spacing_params, physical_params, \
-        voxel_params, input_params, engine_params
-#define TABLE_PARAMS \
-    table_format_params, spacing_params, physical_params, voxel_params, input_params, engine_params
+/* As far as headers in float32, written by different programs, can tell. */
+static inline bool same_length(double a, double b)
+{
+    return fabs(a - b) <= 1e-4 * b;
+}

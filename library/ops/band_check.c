@@ -11,12 +11,12 @@ static float least_gain(const struct gain *gain)
 }
 
 /* The last index is always tried, and after it comes one past it. */
-static int32_t next_index(int32_t index, int32_t last, double step)
+static int32_t next_index(int32_t index, int32_t last, double stride)
 {
-    return index == last ? last + 1 : (int32_t)fmin(fmax(index + 1, index * (1 + step)), last);
+    return index == last ? last + 1 : (int32_t)fmin(fmax(index + 1, index * (1 + stride)), last);
 }
 
-static bool passes_some_bin(const struct lattice *lattice, const struct gain *gain, double step)
+static bool passes_some_bin(const struct lattice *lattice, const struct gain *gain, double stride)
 {
     int32_t last[3];
 
@@ -26,9 +26,9 @@ static bool passes_some_bin(const struct lattice *lattice, const struct gain *ga
     const int32_t twice = lattice->cosines ? 1 : 2; /* cosine_at() counts half cycles */
 
     for (int flips = 0; flips < (lattice->skewed ? 4 : 1); flips++)
-        for (int32_t z = 0; z <= last[2]; z = next_index(z, last[2], step))
-            for (int32_t y = 0; y <= last[1]; y = next_index(y, last[1], step))
-                for (int32_t x = 0; x <= last[0]; x = next_index(x, last[0], step)) {
+        for (int32_t z = 0; z <= last[2]; z = next_index(z, last[2], stride))
+            for (int32_t y = 0; y <= last[1]; y = next_index(y, last[1], stride))
+                for (int32_t x = 0; x <= last[0]; x = next_index(x, last[0], stride)) {
                     const struct wavevector w = cosine_at(lattice, twice * x, twice * (flips & 1 ? -y : y),
                                                           twice * (flips & 2 ? -z : z));
 
@@ -38,22 +38,23 @@ static bool passes_some_bin(const struct lattice *lattice, const struct gain *ga
     return false;
 }
 
-bool check_band(const struct task *task, const char *name, double length, struct gain gain, struct error *err)
+bool check_band(const struct step *step, const char *name, double length, struct gain gain, struct error *err)
 {
-    const struct space *space = &task->space;
-    const double step = gain.kind == GAIN_LOG_GABOR ? fmin(0.05, -2 * log(task->args.bandwidth)) : 0.05;
-    const enum length_unit unit = task_unit(task);
-    struct lattice lattice = { .cosines = uses_cosines(&task->args) };
+    const struct space *space = &step->space;
+    const double stride = gain.kind == GAIN_LOG_GABOR ? fmin(0.05, sqrt(2 / gain.log_gabor.sharpness)) : 0.05;
+    const enum length_unit unit = step->unit;
+    struct lattice lattice = { .cosines = uses_cosines(step->edges) };
 
-    transform_size(&task->args, space->n, lattice.n);
+    transform_size(step->edges, space->n, lattice.n);
     for (int axis = 0; axis < 3; axis++)
         lattice.per_n[axis] = 1.0f / (float)lattice.n[axis];
     space_describe_lattice(space, &lattice);
-    return passes_some_bin(&lattice, &gain, step) ||
+    return passes_some_bin(&lattice, &gain, stride) ||
            fail(err, ERR_BAD_PARAMETER,
-                "%s=%g passes no frequency of this volume, which has %dx%dx%d voxels of %g x %g x %g %s; "
+                "%s%s=%g passes no frequency of this volume, which has %dx%dx%d voxels of %g x %g x %g %s; "
                 "give a "
                 "length in that unit, between two voxels and the volume's size",
-                name, length, space->n[0], space->n[1], space->n[2], space->spacing[0], space->spacing[1],
-                space->spacing[2], unit == UNIT_UNKNOWN ? "(unit unknown)" : unit_name(unit));
+                step->prefix, name, length, space->n[0], space->n[1], space->n[2], space->spacing[0],
+                space->spacing[1], space->spacing[2],
+                unit == UNIT_UNKNOWN ? "(unit unknown)" : unit_name(unit));
 }

@@ -3,22 +3,27 @@
 
 #include "ops/analysis.h"
 
-#define LOG_GABOR_PARAMS(wavelength_voxels, wavelength_help)                                          \
+struct band {
+    double wavelength, bandwidth, cutoff;
+};
+
+/* For arguments that have a `struct band band`. */
+#define LOG_GABOR_PARAMS(arguments, wavelength_voxels, wavelength_help)                               \
     { .name = "wavelength",                                                                           \
       A_LENGTH,                                                                                       \
-      ARGUMENT(wavelength),                                                                           \
+      OWN(arguments, band.wavelength),                                                                \
       .preset_text = #wavelength_voxels " voxels",                                                    \
       .help = (wavelength_help) },                                                                    \
         { .name = "bandwidth",                                                                        \
           .type = PARAM_REAL,                                                                         \
-          ARGUMENT(bandwidth),                                                                        \
+          OWN(arguments, band.bandwidth),                                                             \
           .min = 0.01,                                                                                \
           .max = 0.99,                                                                                \
           .preset = "0.55",                                                                           \
           .help = "The width of a log-Gabor band: 0.75 is about one octave, 0.55 two, 0.41 three." }, \
         { .name = "cutoff",                                                                           \
           .type = PARAM_REAL,                                                                         \
-          ARGUMENT(cutoff),                                                                           \
+          OWN(arguments, band.cutoff),                                                                \
           .min = 0,                                                                                   \
           .max = 1,                                                                                   \
           .preset = "0.45",                                                                           \
@@ -35,18 +40,11 @@
 #define PHASE_HELP "0 on a bright ridge, pi/2 on an edge, pi on a dark ridge."
 
 /* Fails on a given wavelength that the volume cannot hold. */
-[[nodiscard]] bool resolve_wavelength(struct task *task, double preset_voxels, struct error *err);
-struct gain log_gabor_gain(const struct task *task, double wavelength);
+[[nodiscard]] bool resolve_wavelength(const struct step *step, struct band *band, double preset_voxels,
+                                      struct error *err);
 
-struct band_plan {
-    const struct feature *features; /* for each of the operation's channels */
-    int32_t scales;
-    const float *threshold; /* in engine memory, if a feature needs it */
-};
+struct gain log_gabor_gain(const struct band *band, const struct space *space, double wavelength);
 
-/* The last of the features asked for, in the order of enum feature_kind. */
-enum feature_kind last_feature_kind(const struct task *task, const struct feature *features);
-
-/* Computes and emits every output. */
-void emit_features(struct run *run, const struct task *task, const struct analysis *analysis,
-                   const struct band_plan *plan);
+/* Each has `multiplier` times the wavelength of the one before. */
+struct bands_value log_gabor_bands(struct graph *g, const struct analysis *analysis, const struct band *first,
+                                   int32_t scales, double multiplier);

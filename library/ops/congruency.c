@@ -20,25 +20,31 @@ static const struct feature features[] = {
     { FEATURE_ASYMMETRY, 0 },  { FEATURE_PHASE, 0 },    DIRECTION_FEATURES,
 };
 
+struct congruency {
+    struct band band;
+    int64_t scales;
+    double multiplier, threshold, noise_k;
+};
+
 static const struct param params[] = {
     { .name = "scales",
       .type = PARAM_INTEGER,
-      ARGUMENT(scales),
+      OWN(struct congruency, scales),
       .min = 2,
       .max = MAX_SCALES,
       .preset = "4",
       .help = "The number of bands." },
-    LOG_GABOR_PARAMS(3, "The centre wavelength of the finest band."),
+    LOG_GABOR_PARAMS(struct congruency, 3, "The centre wavelength of the finest band."),
     { .name = "multiplier",
       .type = PARAM_REAL,
-      ARGUMENT(multiplier),
+      OWN(struct congruency, multiplier),
       .min = 1.01,
       .max = 10,
       .preset = "2.1",
       .help = "From one band's wavelength to the next." },
     { .name = "threshold",
       .type = PARAM_REAL,
-      ARGUMENT(threshold),
+      OWN(struct congruency, threshold),
       .min = 0,
       .max = 1e300,
       .preset_text = "found from the noise",
@@ -46,7 +52,7 @@ static const struct param params[] = {
       .help = "The local energy that counts as noise." },
     { .name = "noise_k",
       .type = PARAM_REAL,
-      ARGUMENT(noise_k),
+      OWN(struct congruency, noise_k),
       .min = 0,
       .max = 100,
       .preset = "3",
@@ -54,23 +60,28 @@ static const struct param params[] = {
     END_OF_TABLE,
 };
 
-[[nodiscard]] static bool prepare(struct task *task, struct error *err)
+[[nodiscard]] static bool prepare(struct step *step, struct error *err)
 {
-    return resolve_wavelength(task, 3, err);
+    return resolve_wavelength(step, &((struct congruency *)step->own)->band, 3, err);
 }
 
-static void compute(struct run *run, const struct task *task)
+static void record(struct graph *g, const struct step *step, const struct inputs *in, struct outputs *out)
 {
-    float *threshold = run_take(run, sizeof *threshold);
-    struct analysis analysis = analysis_begin(run, task, &task->space);
-    struct samples samples = part_samples(run, task, PART_VOLUME);
+    const struct congruency *own = own_arguments(step);
+    const struct analysis analysis = analyse(g, in->volume, &step->space, step->edges);
+    const struct bands_value bands =
+        log_gabor_bands(g, &analysis, &own->band, (int32_t)own->scales, own->multiplier);
+    const struct threshold threshold =
+        isnan(own->threshold)
+            ? noise_threshold(g, in, &analysis,
+                              (struct noisy_bands){ own->band, (int32_t)own->scales, own->multiplier },
+                              own->noise_k)
+            : given_threshold(g, analysis.level, own->threshold);
 
-    analysis_finish(run, task, &analysis, &samples);
-    if (last_feature_kind(task, features) >= FEATURE_CONGRUENCY)
-        find_threshold(run, task, &analysis, &samples, threshold);
-    run_give(run, samples.data);
-    emit_features(run, task, &analysis,
-                  &(struct band_plan){ features, (int32_t)task->args.scales, threshold });
+    if (isnan(own->threshold))
+        step_announce(g, step, threshold.in_units, "threshold");
+    for (size_t i = 0; i < step->output_count; i++)
+        out->channels[i] = feature_of_bands(g, bands, features[step->outputs[i].index], threshold.working);
 }
 
 const struct operation congruency_operation = {
@@ -81,5 +92,5 @@ const struct operation congruency_operation = {
     .parts = { [PART_VOLUME] = PART_REQUIRED, [PART_MASK] = PART_OPTIONAL },
     .params = { params, mirror_params, IN_SPACE_PARAMS, geometry_params },
     .channels = channels,
-    .recipe = &(const struct recipe){ .prepare = prepare, .compute = compute },
+    .recipe = &(const struct recipe){ .prepare = prepare, .record = record },
 };

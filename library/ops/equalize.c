@@ -1,17 +1,6 @@
 /* A region that is less than its volume is cut out, or faded out, and transformed by itself. */
 #include "ops/equalize.h"
 
-const struct param strength_params[] = {
-    { .name = "strength",
-      .type = PARAM_REAL,
-      ARGUMENT(strength),
-      .min = 0,
-      .max = 2,
-      .preset = "1",
-      .help = "How far to go: 0 leaves the spectrum as it is, 1 gives it the new shape in full." },
-    END_OF_TABLE,
-};
-
 double finest_spacing(const struct space *space)
 {
     double finest = space->mean_spacing;
@@ -22,185 +11,133 @@ double finest_spacing(const struct space *space)
     return finest;
 }
 
-bool narrow_shells(const struct task *task, enum part part, struct space *space, double widest,
+bool narrow_shells(const struct step *step, enum part part, struct space *space, double widest,
                    struct error *err)
 {
     int32_t size[3];
 
     space->widest_shell = widest;
-    transform_size(&task->args, space->n, size);
+    transform_size(step->edges, space->n, size);
     return shell_count(space, size) <= MAX_SHELLS ||
            fail(err, ERR_TOO_LARGE, "the %s has more than %d shells", part_names[part], MAX_SHELLS);
 }
 
-static struct region region_of(struct run *run, const struct task *task, enum part part,
-                               const struct samples *samples)
+struct region_value region_of(struct graph *g, struct volume_value volume, struct padding padding,
+                              struct volume_value mask)
 {
-    struct region region = { .gaps = samples->gaps };
+    const int32_t *n = volume.samples.n;
+    struct region_value region = { .gaps = volume.gaps };
 
     for (int axis = 0; axis < 3; axis++) {
-        const int32_t *planes = task->padding[part].planes[axis];
-
-        region.n[axis] = samples->n[axis];
-        region.origin[axis] = planes[0];
-        region.size[axis] = samples->n[axis] - planes[0] - planes[1];
+        region.box.n[axis] = n[axis];
+        region.box.origin[axis] = padding.planes[axis][0];
+        region.box.size[axis] = n[axis] - padding.planes[axis][0] - padding.planes[axis][1];
     }
-    if (part == PART_VOLUME && task->has[PART_MASK]) {
-        float *weights = run_take_volume(run, region.n);
-        struct region_weights_args args = { surveyed_part(run, task, PART_MASK), region.gaps, weights };
+    if (mask.value) {
+        struct region_weights_args *weigh = record_pass(g, region_weights, 0, extent_of(n));
 
-        run_region_weights(run, 0, extent_of(region.n), &args);
-        run_give(run, args.mask.data);
-        region.weights = weights;
+        reads_samples(g, &weigh->mask, mask);
+        reads(g, &weigh->gaps, volume.gaps);
+        region.weights = writes_volume(g, &weigh->weights, n);
     }
     return region;
 }
 
-static bool is_whole(const struct region *region)
+bool is_whole(const struct region_value *region)
 {
-    return !region->weights && site_count(region->size) == site_count(region->n);
+    return !region->weights.value && site_count(region->box.size) == site_count(region->box.n);
 }
 
-static const struct moments *moments_of(struct run *run, const struct region *region, const float *values,
-                                        struct goal goal)
+static void reads_region(struct graph *g, struct region_of_interest *box, const struct region_value *region)
 {
-    struct moments_args args = { *region, values, goal, run_take(run, sizeof(struct moments)) };
-
-    run_moments(run,
-                region->weights ? WEIGHING_BY_WEIGHTS
-                : region->gaps  ? WEIGHING_BY_GAPS
-                                : WEIGHING_EQUAL,
-                extent_of(region->size), &args);
-    return args.moments;
+    *box = region->box;
+    reads(g, &box->gaps, region->gaps);
+    reads(g, &box->weights, region->weights);
 }
 
-static const float *softened(struct run *run, const struct region *region)
+static struct scalar_value moments_of(struct graph *g, struct volume_value working,
+                                      const struct region_value *region, struct goal_value goal)
 {
-    struct soften_args args = { .from = region->weights };
+    const enum weighing weighing = region->weights.value ? WEIGHING_BY_WEIGHTS
+                                   : region->gaps.value  ? WEIGHING_BY_GAPS
+                                                         : WEIGHING_EQUAL;
+    struct moments_args *moments =
+        record_pass(g, moments, weighing, extent_of(region->box.size), .goal.power = goal.power);
 
-    memcpy(args.n, region->n, sizeof args.n);
+    reads(g, &moments->values, working);
+    reads_region(g, &moments->region, region);
+    reads(g, &moments->goal.level, goal.level);
+    reads(g, &moments->goal.like, goal.like);
+    return writes_scalar(g, (const void *)&moments->moments, sizeof(struct moments));
+}
+
+static struct volume_value working_values(struct graph *g, struct volume_value volume)
+{
+    struct condition_args *condition =
+        record_pass(g, condition, volume.samples.type, extent_of(volume.samples.n));
+
+    reads_samples(g, &condition->samples, volume);
+    return writes_volume(g, &condition->working, volume.samples.n);
+}
+
+struct scalar_value region_moments(struct graph *g, struct volume_value volume,
+                                   const struct region_value *region)
+{
+    return moments_of(g, working_values(g, volume), region, (struct goal_value){});
+}
+
+static struct volume_value softened(struct graph *g, struct volume_value weights)
+{
     for (int axis = 0; axis < 3; axis++) {
-        args.to = run_take_volume(run, args.n);
-        run_soften(run, axis, extent_of(args.n), &args);
-        if (axis > 0)
-            run_give(run, args.from);
-        args.from = args.to;
+        struct soften_args *soften = record_pass(g, soften, axis, extent_of(weights.samples.n));
+
+        memcpy(soften->n, weights.samples.n, sizeof soften->n);
+        reads(g, &soften->from, weights);
+        weights = writes_volume(g, &soften->to, soften->n);
     }
-    return args.to;
+    return weights;
 }
 
-static void measure_spectrum(struct run *run, struct analysis *analysis, struct measure *measure)
+static struct volume_value excerpt_of(struct graph *g, struct volume_value volume,
+                                      const struct region_value *region)
 {
-    measure->shells = sum_shells(run, analysis, nullptr);
-    measure->shell_width = space_shell_width(analysis->space, analysis->spectrum.lattice.n);
-    measure->sites = (double)site_count(analysis->spectrum.lattice.n);
-    measure->level = analysis->level;
-}
+    const struct volume_value working = working_values(g, volume);
+    struct excerpt_args *excerpt =
+        record_pass(g, excerpt, region->weights.value != nullptr, extent_of(region->box.size));
 
-/* The task for a spectrum that is only measured. */
-static struct task mirrored(const struct task *task)
-{
-    struct task measuring = *task;
-
-    measuring.args.boundary = BOUNDARY_MIRROR;
-    measuring.args.pad = PARAM_UNSET;
-    measuring.in_input_units = false;
-    return measuring;
-}
-
-/* From surveyed samples, whose data it gives back. */
-static void measure_excerpt(struct run *run, const struct task *task, struct space space,
-                            const struct samples *samples, bool with_moments, struct measure *measure)
-{
-    const struct task measuring = mirrored(task);
-    const struct region *region = &measure->region;
-    struct condition_args condition = { *samples, run_take_volume(run, samples->n) };
-
-    run_condition(run, samples->type, extent_of(samples->n), &condition);
-    run_give(run, samples->data);
-    if (with_moments || region->weights)
-        measure->moments = moments_of(run, region, condition.working, (struct goal){});
-
-    struct excerpt_args args = { .region = *region,
-                                 .values = condition.working,
-                                 .soft_weights = region->weights ? softened(run, region) : nullptr,
-                                 .moments = measure->moments };
-
-    args.excerpt = run_take_volume(run, region->size);
-    run_excerpt(run, region->weights != nullptr, extent_of(region->size), &args);
-    run_give(run, args.values);
-    run_give(run, args.soft_weights);
-
-    struct samples excerpt = { .data = (const unsigned char *)args.excerpt,
-                               .type = SAMPLE_F32,
-                               .slope = 1,
-                               .low = -INFINITY,
-                               .high = INFINITY,
-                               .level = run_take(run, sizeof(struct level)) };
-
-    memcpy(excerpt.n, region->size, sizeof excerpt.n);
-    memcpy(space.n, region->size, sizeof space.n);
-
-    struct analysis analysis = analysis_begin(run, &measuring, &space);
-
-    analysis_finish(run, &measuring, &analysis, &excerpt);
-    run_give(run, excerpt.data);
-    measure_spectrum(run, &analysis, measure);
-    run_give(run, analysis.spectrum.bins);
-}
-
-struct analysis analyse_and_measure(struct run *run, const struct task *task, bool always_mirrored,
-                                    struct measure *measure)
-{
-    struct analysis analysis = analysis_begin(run, task, &task->space);
-    struct samples samples = part_samples(run, task, PART_VOLUME);
-
-    analysis_finish(run, task, &analysis, &samples);
-    *measure = (struct measure){ .region = region_of(run, task, PART_VOLUME, &samples),
-                                 .part_level = samples.level };
-    if (is_whole(&measure->region) && (uses_cosines(&task->args) || !always_mirrored)) {
-        run_give(run, samples.data);
-        measure_spectrum(run, &analysis, measure);
-    } else {
-        measure_excerpt(run, task, task->space, &samples, false, measure);
+    if (region->weights.value) {
+        reads(g, &excerpt->soft_weights, softened(g, region->weights));
+        reads(g, &excerpt->moments, moments_of(g, working, region, (struct goal_value){}));
     }
-    return analysis;
+    reads(g, &excerpt->values, working);
+    reads_region(g, &excerpt->region, region);
+    return surveyed(g, writes_volume(g, &excerpt->excerpt, region->box.size), (struct survey_args){});
 }
 
-struct measure measure_reference(struct run *run, const struct task *task, bool with_moments)
+struct measure measure_of(struct graph *g, const struct analysis *analysis)
 {
-    const struct task measuring = mirrored(task);
-    struct samples samples = part_samples(run, &measuring, PART_REFERENCE);
-    struct measure measure = { .region = region_of(run, task, PART_REFERENCE, &samples),
-                               .part_level = samples.level };
-
-    if (is_whole(&measure.region) && !with_moments) {
-        struct analysis analysis = analysis_begin(run, &measuring, &task->reference_space);
-
-        analysis_finish(run, &measuring, &analysis, &samples);
-        run_give(run, samples.data);
-        measure_spectrum(run, &analysis, &measure);
-        run_give(run, analysis.spectrum.bins);
-    } else {
-        struct survey_args survey = survey_of_samples(run, &measuring, &samples);
-
-        run_survey(run, samples.type, extent_of(samples.n), &survey);
-        measure_excerpt(run, task, task->reference_space, &samples, with_moments, &measure);
-    }
-    return measure;
+    return (struct measure){ shells_of(g, analysis, nullptr),
+                             (double)site_count(analysis->spectrum.lattice.n), analysis->level };
 }
 
-void emit_rescaled(struct run *run, const struct analysis *analysis, struct gain gain,
-                   const struct region *region, struct goal goal)
+struct measure measure_region(struct graph *g, struct volume_value volume, const struct region_value *region,
+                              const struct space *space)
 {
-    struct synthesis synthesis = synthesis_of(analysis, gain);
-    float *volume = run_result(run, 0);
+    struct space inside = *space;
 
-    synthesis.components[synthesis.count++].volume = volume;
-    run_synthesis(run, &analysis->spectrum, &synthesis);
-    if (analysis->smooth_part.bins)
-        add_smooth_part(run, analysis, synthesis);
-    run_rescale(run, 0, extent_of(region->n),
-                &(struct rescale_args){ moments_of(run, region, volume, goal), volume });
-    emit_volume(run, analysis, 0, volume);
+    memcpy(inside.n, region->box.size, sizeof inside.n);
+
+    const struct analysis analysis =
+        analyse(g, is_whole(region) ? volume : excerpt_of(g, volume, region), &inside, ENDLESS_MIRROR);
+
+    return measure_of(g, &analysis);
+}
+
+struct volume_value rescaled(struct graph *g, struct volume_value working, const struct region_value *region,
+                             struct goal_value goal)
+{
+    struct rescale_args *rescale = record_pass(g, rescale, 0, extent_of(working.samples.n));
+
+    reads(g, &rescale->moments, moments_of(g, working, region, goal));
+    return changes_volume(g, &rescale->values, working);
 }

@@ -10,28 +10,31 @@ static const struct channel channels[] = { { "filtered", CHANNEL_INTENSITY, true
 static const struct param params[] = {
     { .name = "lowpass",
       A_LENGTH,
-      ARGUMENT(lowpass),
+      OWN(struct filter, lowpass),
       .help = "Keeps wavelengths longer than this. With a negative bfactor it is a cosine edge, two shells "
               "wide." },
-    { .name = "highpass", A_LENGTH, ARGUMENT(highpass), .help = "Keeps wavelengths shorter than this." },
-    ORDER_PARAM("The steepness of lowpass and highpass, as a Butterworth order."),
+    { .name = "highpass",
+      A_LENGTH,
+      OWN(struct filter, highpass),
+      .help = "Keeps wavelengths shorter than this." },
+    ORDER_PARAM(struct filter, "The steepness of lowpass and highpass, as a Butterworth order."),
     { .name = "bfactor",
       .type = PARAM_REAL,
-      ARGUMENT(bfactor),
+      OWN(struct filter, bfactor),
       .min = -1e30,
       .max = 1e30,
       .unit = "the volume's unit of length, squared",
       .help = "B in exp(-B |k|^2 / 4): positive blurs, negative sharpens." },
     { .name = "power",
       .type = PARAM_REAL,
-      ARGUMENT(power),
+      OWN(struct filter, power),
       .min = -8,
       .max = 8,
       .help = "p in (2 pi |k|)^p, which is 0 at DC unless p is 0. 2 is minus the Laplacian." },
     END_OF_TABLE,
 };
 
-struct gain filter_gain_of(const struct arguments *args, const struct space *space)
+struct gain filter_gain_of(const struct filter *args, const struct space *space)
 {
     const double unit = space->mean_spacing;
     const bool sharpens = args->bfactor < 0;
@@ -62,29 +65,29 @@ struct gain filter_gain_of(const struct arguments *args, const struct space *spa
     return (struct gain){ .kind = GAIN_FILTER, .filter = filter };
 }
 
-[[nodiscard]] static bool prepare(struct task *task, struct error *err)
+[[nodiscard]] static bool prepare(struct step *step, struct error *err)
 {
-    const struct arguments *args = &task->args;
-    const struct arguments highpass = {
-        .highpass = args->highpass, .order = args->order, .lowpass = NAN, .bfactor = NAN, .power = NAN
+    const struct filter *own = own_arguments(step);
+    const struct filter highpass = {
+        .highpass = own->highpass, .order = own->order, .lowpass = NAN, .bfactor = NAN, .power = NAN
     };
 
-    if (isnan(args->lowpass) && isnan(args->highpass) && isnan(args->bfactor) && isnan(args->power))
+    if (isnan(own->lowpass) && isnan(own->highpass) && isnan(own->bfactor) && isnan(own->power))
         return fail(err, ERR_BAD_PARAMETER,
                     "filter needs at least one of lowpass, highpass, bfactor and power");
-    task->in_input_units = !(fabs(args->power) > 0);
-    task->keeps_smooth_part = task->in_input_units && isnan(args->highpass);
-    return isnan(args->highpass) ||
-           check_band(task, "highpass", args->highpass, filter_gain_of(&highpass, &task->space), err);
+    step->in_input_units = !(fabs(own->power) > 0);
+    return isnan(own->highpass) ||
+           check_band(step, "highpass", own->highpass, filter_gain_of(&highpass, &step->space), err);
 }
 
-static void compute(struct run *run, const struct task *task)
+static void record(struct graph *g, const struct step *step, const struct inputs *in, struct outputs *out)
 {
-    struct analysis analysis = analyse(run, task, PART_VOLUME, &task->space);
-    struct synthesis synthesis = synthesis_of(&analysis, filter_gain_of(&task->args, &task->space));
+    const struct analysis analysis = analyse(g, in->volume, &step->space, step->edges);
+    const struct gain gain = filter_gain_of(own_arguments(step), &step->space);
 
-    synthesis.keeps_mean = task->keeps_smooth_part;
-    emit_components(run, task, &analysis, synthesis, nullptr);
+    out->channels[0] = gain.filter.highpass || gain.filter.power
+                           ? without_mean(g, &analysis, gain, nullptr)
+                           : with_mean(g, &analysis, (struct gain_value){ .gain = gain });
 }
 
 const struct operation filter_operation = {
@@ -94,5 +97,5 @@ const struct operation filter_operation = {
     .parts = { [PART_VOLUME] = PART_REQUIRED },
     .params = { params, mirror_params, IN_SPACE_PARAMS },
     .channels = channels,
-    .recipe = &(const struct recipe){ .prepare = prepare, .compute = compute },
+    .recipe = &(const struct recipe){ .prepare = prepare, .record = record },
 };

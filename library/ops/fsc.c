@@ -4,7 +4,7 @@
 #include "ops/resolution.h"
 #include "ops/shell_sums.h"
 
-/* What is fetched: each curve's shells, and then the masking. With no mask there is only the first curve. */
+/* What is emitted: each curve's shells, and then the masking. With no mask there is only the first curve. */
 enum curve_kind { UNMASKED, MASKED, RANDOMIZED, CURVE_KINDS };
 
 struct masking {
@@ -15,115 +15,104 @@ struct masking {
 /* A mask spreads each bin over its neighbours, so the first randomised shells still hold true signal. */
 constexpr int UNCORRECTED_SHELLS = 2;
 
-[[nodiscard]] static bool prepare(struct task *task, struct error *err)
+[[nodiscard]] static bool prepare(struct step *step, struct error *err)
 {
-    if (!prepare_shell_table(task, SHELL_FIELDS_PAIR, err))
-        return false;
-    if (task->has[PART_MASK])
-        task->work.frame_stride = CURVE_KINDS * task->work.frame_stride + sizeof(struct masking);
+    prepare_shell_table(step, SHELL_FIELDS_PAIR);
+    if (step->has[PART_MASK])
+        step->table_bytes = CURVE_KINDS * step->table_bytes + sizeof(struct masking);
     return true;
 }
 
-static size_t fetched_offset(const struct task *task, enum curve_kind kind)
+static size_t emitted_offset(const struct step *step, enum curve_kind kind)
 {
-    return (task->work.frame_stride - sizeof(struct masking)) / CURVE_KINDS * kind;
+    return (step->table_bytes - sizeof(struct masking)) / CURVE_KINDS * kind;
 }
 
-/* Replaces the analysis with that of the product, and gives back the working values, if those are what is
- * weighed. The product is float64, so that weighing costs no precision and cannot overflow. */
-static void analyse_masked(struct run *run, const struct task *task, struct analysis *analysis,
-                           struct weigh_args weigh)
+/* Of the half times the mask, or of `working` values at its level if those are there. The product is float64,
+ * so that weighing costs no precision and cannot overflow. */
+static struct analysis analyse_masked(struct graph *g, const struct step *step, struct volume_value half,
+                                      struct volume_value working, struct volume_value mask)
 {
-    struct samples product = { .type = SAMPLE_F64,
-                               .slope = 1,
-                               .low = -INFINITY,
-                               .high = INFINITY,
-                               .level = run_take(run, sizeof *product.level) };
+    struct weigh_args *weigh =
+        record_pass(g, weigh, working.value ? WEIGH_WORKING : WEIGH_SAMPLES, extent_of(step->space.n));
 
-    memcpy(product.n, weigh.mask.n, sizeof product.n);
-    weigh.product = run_take(run, size_mul(site_count(product.n), sizeof(double)));
-    product.data = (const unsigned char *)weigh.product;
-    run_weigh(run, weigh.working ? WEIGH_WORKING : WEIGH_SAMPLES, extent_of(product.n), &weigh);
-    run_give(run, weigh.working);
-    analysis_finish(run, task, analysis, &product);
-    run_give(run, product.data);
+    reads(g, &weigh->working, working);
+    reads_samples(g, &weigh->samples, half);
+    reads_samples(g, &weigh->mask, mask);
+    return analyse(g,
+                   surveyed(g, writes_samples(g, (const void *)&weigh->product, step->space.n, SAMPLE_F64),
+                            (struct survey_args){}),
+                   &step->space, step->edges);
 }
 
-/* The working values of a half with random phases. They replace those of its spectrum. */
-static float *randomized(struct run *run, const struct analysis *analysis,
-                         const struct randomize_args *randomize)
+/* The working values of a half whose phases are random from that shell on. */
+static struct volume_value randomized(struct graph *g, struct analysis half, const struct shells *shells,
+                                      struct scalar_value first_shell, uint32_t seed)
 {
-    struct synthesis synthesis = synthesis_of(analysis, (struct gain){ .kind = GAIN_ONE });
+    struct randomize_args *randomize =
+        record_pass(g, randomize, 0, bins_extent(&half.spectrum.lattice), .seed = seed);
 
-    run_randomize(run, 0, bins_extent(&analysis->spectrum), randomize);
-    synthesis.count = 1;
-    synthesis.components[0].volume = run_take_volume(run, synthesis.n);
-    run_synthesis(run, &analysis->spectrum, &synthesis);
-    return synthesis.components[0].volume;
+    memcpy(randomize->shells.metric, shells->metric, sizeof shells->metric);
+    reads(g, &randomize->from_radius, first_shell);
+    half.spectrum = changes_spectrum(g, &randomize->shells.lattice, &randomize->spectrum, half.spectrum);
+    return as_working_values(g, &half, (struct gain_value){}, false);
 }
 
-/* Two spectra serve all three curves in turn. */
-static void compute_with_mask(struct run *run, const struct task *task)
+static struct scalar_value first_weak_shell(struct graph *g, const struct shells *shells)
 {
-    struct masking *masking = run_take(run, sizeof *masking);
-    struct analysis both[2];
-    struct weigh_args weigh[2] = {};
+    struct first_weak_shell_args *weak =
+        record_pass(g, first_weak_shell, 0, ((struct extent){ shells->count, 1, 1 }));
 
-    for (int part = PART_VOLUME; part <= PART_REFERENCE; part++) {
-        both[part] = analysis_begin(run, task, &task->space);
-        weigh[part].samples = part_samples(run, task, part);
-        analysis_finish(run, task, &both[part], &weigh[part].samples);
-        run_complete(run, &both[part].spectrum);
-    }
-    weigh[PART_VOLUME].mask = weigh[PART_REFERENCE].mask = surveyed_part(run, task, PART_MASK);
-    run_mask_share(run, 0, extent_of(task->space.n),
-                   &(struct mask_share_args){ weigh->mask, &masking->share });
+    reads(g, &weak->sums, shells->sums);
+    return writes_scalar(g, (const void *)&weak->shell, sizeof(double));
+}
 
-    const struct shells_args shells = fetch_shells(run, fetched_offset(task, UNMASKED), &both[0], &both[1]);
+static struct scalar_value share_of(struct graph *g, struct volume_value mask)
+{
+    struct mask_share_args *share = record_pass(g, mask_share, 0, extent_of(mask.samples.n));
 
-    run_first_weak_shell(run, 0, (struct extent){ shells.shells, 1, 1 },
-                         &(struct first_weak_shell_args){ shells.sums, &masking->first_random_shell });
-    run_fetch(run, fetched_offset(task, CURVE_KINDS), masking, sizeof *masking);
-
-    for (int part = PART_VOLUME; part <= PART_REFERENCE; part++) {
-        struct weigh_args random = weigh[part];
-
-        random.working = randomized(run, &both[part],
-                                    &(struct randomize_args){ shells, &masking->first_random_shell, part + 1,
-                                                              both[part].spectrum.bins });
-        analyse_masked(run, task, &both[part], random);
-    }
-    fetch_shells(run, fetched_offset(task, RANDOMIZED), &both[0], &both[1]);
-
-    for (int part = PART_VOLUME; part <= PART_REFERENCE; part++)
-        analyse_masked(run, task, &both[part], weigh[part]);
-    fetch_shells(run, fetched_offset(task, MASKED), &both[0], &both[1]);
+    reads_samples(g, &share->mask, mask);
+    return writes_scalar(g, (const void *)&share->share, sizeof(double));
 }
 
 /* Both are taken to have the volume's voxels, whose shells these are. */
-static void compute(struct run *run, const struct task *task)
+static void record(struct graph *g, const struct step *step, const struct inputs *in, struct outputs *out)
 {
-    struct analysis both[2];
+    const struct volume_value halves[2] = { in->volume, in->reference };
+    struct analysis plain[2], random[2], masked[2];
 
-    if (task->has[PART_MASK]) {
-        compute_with_mask(run, task);
+    for (int i = 0; i < 2; i++)
+        plain[i] = analyse(g, halves[i], &step->space, step->edges);
+
+    const struct shells shells = emit_shells(g, out->table_offset, &plain[0], &plain[1]);
+
+    if (!step->has[PART_MASK])
         return;
+
+    const struct scalar_value first_random = first_weak_shell(g, &shells);
+    const size_t masking = out->table_offset + emitted_offset(step, CURVE_KINDS);
+
+    for (int i = 0; i < 2; i++) {
+        random[i] = analyse_masked(g, step, halves[i], randomized(g, plain[i], &shells, first_random, i + 1),
+                                   in->mask);
+        masked[i] = analyse_masked(g, step, halves[i], (struct volume_value){}, in->mask);
     }
-    for (int part = PART_VOLUME; part <= PART_REFERENCE; part++)
-        both[part] = analyse(run, task, part, &task->space);
-    fetch_shells(run, 0, &both[PART_VOLUME], &both[PART_REFERENCE]);
+    emit_shells(g, out->table_offset + emitted_offset(step, RANDOMIZED), &random[0], &random[1]);
+    emit_shells(g, out->table_offset + emitted_offset(step, MASKED), &masked[0], &masked[1]);
+    emit(g, first_random, masking + offsetof(struct masking, first_random_shell));
+    emit(g, share_of(g, in->mask), masking + offsetof(struct masking, share));
 }
 
-static const void *fetched_part(const struct task *task, const void *fetched, enum curve_kind kind)
+static const void *emitted_curve(const struct step *step, const void *emitted, enum curve_kind kind)
 {
-    return (const char *)fetched + fetched_offset(task, kind);
+    return (const char *)emitted + emitted_offset(step, kind);
 }
 
 /* NAN if there is none. The working values have no mean, so shell 0 comes from the levels. */
-static double correlation_in(const struct fetched_shells *fetched, int32_t shell)
+static double correlation_in(const struct emitted_shells *emitted, int32_t shell)
 {
-    const double *sums = fetched->sums + (size_t)shell * SHELL_FIELDS_PAIR;
-    double first = fetched->levels[0].mean, second = fetched->levels[1].mean;
+    const double *sums = emitted->sums + (size_t)shell * SHELL_FIELDS_PAIR;
+    double first = emitted->levels[0].mean, second = emitted->levels[1].mean;
     double divisor = sqrt(sums[SHELL_POWER]) * sqrt(sums[SHELL_OTHER_POWER]);
 
     if (shell == 0)
@@ -136,16 +125,16 @@ static json_t *correlation_cell(double correlation)
     return isnan(correlation) ? json_null() : json_real(fmax(fmin(correlation, 1), -1));
 }
 
-static json_t *plain(const struct task *task, const struct fetched_shells *fetched, int32_t shell)
+static json_t *plain(const struct step *step, const struct emitted_shells *emitted, int32_t shell)
 {
-    return correlation_cell(correlation_in(fetched, shell));
+    return correlation_cell(correlation_in(emitted, shell));
 }
 
-static json_t *corrected(const struct task *task, const struct fetched_shells *fetched, int32_t shell)
+static json_t *corrected(const struct step *step, const struct emitted_shells *emitted, int32_t shell)
 {
-    const struct masking *masking = fetched_part(task, fetched, CURVE_KINDS);
-    const double masked = correlation_in(fetched_part(task, fetched, MASKED), shell);
-    const double random = correlation_in(fetched_part(task, fetched, RANDOMIZED), shell);
+    const struct masking *masking = emitted_curve(step, emitted, CURVE_KINDS);
+    const double masked = correlation_in(emitted_curve(step, emitted, MASKED), shell);
+    const double random = correlation_in(emitted_curve(step, emitted, RANDOMIZED), shell);
 
     return correlation_cell(shell < masking->first_random_shell + UNCORRECTED_SHELLS ? masked
                             : random < 1 ? (masked - random) / (1 - random)
@@ -187,15 +176,15 @@ static void add_resolutions(json_t *table, const struct curve *curve)
 }
 
 /* Adds the further columns and members, and tells the curve what it owes to the mask. */
-static void add_masking(json_t *table, const struct task *task, const void *fetched, struct curve *curve)
+static void add_masking(json_t *table, const struct step *step, const void *emitted, struct curve *curve)
 {
     static const char *const names[CURVE_KINDS] = { "unmasked", "masked", "randomized" };
-    const struct masking *masking = fetched_part(task, fetched, CURVE_KINDS);
-    const double width = space_shell_width(&task->space, task->space.n), first = masking->first_random_shell;
+    const struct masking *masking = emitted_curve(step, emitted, CURVE_KINDS);
+    const double width = space_shell_width(&step->space, step->space.n), first = masking->first_random_shell;
 
     for (enum curve_kind kind = UNMASKED; kind < CURVE_KINDS; kind++) {
         json_t *own =
-            shell_table(task, fetched_part(task, fetched, kind), SHELL_FIELDS_PAIR, names[kind], plain);
+            shell_table(step, emitted_curve(step, emitted, kind), SHELL_FIELDS_PAIR, names[kind], plain);
 
         json_object_update_missing_new(table, own);
     }
@@ -214,10 +203,10 @@ static void add_masking(json_t *table, const struct task *task, const void *fetc
     json_object_set_new(table, "randomized_from", isfinite(first) ? json_real(first * width) : json_null());
 }
 
-static json_t *tabulate(const struct task *task, const void *fetched)
+static json_t *tabulate(const struct step *step, const void *emitted)
 {
-    json_t *table = shell_table(task, fetched, SHELL_FIELDS_PAIR, "correlation",
-                                task->has[PART_MASK] ? corrected : plain);
+    json_t *table = shell_table(step, emitted, SHELL_FIELDS_PAIR, "correlation",
+                                step->has[PART_MASK] ? corrected : plain);
 
     if (!table)
         return nullptr;
@@ -225,11 +214,11 @@ static json_t *tabulate(const struct task *task, const void *fetched)
     struct curve curve = { .frequencies = json_object_get(table, "frequency"),
                            .counts = json_object_get(table, "count"),
                            .values = json_object_get(table, "correlation"),
-                           .nyquist = lowest_nyquist(&task->space),
+                           .nyquist = lowest_nyquist(&step->space),
                            .share = 1 };
 
-    if (task->has[PART_MASK])
-        add_masking(table, task, fetched, &curve);
+    if (step->has[PART_MASK])
+        add_masking(table, step, emitted, &curve);
     add_resolutions(table, &curve);
     return table;
 }
@@ -241,5 +230,5 @@ const struct operation fsc_operation = {
     .domain = DOMAIN_TABLE,
     .parts = { [PART_VOLUME] = PART_REQUIRED, [PART_REFERENCE] = PART_REQUIRED, [PART_MASK] = PART_OPTIONAL },
     .params = { TABLE_PARAMS, geometry_params },
-    .recipe = &(const struct recipe){ .prepare = prepare, .compute = compute, .tabulate = tabulate },
+    .recipe = &(const struct recipe){ .prepare = prepare, .record = record, .tabulate = tabulate },
 };

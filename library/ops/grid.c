@@ -1,5 +1,5 @@
 /* grid: |k| and the ratios k / |k| in shifted order. */
-#include "ops/task.h"
+#include "ops/step.h"
 
 static const struct channel channels[] = {
     [GRID_MAGNITUDE] = { "magnitude", CHANNEL_MAGNITUDE, true, "|k|." },
@@ -12,87 +12,53 @@ static const struct channel channels[] = {
     END_OF_TABLE,
 };
 
-static const struct param params[] = {
-    UNITS_PARAM("index"),
+static const struct param index_params[] = { UNITS_PARAM("index"), END_OF_TABLE };
+
+static const struct param format_params[] = {
     FORMAT_PARAM(nullptr, "as the input came, or npy; json gives the three frequency vectors alone",
                  VOLUME_FORMATS, "json"),
     END_OF_TABLE,
 };
 
-[[nodiscard]] static bool prepare(struct task *task, struct error *err)
+[[nodiscard]] static bool prepare(struct step *step, struct error *err)
 {
-    size_t rows = (size_t)task->space.n[0] + task->space.n[1] + task->space.n[2];
-
-    task->work.frame_stride = rows * sizeof(double);
-    return !task->wants_table || task_check_table_rows(task, rows, err);
+    step->table_rows = (size_t)step->space.n[0] + step->space.n[1] + step->space.n[2];
+    step->table_bytes = step->table_rows * sizeof(double);
+    return true;
 }
 
-static void fetch_vectors(struct run *run, const struct task *task, const struct shifted_grid *grid)
+static void record(struct graph *g, const struct step *step, const struct inputs *in, struct outputs *out)
 {
-    for (size_t axis = 0, offset = 0; axis < 3; offset += sizeof(double) * task->space.n[axis++])
-        run_fetch(run, offset, grid->vectors[axis], sizeof(double) * task->space.n[axis]);
+    const int32_t *n = step->space.n;
+    const struct grid_value grid = space_shifted_grid(g, &step->space);
+
+    for (size_t axis = 0, offset = out->table_offset; step->wants_table && axis < 3;
+         offset += sizeof(double) * n[axis++])
+        emit(g, grid.vectors[axis], offset);
+    for (size_t i = 0; i < step->output_count; i++) {
+        struct grid_channel_args *one =
+            record_pass(g, grid_channel, 0, extent_of(n), .channel = step->outputs[i].index);
+
+        reads_grid(g, &one->grid, &grid);
+        may_count_patches(g, &one->grid.counts_patches);
+        out->channels[i] = writes_volume(g, &one->result, n);
+    }
 }
 
-static json_t *tabulate(const struct task *task, const void *fetched)
+static json_t *tabulate(const struct step *step, const void *emitted)
 {
     static const char *const names[] = { "x", "y", "z" };
-    const double *value = fetched;
+    const double *value = emitted;
     json_t *table = json_object();
 
     for (int axis = 0; axis < 3; axis++) {
         json_t *vector = json_array();
 
-        for (int32_t i = 0; i < task->space.n[axis]; i++)
+        for (int32_t i = 0; i < step->space.n[axis]; i++)
             json_array_append_new(vector, json_real(*value++));
         json_object_set_new(table, names[axis], vector);
     }
     return table;
-}
-
-/* The magnitude and the ratios in one sweep, if all four are asked for. */
-static bool emit_together(struct run *run, const struct task *task, struct shifted_grid grid)
-{
-    size_t place[GRID_K_X], found = 0;
-    float *results[GRID_K_X];
-
-    for (size_t i = 0; i < task->output_count; i++) {
-        if (task->outputs[i].index < GRID_K_X) {
-            place[task->outputs[i].index] = i;
-            found++;
-        }
-    }
-    if (found < GRID_K_X || run_is_lean(run))
-        return false;
-    for (int channel = 0; channel < GRID_K_X; channel++)
-        results[channel] = run_result(run, place[channel]);
-    grid.counts_patches = run_counts_patches(run);
-    run_grid(run, 0, extent_of(task->space.n),
-             &(struct grid_args){ grid, results[0], { results[1], results[2], results[3] } });
-    for (int channel = 0; channel < GRID_K_X; channel++)
-        run_emit(run, place[channel], results[channel]);
-    return true;
-}
-
-static void compute(struct run *run, const struct task *task)
-{
-    struct grid_channel_args one = { .grid = space_shifted_grid(run, &task->space) };
-
-    if (task->wants_table) {
-        fetch_vectors(run, task, &one.grid);
-        return;
-    }
-
-    int first_left = emit_together(run, task, one.grid) ? GRID_K_X : 0;
-
-    for (size_t i = 0; i < task->output_count; i++) {
-        one.channel = task->outputs[i].index;
-        if (one.channel < first_left)
-            continue;
-        one.grid.counts_patches = run_counts_patches(run);
-        one.result = run_result(run, i);
-        run_grid_channel(run, 0, extent_of(task->space.n), &one);
-        run_emit(run, i, one.result);
-    }
 }
 
 const struct operation grid_operation = {
@@ -101,10 +67,10 @@ const struct operation grid_operation = {
                "volume's geometry.",
     .domain = DOMAIN_FREQUENCY,
     .parts = { [PART_VOLUME] = PART_OPTIONAL },
-    .params = { params, outputs_params, dtype_params, spacing_params, voxel_params, input_params,
-                engine_params },
+    .params = { index_params, format_params, outputs_params, dtype_params, spacing_params, voxel_params,
+                input_params, engine_params },
     .channels = channels,
     .recipe =
         &(const struct recipe){
-            .ignores_voxels = true, .prepare = prepare, .compute = compute, .tabulate = tabulate },
+            .ignores_voxels = true, .prepare = prepare, .record = record, .tabulate = tabulate },
 };

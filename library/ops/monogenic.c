@@ -13,35 +13,34 @@ static const struct channel channels[] = {
 };
 
 static const struct feature features[] = {
-    { FEATURE_PART, 0 },      { FEATURE_PART, 1 },  { FEATURE_PART, 2 }, { FEATURE_PART, 3 },
-    { FEATURE_AMPLITUDE, 0 }, { FEATURE_PHASE, 0 }, DIRECTION_FEATURES,
+    { FEATURE_COMPONENT, 0 }, { FEATURE_COMPONENT, 1 }, { FEATURE_COMPONENT, 2 }, { FEATURE_COMPONENT, 3 },
+    { FEATURE_AMPLITUDE, 0 }, { FEATURE_PHASE, 0 },     DIRECTION_FEATURES,
 };
 
-static const struct param params[] = { LOG_GABOR_PARAMS(8, "The centre wavelength of the band."),
-                                       END_OF_TABLE };
+struct monogenic {
+    struct band band;
+};
 
-[[nodiscard]] static bool prepare(struct task *task, struct error *err)
+static const struct param params[] = {
+    LOG_GABOR_PARAMS(struct monogenic, 8, "The centre wavelength of the band."), END_OF_TABLE
+};
+
+[[nodiscard]] static bool prepare(struct step *step, struct error *err)
 {
-    for (size_t i = 0; i < task->output_count; i++)
-        task->in_input_units |= features[task->outputs[i].index].kind <= FEATURE_AMPLITUDE;
-    return resolve_wavelength(task, 8, err);
+    for (size_t i = 0; i < step->output_count; i++)
+        step->in_input_units |= features[step->outputs[i].index].kind <= FEATURE_AMPLITUDE;
+    return resolve_wavelength(step, &((struct monogenic *)step->own)->band, 8, err);
 }
 
-static void power_of(const struct output *output, int32_t power[3])
+static void record(struct graph *g, const struct step *step, const struct inputs *in, struct outputs *out)
 {
-    if (features[output->index].part > 0)
-        power[features[output->index].part - 1] = 1;
-}
+    const struct monogenic *own = own_arguments(step);
+    const struct analysis analysis = analyse(g, in->volume, &step->space, step->edges);
+    const struct bands_value band = log_gabor_bands(g, &analysis, &own->band, 1, 1);
 
-static void compute(struct run *run, const struct task *task)
-{
-    struct analysis analysis = analyse(run, task, PART_VOLUME, &task->space);
-
-    if (last_feature_kind(task, features) == FEATURE_PART)
-        emit_components(run, task, &analysis,
-                        synthesis_of(&analysis, log_gabor_gain(task, task->args.wavelength)), power_of);
-    else
-        emit_features(run, task, &analysis, &(struct band_plan){ .features = features, .scales = 1 });
+    for (size_t i = 0; i < step->output_count; i++)
+        out->channels[i] =
+            feature_of_bands(g, band, features[step->outputs[i].index], (struct scalar_value){});
 }
 
 const struct operation monogenic_operation = {
@@ -51,5 +50,5 @@ const struct operation monogenic_operation = {
     .parts = { [PART_VOLUME] = PART_REQUIRED },
     .params = { params, mirror_params, IN_SPACE_PARAMS },
     .channels = channels,
-    .recipe = &(const struct recipe){ .prepare = prepare, .compute = compute },
+    .recipe = &(const struct recipe){ .prepare = prepare, .record = record },
 };

@@ -11,62 +11,68 @@ static const struct channel channels[] = {
     END_OF_TABLE,
 };
 
+struct normalize {
+    enum normalize_by by;
+};
+
 static const struct param params[] = {
     { .name = "by",
       CHOICES("direction", "magnitude", "amplitude", "none"),
-      ARGUMENT(by),
+      OWN(struct normalize, by),
       .preset = "direction",
       .help = "direction: F k / |k|. magnitude: F / |k|. amplitude: F / |F|, the phase alone. none: F." },
+    END_OF_TABLE,
+};
+
+static const struct param format_params[] = {
     FORMAT_PARAM(nullptr, "as the input came", "nii", "nii.gz", "mrc", "mrc.gz", "npy", "npy.gz", "raw",
                  "png"),
     END_OF_TABLE,
 };
 
-[[nodiscard]] static bool prepare(struct task *task, struct error *err)
+[[nodiscard]] static bool prepare(struct step *step, struct error *err)
 {
-    bool by_direction = task->args.by == BY_DIRECTION;
+    const enum normalize_by by = ((const struct normalize *)step->own)->by;
 
-    if (task->args.float16)
-        return fail(err, ERR_BAD_PARAMETER,
-                    "normalize gives complex64, which has no float16 form; leave dtype out");
-    task->in_input_units = task->args.by != BY_AMPLITUDE;
-    task->result.type = RESULT_COMPLEX64;
-    if (!by_direction && !task->args.outputs) {
-        task->outputs[0] = (struct output){ "spectrum", CHANNEL_SPECTRUM, WHOLE_SPECTRUM };
-        task->output_count = 1;
+    step->in_input_units = by != BY_AMPLITUDE;
+    if (by != BY_DIRECTION && !step->output_names) {
+        step->outputs[0] = (struct output){ "spectrum", CHANNEL_SPECTRUM, WHOLE_SPECTRUM };
+        step->output_count = 1;
     }
-    for (size_t i = 0; i < task->output_count; i++)
-        if ((task->outputs[i].index == WHOLE_SPECTRUM) == by_direction)
+    for (size_t i = 0; i < step->output_count; i++)
+        if ((step->outputs[i].index == WHOLE_SPECTRUM) == (by == BY_DIRECTION))
             return fail(err, ERR_BAD_PARAMETER, "outputs: by=%s has no channel '%s'; it has %s",
-                        params[0].choices[task->args.by], task->outputs[i].name,
-                        by_direction ? "x, y, z" : "spectrum");
+                        params[0].choices[by], step->outputs[i].name,
+                        by == BY_DIRECTION ? "x, y, z" : "spectrum");
     return true;
 }
 
-static void compute(struct run *run, const struct task *task)
+static struct scalar_value floor_of(struct graph *g, struct spectrum_value spectrum)
 {
-    struct analysis analysis = analyse(run, task, PART_VOLUME, &task->space);
+    struct peak_args *peak = record_pass(g, peak, 0, bins_extent(&spectrum.lattice));
 
-    run_complete(run, &analysis.spectrum);
+    reads_spectrum(g, &peak->lattice, &peak->spectrum, spectrum);
+    return writes_scalar(g, (const void *)&peak->floor, sizeof(float));
+}
 
-    struct peak_args peak = { analysis.spectrum.lattice, analysis.spectrum.bins,
-                              run_take(run, sizeof(float)) };
-    struct normalize_args args = { .lattice = analysis.spectrum.lattice,
-                                   .grid = space_shifted_grid(run, &task->space),
-                                   .spectrum = analysis.spectrum.bins,
-                                   .level = analysis.level,
-                                   .floor = peak.floor,
-                                   .by = task->args.by };
+static void record(struct graph *g, const struct step *step, const struct inputs *in, struct outputs *out)
+{
+    const enum normalize_by by = ((const struct normalize *)step->own)->by;
+    const struct analysis analysis = analyse(g, in->volume, &step->space, step->edges);
+    const struct grid_value grid = space_shifted_grid(g, &step->space);
 
-    if (args.by == BY_AMPLITUDE)
-        run_peak(run, 0, bins_extent(&analysis.spectrum), &peak);
-    for (size_t i = 0; i < task->output_count; i++) {
-        args.grid.counts_patches =
-            (args.by == BY_DIRECTION || args.by == BY_MAGNITUDE) && run_counts_patches(run);
-        args.axis = task->outputs[i].index;
-        args.result = run_result(run, i);
-        run_normalize(run, 0, extent_of(task->space.n), &args);
-        run_emit(run, i, args.result);
+    for (size_t i = 0; i < step->output_count; i++) {
+        struct normalize_args *args =
+            record_pass(g, normalize, 0, extent_of(step->space.n), .by = by, .axis = step->outputs[i].index);
+
+        reads_spectrum(g, &args->lattice, &args->spectrum, analysis.spectrum);
+        reads_grid(g, &args->grid, &grid);
+        reads(g, &args->level, analysis.level);
+        if (by == BY_AMPLITUDE)
+            reads(g, &args->floor, floor_of(g, analysis.spectrum));
+        else if (by != BY_NONE)
+            may_count_patches(g, &args->grid.counts_patches);
+        out->channels[i] = writes_complex_volume(g, &args->result, step->space.n);
     }
 }
 
@@ -76,8 +82,8 @@ const struct operation normalize_operation = {
         "The complex spectrum in shifted order, times k / |k| or divided by |k| or by its own amplitude.",
     .domain = DOMAIN_FREQUENCY,
     .parts = { [PART_VOLUME] = PART_REQUIRED },
-    .params = { params, outputs_params, dtype_params, spacing_params, physical_params, voxel_params,
-                input_params, engine_params },
+    .params = { params, format_params, outputs_params, dtype_params, spacing_params, physical_params,
+                voxel_params, input_params, engine_params },
     .channels = channels,
-    .recipe = &(const struct recipe){ .prepare = prepare, .compute = compute },
+    .recipe = &(const struct recipe){ .gives_complex = true, .prepare = prepare, .record = record },
 };

@@ -1,104 +1,93 @@
-/* What happens to a part's samples before they are transformed. */
+/* Clips, fills and surveys. The parameters of the input apply to the parts that were sent, and a step treats
+ * the result of the one before as it would by default. */
 #include "ops/parts.h"
 
-constexpr int RELAXATIONS =
-    4; /* in each layer of the pyramid; even, so that the last ends where the first began */
+#include "ops/gaps.h"
 
-struct survey_args survey_of_samples(struct run *run, const struct task *task, const struct samples *samples)
+enum nonfinite default_nonfinite(const struct operation *operation)
 {
-    const enum nonfinite nonfinite = task->args.nonfinite;
-
-    return (struct survey_args){ .samples = *samples,
-                                 .fill_with_mean = nonfinite == NONFINITE_MEAN ||
-                                                   (nonfinite == NONFINITE_KEEP && task->fills_gaps),
-                                 .includes_zero = task->args.boundary == BOUNDARY_ZERO,
-                                 .least_size = !task->in_input_units ? 0
-                                               : task->args.float16  ? 0x1p-25
-                                                                     : 0x1p-150,
-                                 .report = run_report(run) };
+    return operation->domain == DOMAIN_SPACE ? NONFINITE_KEEP : NONFINITE_ZERO;
 }
 
-static void survey(struct run *run, const struct task *task, const struct samples *samples)
+static enum nonfinite nonfinite_of_sent(const struct task *task, const struct step *step)
 {
-    struct survey_args args = survey_of_samples(run, task, samples);
-
-    run_survey(run, samples->type, extent_of(samples->n), &args);
+    return task->args.nonfinite == PARAM_UNSET ? default_nonfinite(step->operation) : task->args.nonfinite;
 }
 
-/* The layer's values with no gaps, in memory of their own. */
-static float *filled_layer(struct run *run, struct layer layer)
+/* Only the first step takes the volume, and only the last can default to something else. */
+bool keeps_gaps(const struct task *task)
 {
-    const struct extent extent = extent_of(layer.n);
-    struct layer coarse = { .n = { (layer.n[0] + 1) / 2, (layer.n[1] + 1) / 2, (layer.n[2] + 1) / 2 } };
-    float *filled = run_take_volume(run, layer.n);
-
-    coarse.values = run_take_volume(run, coarse.n);
-    run_coarsen(run, 0, extent_of(coarse.n), &(struct coarsen_args){ layer, coarse });
-    if (site_count(coarse.n) > 1) {
-        float *whole = filled_layer(run, coarse);
-
-        run_give(run, coarse.values);
-        coarse.values = whole;
-    }
-    run_refine(run, 0, extent, &(struct refine_args){ layer, coarse, filled });
-    run_give(run, coarse.values);
-
-    float *turns[2] = { filled, run_take_volume(run, layer.n) };
-
-    for (int step = 0; step < RELAXATIONS; step++)
-        run_relax(run, 0, extent, &(struct relax_args){ layer, turns[step % 2], turns[1 - step % 2] });
-    run_give(run, turns[1]);
-    return filled;
+    return nonfinite_of_sent(task, &task->steps[0]) == NONFINITE_KEEP;
 }
 
-static void fill_gaps(struct run *run, const struct task *task, struct samples *samples)
+static struct volume_value clipped_source(struct graph *g, const struct task *task, enum part part)
 {
-    const struct extent extent = extent_of(samples->n);
-    const int variant = samples->type - SAMPLE_F16;
-    const enum sample_type type = samples->type == SAMPLE_F64 ? SAMPLE_F64 : SAMPLE_F32;
-    uint8_t *gaps = run_take(run, site_count(samples->n));
-    struct layer layer = { { extent.nx, extent.ny, extent.nz }, run_take_volume(run, samples->n) };
+    struct volume_value volume = source_volume(g, &task->volumes[part]);
+    struct samples *samples = &volume.samples;
+    const double one = (task->args.clip_range[0] - samples->intercept) / samples->slope;
+    const double other = (task->args.clip_range[1] - samples->intercept) / samples->slope;
 
-    survey(run, task, samples);
-    run_find_gaps(run, variant, extent, &(struct find_gaps_args){ *samples, layer.values, gaps });
-
-    struct fill_gaps_args fill = { .samples = *samples, .filled = filled_layer(run, layer) };
-
-    run_give(run, layer.values);
-    fill.whole = run_take(run, size_mul(site_count(samples->n), sample_bytes(type)));
-    run_fill_gaps(run, variant, extent, &fill);
-    run_give(run, fill.filled);
-    run_give(run, samples->data);
-    samples->data = fill.whole;
-    samples->type = type;
-    samples->gaps = gaps;
+    samples->low = fmin(one, other);
+    samples->high = fmax(one, other);
+    return volume;
 }
 
-struct samples part_samples(struct run *run, const struct task *task, enum part part)
+static struct volume_value prepared(struct graph *g, struct volume_value volume, bool fills,
+                                    struct survey_args how)
 {
-    struct samples samples = run_samples(run, &task->volumes[part]);
-
-    if (part == PART_MASK)
-        return samples;
-
-    const double one = (task->args.clip_range[0] - samples.intercept) / samples.slope;
-    const double other = (task->args.clip_range[1] - samples.intercept) / samples.slope;
-
-    samples.low = fmin(one, other);
-    samples.high = fmax(one, other);
-    if (task->fills_gaps && samples.type >= SAMPLE_F16)
-        fill_gaps(run, task, &samples);
-    return samples;
+    volume.gaps = (struct table_value){};
+    if (fills && volume.samples.type >= SAMPLE_F16)
+        volume = with_gaps_filled(
+            g, surveyed(g, volume,
+                        (struct survey_args){ .fill_with_mean = true, .is_recount = how.is_recount }));
+    return surveyed(g, volume, how);
 }
 
-struct samples surveyed_part(struct run *run, const struct task *task, enum part part)
+static struct volume_value prepared_part(struct graph *g, const struct task *task, const struct step *step,
+                                         enum part part, struct survey_args how)
 {
-    struct samples samples = part_samples(run, task, part);
+    const enum nonfinite nonfinite = nonfinite_of_sent(task, step);
 
-    if (part == PART_MASK)
-        run_survey_mask(run, samples.type, extent_of(samples.n),
-                        &(struct survey_mask_args){ samples, run_report(run) });
-    else
-        survey(run, task, &samples);
-    return samples;
+    how.fill_with_mean = nonfinite == NONFINITE_MEAN;
+    return prepared(g, clipped_source(g, task, part), nonfinite == NONFINITE_KEEP && task->fills_gaps, how);
+}
+
+static struct volume_value surveyed_mask(struct graph *g, const struct volume *stored)
+{
+    struct volume_value mask = source_volume(g, stored);
+    struct survey_mask_args *survey =
+        record_pass(g, survey_mask, mask.samples.type, extent_of(mask.samples.n));
+
+    reads_samples(g, &survey->mask, mask);
+    reports_in(g, &survey->report);
+    mask.level = writes_scalar(g, (const void *)&survey->mask.level, sizeof(struct level));
+    return mask;
+}
+
+struct inputs inputs_of(struct graph *g, const struct task *task, size_t index, struct volume_value before,
+                        bool counts)
+{
+    const struct step *step = &task->steps[index];
+    const bool gives_halves = task->args.float16 && index + 1 == task->step_count;
+    const struct survey_args how = { .is_recount = index > 0,
+                                     .includes_zero = step->edges.boundary == BOUNDARY_ZERO,
+                                     .least_size = !step->in_input_units ? 0
+                                                   : gives_halves        ? 0x1p-25
+                                                                         : 0x1p-150 };
+    struct inputs in = {};
+
+    if (step->operation->recipe->ignores_voxels)
+        return in;
+    in.volume =
+        index == 0 ? prepared_part(g, task, step, PART_VOLUME, how)
+                   : prepared(g, before,
+                              before.gaps.value && default_nonfinite(step->operation) == NONFINITE_KEEP, how);
+    for (size_t earlier = 0; earlier < index; earlier++)
+        counts &= !task->steps[earlier].has[PART_REFERENCE];
+    if (step->has[PART_REFERENCE])
+        in.reference =
+            prepared_part(g, task, step, PART_REFERENCE, (struct survey_args){ .is_recount = !counts });
+    if (step->has[PART_MASK])
+        in.mask = surveyed_mask(g, &task->volumes[PART_MASK]);
+    return in;
 }

@@ -1,13 +1,14 @@
-/* A part's current frame as samples in engine memory. */
+/* What happens to a step's parts before its recipe sees them. */
 #pragma once
 
 #include "ops/task.h"
 
-/* Clipped and with its gaps filled, as the task says, unless it is the mask. It is not yet surveyed. The
- * caller gives back `data`. */
-struct samples part_samples(struct run *run, const struct task *task, enum part part);
+/* `before` is the result of the step before, which has `gaps` if it may hold NaN. A part's NaN and Inf are
+ * counted by the first step that takes it, where `counts`. */
+struct inputs inputs_of(struct graph *g, const struct task *task, size_t index, struct volume_value before,
+                        bool counts);
 
-struct survey_args survey_of_samples(struct run *run, const struct task *task, const struct samples *samples);
+/* Whether a step keeps the NaN and Inf voxels of the parts that were sent. */
+bool keeps_gaps(const struct task *task);
 
-/* Both of those. A mask is then ready for mask_at(), and for nothing else. */
-struct samples surveyed_part(struct run *run, const struct task *task, enum part part);
+enum nonfinite default_nonfinite(const struct operation *operation);

@@ -11,18 +11,26 @@ static const struct channel channels[] = {
     END_OF_TABLE,
 };
 
+enum riesz_band : int { BAND_NONE, BAND_LOG_GABOR, BAND_LAPLACIAN };
+
+struct riesz {
+    enum riesz_band kind;
+    double sigma;
+    struct band band;
+};
+
 static const struct param params[] = {
     { .name = "band",
       CHOICES("none", "log-gabor", "log"),
-      ARGUMENT(band),
+      OWN(struct riesz, kind),
       .preset = "none",
       .help = "A band-pass to apply too: log-Gabor, or the Laplacian of a Gaussian as the IBSI defines it." },
     { .name = "sigma",
       A_LENGTH,
-      ARGUMENT(sigma),
+      OWN(struct riesz, sigma),
       .preset_text = "1 voxel",
       .help = "The Gaussian's deviation, for band=log." },
-    LOG_GABOR_PARAMS(8, "The centre wavelength, for band=log-gabor."),
+    LOG_GABOR_PARAMS(struct riesz, 8, "The centre wavelength, for band=log-gabor."),
     BOUNDARY_PARAM(nullptr, "mirror with a band, else periodic"),
     END_OF_TABLE,
 };
@@ -35,40 +43,43 @@ static bool knows_channel(const char *name, enum channel_kind *kind)
     return letters >= 1 && letters <= MAX_ORDER && !name[letters];
 }
 
-static void power_of(const struct output *output, int32_t power[3])
+[[nodiscard]] static bool prepare(struct step *step, struct error *err)
 {
-    for (const char *letter = output->name; *letter; letter++)
-        power[*letter - 'x']++;
-}
+    struct riesz *own = (struct riesz *)step->own;
 
-[[nodiscard]] static bool prepare(struct task *task, struct error *err)
-{
-    struct arguments *args = &task->args;
-
-    if (args->band != BAND_LAPLACIAN && !isnan(args->sigma))
+    if (own->kind != BAND_LAPLACIAN && !isnan(own->sigma))
         return fail(err, ERR_BAD_PARAMETER, "sigma has no effect without band=log");
-    if (args->band != BAND_LOG_GABOR && !isnan(args->wavelength))
+    if (own->kind != BAND_LOG_GABOR && !isnan(own->band.wavelength))
         return fail(err, ERR_BAD_PARAMETER, "wavelength has no effect without band=log-gabor");
-    task->in_input_units = true;
-    if (args->band == BAND_LAPLACIAN && isnan(args->sigma))
-        args->sigma = task->space.mean_spacing;
-    if (args->boundary == PARAM_UNSET)
-        args->boundary = args->band == BAND_NONE ? BOUNDARY_PERIODIC : BOUNDARY_MIRROR;
-    return args->band != BAND_LOG_GABOR || resolve_wavelength(task, 8, err);
+    step->in_input_units = true;
+    if (own->kind == BAND_LAPLACIAN && isnan(own->sigma))
+        own->sigma = step->space.mean_spacing;
+    if (step->edges.boundary == PARAM_UNSET)
+        step->edges.boundary = own->kind == BAND_NONE ? BOUNDARY_PERIODIC : BOUNDARY_MIRROR;
+    return own->kind != BAND_LOG_GABOR || resolve_wavelength(step, &own->band, 8, err);
 }
 
-static void compute(struct run *run, const struct task *task)
+static struct gain gain_of(const struct riesz *own, const struct space *space)
 {
-    struct analysis analysis = analyse(run, task, PART_VOLUME, &task->space);
-    struct gain gain = { .kind = GAIN_ONE };
+    if (own->kind == BAND_LAPLACIAN)
+        return (struct gain){ .kind = GAIN_LAPLACIAN,
+                              .laplacian_decay =
+                                  (float)fmin(2 * pow(PI * own->sigma / space->mean_spacing, 2), FLT_MAX) };
+    return own->kind == BAND_LOG_GABOR ? log_gabor_gain(&own->band, space, own->band.wavelength)
+                                       : (struct gain){ .kind = GAIN_ONE };
+}
 
-    if (task->args.band == BAND_LOG_GABOR)
-        gain = log_gabor_gain(task, task->args.wavelength);
-    if (task->args.band == BAND_LAPLACIAN)
-        gain = (struct gain){ .kind = GAIN_LAPLACIAN,
-                              .laplacian_decay = (float)fmin(
-                                  2 * pow(PI * task->args.sigma / task->space.mean_spacing, 2), FLT_MAX) };
-    emit_components(run, task, &analysis, synthesis_of(&analysis, gain), power_of);
+static void record(struct graph *g, const struct step *step, const struct inputs *in, struct outputs *out)
+{
+    const struct analysis analysis = analyse(g, in->volume, &step->space, step->edges);
+
+    for (size_t i = 0; i < step->output_count; i++) {
+        int32_t power[3] = {};
+
+        for (const char *letter = step->outputs[i].name; *letter; letter++)
+            power[*letter - 'x']++;
+        out->channels[i] = without_mean(g, &analysis, gain_of(own_arguments(step), &step->space), power);
+    }
 }
 
 const struct operation riesz_operation = {
@@ -78,6 +89,5 @@ const struct operation riesz_operation = {
     .parts = { [PART_VOLUME] = PART_REQUIRED },
     .params = { params, IN_SPACE_PARAMS },
     .channels = channels,
-    .recipe =
-        &(const struct recipe){ .knows_channel = knows_channel, .prepare = prepare, .compute = compute },
+    .recipe = &(const struct recipe){ .knows_channel = knows_channel, .prepare = prepare, .record = record },
 };

@@ -1,5 +1,5 @@
 /* sample: a head phantom to try things on. */
-#include "ops/task.h"
+#include "ops/step.h"
 
 static const struct param params[] = {
     SIZE_PARAM("x", 0, "256", "Voxels along x."),
@@ -10,28 +10,24 @@ static const struct param params[] = {
 };
 
 /* Voxels of 1 mm, with the origin in the middle. */
-[[nodiscard]] static bool prepare(struct task *task, struct error *err)
+static void place(struct volume *volume)
 {
-    struct geometry *geometry = &task->volumes[PART_VOLUME].geometry;
-
-    geometry->unit = UNIT_MILLIMETRE;
+    volume->geometry.unit = UNIT_MILLIMETRE;
     for (int axis = 0; axis < 3; axis++) {
-        geometry_set_spacing(geometry, axis, 1);
-        geometry->origin[axis] = (1 - task->space.n[axis]) / 2.0;
+        geometry_set_spacing(&volume->geometry, axis, 1);
+        volume->geometry.origin[axis] = (1 - (double)volume->n[axis]) / 2;
     }
-    task->result.geometry = *geometry;
-    return true;
 }
 
-static void compute(struct run *run, const struct task *task)
+static void record(struct graph *g, const struct step *step, const struct inputs *in, struct outputs *out)
 {
-    const int32_t *n = task->space.n;
-    struct phantom_args args = { .edge = 2.0f / (float)longest_axis(n), .result = run_result(run, 0) };
+    const int32_t *n = step->space.n;
+    struct phantom_args *phantom =
+        record_pass(g, phantom, 0, extent_of(n), .edge = 2.0f / (float)longest_axis(n));
 
     for (int axis = 0; axis < 3; axis++)
-        args.voxel[axis] = 2.0f / (float)n[axis];
-    run_phantom(run, 0, extent_of(n), &args);
-    run_emit(run, 0, args.result);
+        phantom->voxel[axis] = 2.0f / (float)n[axis];
+    out->channels[0] = writes_volume(g, &phantom->result, n);
 }
 
 const struct operation sample_operation = {
@@ -41,5 +37,5 @@ const struct operation sample_operation = {
     .params = { params, dtype_params, engine_params },
     .channels =
         (const struct channel[]){ { "phantom", CHANNEL_INTENSITY, true, "The phantom." }, END_OF_TABLE },
-    .recipe = &(const struct recipe){ .ignores_voxels = true, .prepare = prepare, .compute = compute },
+    .recipe = &(const struct recipe){ .ignores_voxels = true, .place = place, .record = record },
 };

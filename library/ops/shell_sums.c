@@ -27,68 +27,62 @@ int32_t shell_count(const struct space *space, const int32_t n[3])
     return (int32_t)fmin(sqrt(farthest2) + 2, MAX_SHELLS + 1);
 }
 
-struct shells_args sum_shells(struct run *run, struct analysis *analysis, const struct analysis *other)
+struct shells shells_of(struct graph *g, const struct analysis *analysis, const struct analysis *other)
 {
     const struct lattice *lattice = &analysis->spectrum.lattice;
-    struct shells_args args = { .shells = shell_count(analysis->space, lattice->n) };
+    struct shells shells = { .count = shell_count(analysis->space, lattice->n),
+                             .width = space_shell_width(analysis->space, lattice->n) };
 
-    shell_metric(analysis->space, lattice->n, args.metric);
-    if (lattice->cosines) { /* whose frequencies are half as far apart */
-        for (int i = 0; i < 9; i++)
-            args.metric[i / 3][i % 3] /= 4;
-        run_complete(run, &analysis->spectrum);
-    }
-    run_shells(run, &analysis->spectrum, other ? &other->spectrum : nullptr, &args);
-    return args;
+    shell_metric(analysis->space, lattice->n, shells.metric);
+    for (int i = 0; lattice->cosines && i < 9; i++) /* whose frequencies are half as far apart */
+        shells.metric[i / 3][i % 3] /= 4;
+    shells.sums = shell_sums(g, analysis->spectrum, other ? other->spectrum : (struct spectrum_value){},
+                             shells.metric, shells.count);
+    return shells;
 }
 
-bool prepare_shell_table(struct task *task, int fields, struct error *err)
+void prepare_shell_table(struct step *step, int fields)
 {
     int32_t size[3];
 
-    transform_size(&task->args, task->space.n, size);
-
-    size_t shells = shell_count(&task->space, size);
-
-    task->work.frame_stride = sizeof(struct fetched_shells) + shells * fields * sizeof(double);
-    return task_check_table_rows(task, shells, err);
+    transform_size(step->edges, step->space.n, size);
+    step->table_rows = shell_count(&step->space, size);
+    step->table_bytes = sizeof(struct emitted_shells) + step->table_rows * fields * sizeof(double);
 }
 
-struct shells_args fetch_shells(struct run *run, size_t offset, struct analysis *analysis,
-                                const struct analysis *other)
+struct shells emit_shells(struct graph *g, size_t offset, const struct analysis *analysis,
+                          const struct analysis *other)
 {
-    struct shells_args shells = sum_shells(run, analysis, other);
+    const struct shells shells = shells_of(g, analysis, other);
 
-    run_fetch(run, offset + offsetof(struct fetched_shells, levels[0]), analysis->level,
-              sizeof(struct level));
+    emit(g, shells.sums, offset + offsetof(struct emitted_shells, sums));
+    emit(g, analysis->level, offset + offsetof(struct emitted_shells, levels[0]));
     if (other)
-        run_fetch(run, offset + offsetof(struct fetched_shells, levels[1]), other->level,
-                  sizeof(struct level));
-    run_fetch(run, offset + offsetof(struct fetched_shells, sums), shells.sums, shell_sum_bytes(&shells));
+        emit(g, other->level, offset + offsetof(struct emitted_shells, levels[1]));
     return shells;
 }
 
 json_t *
-shell_table(const struct task *task, const struct fetched_shells *fetched, int fields, const char *column,
-            json_t *(*value)(const struct task *task, const struct fetched_shells *fetched, int32_t shell))
+shell_table(const struct step *step, const struct emitted_shells *emitted, int fields, const char *column,
+            json_t *(*value)(const struct step *step, const struct emitted_shells *emitted, int32_t shell))
 {
     json_t *frequencies = json_array(), *values = json_array(), *counts = json_array();
     json_t *table = json_pack("{so so so}", "frequency", frequencies, column, values, "count", counts);
     int32_t size[3];
 
-    transform_size(&task->args, task->space.n, size);
+    transform_size(step->edges, step->space.n, size);
 
-    double width = space_shell_width(&task->space, size);
-    int32_t shells = shell_count(&task->space, size);
+    double width = space_shell_width(&step->space, size);
+    int32_t shells = shell_count(&step->space, size);
 
     for (int32_t shell = 0; table && shell < shells; shell++) {
-        const double *sums = fetched->sums + (size_t)shell * fields;
+        const double *sums = emitted->sums + (size_t)shell * fields;
 
         if (sums[SHELL_COUNT] == 0)
             continue;
         json_array_append_new(frequencies, json_real(sums[SHELL_RADIUS] / sums[SHELL_COUNT] * width));
         json_array_append_new(counts, json_integer((json_int_t)ceil(sums[SHELL_COUNT])));
-        if (json_array_append_new(values, value(task, fetched, shell)) != 0) {
+        if (json_array_append_new(values, value(step, emitted, shell)) != 0) {
             json_decref(table);
             return nullptr;
         }

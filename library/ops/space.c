@@ -110,20 +110,27 @@ struct geometry space_of_bins(const struct space *space, enum length_unit unit)
     return geometry;
 }
 
-struct shifted_grid space_shifted_grid(struct run *run, const struct space *space)
+struct grid_value space_shifted_grid(struct graph *g, const struct space *space)
 {
     /* A power of 2 near D, so that k comes back from those units with no rounding. */
     double unit = exp2(round(log2(space->mean_spacing)));
-    struct shifted_grid grid = { .per_unit = (float)(1 / unit) };
-    struct frequencies_args frequencies;
+    struct grid_value value = { .grid.per_unit = (float)(1 / unit) };
+    struct frequencies_args *frequencies = record_pass(g, frequencies, 0, longest_axis_by_3(space->n));
 
     for (int axis = 0; axis < 3; axis++) {
-        frequencies.n[axis] = space->n[axis];
-        frequencies.step[axis] = frequency_step(space, axis);
-        grid.vectors[axis] = frequencies.vectors[axis] = run_take(run, sizeof(double) * space->n[axis]);
+        frequencies->n[axis] = space->n[axis];
+        frequencies->step[axis] = frequency_step(space, axis);
+        value.vectors[axis] =
+            writes_table(g, (const void *)&frequencies->vectors[axis], sizeof(double) * space->n[axis]);
         for (int j = 0; j < 3; j++)
-            grid.mix[j][axis] = space->unskew[j][axis] * unit;
+            value.grid.mix[j][axis] = space->unskew[j][axis] * unit;
     }
-    run_frequencies(run, 0, longest_axis_by_3(space->n), &frequencies);
-    return grid;
+    return value;
+}
+
+void reads_grid(struct graph *g, struct shifted_grid *grid, const struct grid_value *value)
+{
+    *grid = value->grid;
+    for (int axis = 0; axis < 3; axis++)
+        reads(g, &grid->vectors[axis], value->vectors[axis]);
 }

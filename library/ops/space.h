@@ -1,7 +1,7 @@
 /* A volume's voxels as the maths sees them, and from that its frequencies. */
 #pragma once
 
-#include "engine/transform.h"
+#include "graph/graph.h"
 #include "ops/arguments.h"
 
 struct space {
@@ -28,8 +28,14 @@ double space_shell_width(const struct space *space, const int32_t n[3]);
 /* The geometry of the bins in shifted order. */
 struct geometry space_of_bins(const struct space *space, enum length_unit unit);
 
-/* Builds the three shifted frequency vectors in engine memory. */
-struct shifted_grid space_shifted_grid(struct run *run, const struct space *space);
+/* The three shifted frequency vectors. */
+struct grid_value {
+    struct shifted_grid grid; /* without its pointers */
+    struct table_value vectors[3];
+};
+
+struct grid_value space_shifted_grid(struct graph *g, const struct space *space);
+void reads_grid(struct graph *g, struct shifted_grid *grid, const struct grid_value *value);
 
 static inline struct extent longest_axis_by_3(const int32_t n[3])
 {

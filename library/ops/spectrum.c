@@ -1,38 +1,39 @@
 /* spectrum: the mean power in each shell. */
 #include "ops/shell_sums.h"
 
-[[nodiscard]] static bool prepare(struct task *task, struct error *err)
+[[nodiscard]] static bool prepare(struct step *step, struct error *err)
 {
-    return prepare_shell_table(task, SHELL_FIELDS_SINGLE, err);
+    prepare_shell_table(step, SHELL_FIELDS_SINGLE);
+    return true;
 }
 
-static void compute(struct run *run, const struct task *task)
+static void record(struct graph *g, const struct step *step, const struct inputs *in, struct outputs *out)
 {
-    struct analysis analysis = analyse(run, task, PART_VOLUME, &task->space);
+    const struct analysis analysis = analyse(g, in->volume, &step->space, step->edges);
 
-    fetch_shells(run, 0, &analysis, nullptr);
+    emit_shells(g, out->table_offset, &analysis, nullptr);
 }
 
 /* The mean of |F|^2 / N, where a margin of zeros does not count in N. The working values have no mean, so
  * shell 0 comes from the level. */
-static json_t *power(const struct task *task, const struct fetched_shells *fetched, int32_t shell)
+static json_t *power(const struct step *step, const struct emitted_shells *emitted, int32_t shell)
 {
-    const struct level *level = &fetched->levels[0];
-    const double *sums = fetched->sums + (size_t)shell * SHELL_FIELDS_SINGLE;
-    const double voxels = (double)site_count(task->space.n);
+    const struct level *level = &emitted->levels[0];
+    const double *sums = emitted->sums + (size_t)shell * SHELL_FIELDS_SINGLE;
+    const double voxels = (double)site_count(step->space.n);
     int32_t size[3];
 
-    transform_size(&task->args, task->space.n, size);
+    transform_size(step->edges, step->space.n, size);
 
-    const double sites = task->args.boundary == BOUNDARY_ZERO ? voxels : (double)site_count(size);
+    const double sites = step->edges.boundary == BOUNDARY_ZERO ? voxels : (double)site_count(size);
 
     return json_real(shell == 0 ? voxels * level->mean * level->mean
                                 : ldexp(sums[SHELL_POWER] / sums[SHELL_COUNT] / sites, 2 * level->exponent));
 }
 
-static json_t *tabulate(const struct task *task, const void *fetched)
+static json_t *tabulate(const struct step *step, const void *emitted)
 {
-    return shell_table(task, fetched, SHELL_FIELDS_SINGLE, "power", power);
+    return shell_table(step, emitted, SHELL_FIELDS_SINGLE, "power", power);
 }
 
 const struct operation spectrum_operation = {
@@ -41,5 +42,5 @@ const struct operation spectrum_operation = {
     .domain = DOMAIN_TABLE,
     .parts = { [PART_VOLUME] = PART_REQUIRED },
     .params = { periodic_params, pad_params, TABLE_PARAMS },
-    .recipe = &(const struct recipe){ .prepare = prepare, .compute = compute, .tabulate = tabulate },
+    .recipe = &(const struct recipe){ .prepare = prepare, .record = record, .tabulate = tabulate },
 };

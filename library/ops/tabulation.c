@@ -3,31 +3,35 @@
 
 #include <stdlib.h>
 
-json_t *task_table(const struct task *task, const void *fetched, size_t frame, struct error *err)
+[[nodiscard]] static json_t *tabulate(const struct step *step, const void *emitted, struct error *err)
 {
-    json_t *table =
-        task->operation->recipe->tabulate(task, (const char *)fetched + frame * task->work.frame_stride);
+    json_t *table = step->operation->recipe->tabulate(step, emitted);
 
-    if (json_object_set_new(table, "unit", json_string(unit_name(task_unit(task)))) == 0)
+    if (json_object_set_new(table, "unit", json_string(unit_name(step->unit))) == 0)
         return table;
     error_set(err, ERR_OVERFLOW, "the table has a number beyond float64; scale the input down");
     return nullptr;
 }
 
-/* The table of a tiny volume for which nothing but zeros was fetched. */
+json_t *task_table(const struct task *task, const void *emitted, size_t frame, struct error *err)
+{
+    return tabulate(task_last_step(task), (const char *)emitted + frame * task->work.frame_stride, err);
+}
+
+/* The table of a tiny volume for which nothing but zeros was emitted. */
 json_t *task_table_outline(const struct task *task, struct error *err)
 {
-    struct task tiny = *task;
-    void *zeros = calloc(1, task->work.frame_stride);
+    struct step tiny = *task_last_step(task);
+    void *zeros = calloc(1, tiny.table_bytes);
 
     if (!zeros) {
         error_set(err, ERR_BUSY, "the server is out of memory; try again later");
         return nullptr;
     }
     for (int axis = 0; axis < 3; axis++)
-        tiny.space.n[axis] = task->space.n[axis] > 1 ? 2 : 1;
+        tiny.space.n[axis] = tiny.space.n[axis] > 1 ? 2 : 1;
 
-    json_t *outline = task_table(&tiny, zeros, 0, err);
+    json_t *outline = tabulate(&tiny, zeros, err);
 
     free(zeros);
     return outline;

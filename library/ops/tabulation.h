@@ -3,8 +3,8 @@
 
 #include "ops/task.h"
 
-/* From all that the run fetched. nullptr with ERR_OVERFLOW. */
-[[nodiscard]] json_t *task_table(const struct task *task, const void *fetched, size_t frame,
+/* From all that the run emitted. nullptr with ERR_OVERFLOW. */
+[[nodiscard]] json_t *task_table(const struct task *task, const void *emitted, size_t frame,
                                  struct error *err);
 
 /* Before the run: a frame's table with all its members, and few rows or none. */

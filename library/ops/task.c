@@ -1,7 +1,12 @@
-/* What every operation does with its volumes before its own recipe takes over. */
+/* What a task does with its volumes before the steps' own recipes take over. */
 #include "ops/task.h"
 
+#include "ops/analysis.h"
+#include "ops/parts.h"
 #include "ops/same_grid.h"
+
+/* Each is recorded on its own. */
+constexpr size_t MAX_BRANCHES = 256;
 
 [[nodiscard]] static bool imagine_volume(struct task *task, struct error *err)
 {
@@ -15,12 +20,14 @@
                         task->operation->name);
         volume->n[axis] = (size_t)task->args.n[axis];
     }
+    if (task->operation->recipe->place)
+        task->operation->recipe->place(volume);
     return true;
 }
 
 static bool has_halves(const struct task *task)
 {
-    return task->wants_table && task->has[PART_REFERENCE];
+    return task->wants_table && task->operation->parts[PART_REFERENCE];
 }
 
 /* Two halves have one geometry, so a volume without any takes the reference's. Any other reference has its
@@ -69,78 +76,111 @@ static void override_spacing(struct task *task)
            (!task->has[PART_MASK] || same_grid_check(task, PART_MASK, err));
 }
 
-bool task_check_table_rows(struct task *task, size_t rows, struct error *err)
+[[nodiscard]] static bool prepare_step(struct task *task, struct step *step, struct error *err)
 {
-    task->table_rows = rows;
-    rows = size_mul(rows, task->result.frames);
-    return rows <= MAX_TABLE_ROWS ||
-           fail(err, ERR_TOO_LARGE, "the table would have %zu rows, and %d are allowed", rows,
-                MAX_TABLE_ROWS);
+    const struct recipe *recipe = step->operation->recipe;
+    const struct volume *volume = &task->volumes[PART_VOLUME];
+
+    for (int part = 0; part < PART_COUNT; part++)
+        step->has[part] = task->has[part] && step->operation->parts[part] != PART_UNUSED;
+    step->wants_table = task->wants_table && step == task_last_step(task);
+    step->unit = step->units == UNITS_INDEX ? UNIT_UNKNOWN : volume->geometry.unit;
+    if (!space_of(&step->space, volume, step->units, err) ||
+        (step->has[PART_REFERENCE] &&
+         !space_of(&step->reference_space, &task->volumes[PART_REFERENCE], step->units, err)) ||
+        (recipe->prepare && !recipe->prepare(step, err)))
+        return false;
+    if (step->edges.boundary == BOUNDARY_ZERO)
+        step->edges.pad = margin_of(step->edges);
+    step->minds_padding[PART_VOLUME] &=
+        step == task->steps; /* the host never sees an earlier step's result */
+    for (int part = 0; part < PART_COUNT; part++) {
+        task->minds_padding[part] |= step->minds_padding[part];
+        step->padding[part] = step->minds_padding[part] ? task->padding[part] : (struct padding){};
+    }
+    return true;
 }
 
-static void compute(struct run *run, const void *task)
+[[nodiscard]] static bool describe_result(struct task *task, struct error *err)
 {
-    ((const struct task *)task)->operation->recipe->compute(run, task);
+    const struct step *last = task_last_step(task);
+    const struct volume *volume = &task->volumes[PART_VOLUME];
+    const struct recipe *recipe = last->operation->recipe;
+    struct result *result = &task->result;
+    size_t branches = 1;
+
+    for (const struct step *step = task->steps; step < last; step++)
+        branches *= step->output_count;
+    *result = (struct result){ .frames = size_mul(branches, recipe->ignores_voxels ? 1 : volume->frames),
+                               .channels = task->wants_table ? 0 : last->output_count,
+                               .type = recipe->gives_complex ? RESULT_COMPLEX64
+                                       : task->args.float16  ? RESULT_FLOAT16
+                                                             : RESULT_FLOAT32,
+                               .in_frequency_space = last->operation->domain == DOMAIN_FREQUENCY,
+                               .geometry = volume->geometry };
+    memcpy(result->n, volume->n, sizeof result->n);
+    for (size_t i = 0; i < result->channels; i++) {
+        result->channel_names[i] = last->outputs[i].name;
+        result->channel_kinds[i] = last->outputs[i].kind;
+    }
+    if (result->in_frequency_space) {
+        result->geometry = space_of_bins(&last->space, last->unit);
+        result->geometry.is_stack = volume->geometry.is_stack;
+        result->geometry.stack_slices = volume->geometry.stack_slices;
+    }
+    task->table_rows = last->table_rows;
+    if (recipe->gives_complex && task->args.float16)
+        return fail(err, ERR_BAD_PARAMETER, "%s gives complex64, which has no float16 form; leave dtype out",
+                    last->operation->name);
+    if (branches > MAX_BRANCHES || result->frames > MAX_FRAMES)
+        return fail(err, ERR_TOO_LARGE,
+                    "the earlier steps make %zu volumes of each frame and %zu in all, where %zu and %zu are "
+                    "allowed; give them fewer outputs",
+                    branches, result->frames, MAX_BRANCHES, MAX_FRAMES);
+    return !task->wants_table || size_mul(task->table_rows, result->frames) <= MAX_TABLE_ROWS ||
+           fail(err, ERR_TOO_LARGE, "the table would have %zu rows, and %d are allowed",
+                size_mul(task->table_rows, result->frames), MAX_TABLE_ROWS);
 }
 
 static void describe_work(struct task *task)
 {
-    struct result *result = &task->result;
-    struct work *work = &task->work;
+    const struct result *result = &task->result;
+    const size_t voxels = voxel_count(result->n);
 
-    result->channels = task->wants_table ? 0 : task->output_count;
-    for (size_t i = 0; i < result->channels; i++) {
-        result->channel_names[i] = task->outputs[i].name;
-        result->channel_kinds[i] = task->outputs[i].kind;
-    }
-    work->recipe = compute;
-    work->context = task;
-    work->frames = result->frames;
-    work->fault = task->args.fault;
-    work->stops_at_gaps = task->args.nonfinite == NONFINITE_KEEP && !task->fills_gaps;
-    memcpy(work->n, result->n, sizeof work->n);
-    work->element_bytes = result_element_bytes(result->type);
-    if (!task->wants_table)
-        work->frame_stride = size_mul(voxel_count(work->n), work->element_bytes);
-    work->channel_stride = size_mul(work->frame_stride, work->frames);
+    task->work = (struct work){
+        .record = task_record,
+        .context = task,
+        .frames = task->operation->recipe->ignores_voxels ? 1 : task->volumes[PART_VOLUME].frames,
+        .frame_stride = task->wants_table ? task_last_step(task)->table_bytes
+                                          : size_mul(voxels, result_element_bytes(result->type)),
+        .voxels = voxels,
+        .stops_at_gaps = keeps_gaps(task) && !task->fills_gaps,
+        .fault = task->args.fault
+    };
+    task->channel_stride = size_mul(task->work.frame_stride, result->frames);
 }
 
 bool task_prepare(struct task *task, struct error *err)
 {
-    const struct recipe *recipe = task->operation->recipe;
-    const struct volume *volume = &task->volumes[PART_VOLUME];
-    struct result *result = &task->result;
-
     if (!task->has[PART_VOLUME] && !imagine_volume(task, err))
         return false;
-    if (task->args.nonfinite == PARAM_UNSET)
-        task->args.nonfinite = task->operation->domain == DOMAIN_SPACE ? NONFINITE_KEEP : NONFINITE_ZERO;
     if (task->has[PART_REFERENCE])
         share_geometry(task);
     if (!check_parts(task, err))
         return false;
     override_spacing(task);
-    if (!space_of(&task->space, volume, task->args.units, err) ||
-        (task->has[PART_REFERENCE] &&
-         !space_of(&task->reference_space, &task->volumes[PART_REFERENCE], task->args.units, err)))
+    for (size_t i = 0; i < task->step_count; i++)
+        if (!prepare_step(task, &task->steps[i], err))
+            return false;
+    if (!describe_result(task, err))
         return false;
-
-    *result = (struct result){ .frames = recipe->ignores_voxels ? 1 : volume->frames,
-                               .type = task->args.float16 ? RESULT_FLOAT16 : RESULT_FLOAT32,
-                               .in_frequency_space = task->operation->domain == DOMAIN_FREQUENCY,
-                               .geometry = volume->geometry };
-    memcpy(result->n, volume->n, sizeof result->n);
-    if (result->in_frequency_space) {
-        result->geometry = space_of_bins(&task->space, task_unit(task));
-        result->geometry.is_stack = volume->geometry.is_stack;
-        result->geometry.stack_slices = volume->geometry.stack_slices;
-    }
-    if (recipe->prepare && !recipe->prepare(task, err))
-        return false;
-    if (task->args.boundary == BOUNDARY_ZERO)
-        task->args.pad = margin_of(&task->args);
     describe_work(task);
     return true;
+}
+
+void task_transform_size(const struct task *task, const int32_t n[3], int32_t size[3])
+{
+    transform_size(task->steps[0].edges, n, size);
 }
 
 bool task_check_report(const struct task *task, const struct report *report, struct error *err)
@@ -164,9 +204,4 @@ bool task_check_report(const struct task *task, const struct report *report, str
                     : report->overflowed ? "scale the input down, or amplify less"
                                          : "scale the input up");
     return true;
-}
-
-enum length_unit task_unit(const struct task *task)
-{
-    return task->args.units == UNITS_INDEX ? UNIT_UNKNOWN : task->volumes[PART_VOLUME].geometry.unit;
 }

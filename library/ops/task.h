@@ -1,23 +1,22 @@
-/* An operation with its arguments and volumes: all that a recipe reads. It knows nothing of files. */
+/* An operation, or a chain of them, with its arguments and volumes. It knows nothing of files. */
 #pragma once
 
-#include "ops/padding.h"
-#include "ops/space.h"
+#include "engine/run.h"
+#include "ops/step.h"
+
+constexpr int MAX_STEPS = 8;
 
 /* Rows in all the frames of a table. */
 constexpr int MAX_TABLE_ROWS = 1 << 19;
 
-struct output {
-    char name[16];
-    enum channel_kind kind;
-    int index; /* in the operation's channels; -1 for one that only its recipe knows by name */
-};
-
 struct task {
-    const struct operation *operation;
+    char name[MAX_STEPS * 16]; /* the operations' own names, with commas between */
+    size_t step_count;
+    struct step steps[MAX_STEPS];
+    enum part_use parts[PART_COUNT];
+    const struct operation *operation; /* the last step's, which decides the kind of result */
     struct arguments args;
-    size_t output_count;
-    struct output outputs[MAX_CHANNELS];
+    uint64_t given; /* a bit for each parameter of `args` */
 
     bool has[PART_COUNT];
     struct volume volumes[PART_COUNT];
@@ -26,60 +25,40 @@ struct task {
     struct padding padding[PART_COUNT]; /* none, until the job has looked */
 
     /* From task_prepare(). */
-    bool minds_padding[PART_COUNT]; /* the recipe must be told that part's; `prepare` says so */
-    bool in_input_units;            /* the result is as large or small as the voxels; `prepare` says so */
-    bool keeps_smooth_part; /* its gain at DC is 1, so that the smooth boundary must drop nothing; likewise */
-    size_t table_rows;      /* the most in one frame's table */
-    struct space space, reference_space;
+    bool minds_padding[PART_COUNT];
+    size_t table_rows;     /* the most in one frame's table */
+    size_t channel_stride; /* in the result, in bytes; a table is one channel */
     struct result result;
     struct work work;
 };
 
-struct recipe {
-    /* The input gives only its geometry, or may be left out for nx, ny and nz. */
-    bool ignores_voxels;
-    /* Optional: tells a channel that is not in the operation's list. */
-    bool (*knows_channel)(const char *name, enum channel_kind *kind);
-    /* Optional: checks what no single parameter shows, and resolves the defaults that depend on the volume.
-     * A table's sets `work.frame_stride`, the bytes that `compute` fetches. */
-    bool (*prepare)(struct task *task, struct error *err);
-    void (*compute)(struct run *run, const struct task *task);
-    /* Tables: one frame's, from what was fetched. nullptr if a number is not finite.
-     * Given zeros it must still give every member, for that is how a table's memory is measured. */
-    json_t *(*tabulate)(const struct task *task, const void *fetched);
-};
+/* From the names of operations with commas between, or "sample". Every parameter is at its preset. */
+[[nodiscard]] bool task_start(struct task *task, const char *names, struct error *err);
 
-/* With every parameter at its preset. */
-void task_start(struct task *task, const struct operation *operation);
+/* Fails on a name that is unknown, ambiguous or repeated, and on a bad value. `text` must outlive the task.
+ */
+[[nodiscard]] bool task_set(struct task *task, const char *name, const char *text, struct error *err);
 
+/* Of the last step, or of the whole job. */
 const struct param *task_find_param(const struct task *task, const char *name);
 
-/* Fails with a message that lists the valid parameters. */
-[[nodiscard]] bool task_refuse_param(const struct task *task, const char *name, const char *complaint,
-                                     struct error *err);
-
-/* `text` must outlive the task. */
-[[nodiscard]] bool task_set(struct task *task, const struct param *param, const char *text,
-                            struct error *err);
+/* The size of the first transform of a volume of size `n`. */
+void task_transform_size(const struct task *task, const int32_t n[3], int32_t size[3]);
 
 /* Once `has` and `volumes` are filled in. With no volume, nx, ny and nz give the size. The task must not move
  * afterwards. */
 [[nodiscard]] bool task_prepare(struct task *task, struct error *err);
 
-/* For `prepare`. */
-[[nodiscard]] bool task_check_table_rows(struct task *task, size_t rows, struct error *err);
-
 /* Fails on what the passes found: an input or a result that is of no use. */
 [[nodiscard]] bool task_check_report(const struct task *task, const struct report *report, struct error *err);
 
-/* The parameters with their resolved values, as a new object. */
-json_t *task_parameters(const struct task *task);
+/* The parameters with their resolved values, and with what the run announced, as a new object. */
+json_t *task_parameters(const struct task *task, const struct outcome *outcome);
 
-/* The unit of the lengths in the task's parameters and table. */
-enum length_unit task_unit(const struct task *task);
-
-/* As far as headers in float32, written by different programs, can tell. */
-static inline bool same_length(double a, double b)
+static inline const struct step *task_last_step(const struct task *task)
 {
-    return fabs(a - b) <= 1e-4 * b;
+    return &task->steps[task->step_count - 1];
 }
+
+/* chain.c: the `record` of a task's work. */
+void task_record(struct graph *g, const void *task);

@@ -36,7 +36,8 @@ static void relays_of_this_size_are_sound(const int32_t n[3], size_t cache_bytes
     for (int32_t count = 1; count <= FUSED_MAX_OUTPUTS; count++) {
         blocks_wait_only_for_earlier_ones(fused_inverse_relay(&plan, count, false, false), n);
         if (plan.has_bands)
-            blocks_wait_only_for_earlier_ones(fused_inverse_relay(&plan, count * BAND_PARTS, true, false), n);
+            blocks_wait_only_for_earlier_ones(
+                fused_inverse_relay(&plan, count * BAND_COMPONENTS, true, false), n);
     }
 }
 

@@ -205,7 +205,7 @@ static void break_device(struct lane *lane)
 const struct backend cuda_backend = {
     .name = "cuda",
     .library = "cufft",
-    .has_fast_order = true,
+
     .stop = cuda_engine_stop,
     .trim = trim,
     .plan_make = cuda_plan_make,
