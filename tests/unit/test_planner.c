@@ -1,0 +1,219 @@
+/* The planner's schedules for a GPU and for a CPU, with no engine: what fuses, what is dropped, and that
+ * buffers which are alive together never meet. */
+#include <stdlib.h>
+
+#include "graph/planner.h"
+#include "ops/task.h"
+#include "tests/unit/check.h"
+
+constexpr size_t SIZE[3] = { 256, 240, 100 };
+constexpr size_t VOLUME_BYTES = (size_t)256 * 240 * 100 * sizeof(float);
+
+enum machine { HOPPER, HOPPER_WITH_CUFFT, CPU };
+
+struct planned {
+    enum machine machine;
+    struct region region;
+    struct graph graph;
+    struct task task;
+    const struct schedule *schedule;
+};
+
+static bool transform_for(void *context, const int32_t n[3], struct transform *transform, struct error *err)
+{
+    alignas(16) static unsigned char tables[FUSED_TABLE_BYTES];
+    struct planned *planned = context;
+
+    *transform = (struct transform){ .pitch = n[0] / 2 + 1 };
+    if (planned->machine == HOPPER) {
+        const struct fused_plan fused =
+            fused_plan_make(n, &(struct fused_card){ 226 << 10, 50 << 20, 132 },
+                            &(struct fft_tables){ .host = tables, .device = tables });
+
+        transform->pitch = fused_pitch(n[0]);
+        transform->fused = region_take(&planned->region, sizeof fused, &fused);
+    }
+    return true;
+}
+
+static int32_t shell_groups(void *context, const struct shells_args *args)
+{
+    return 64;
+}
+
+static void record(void *context)
+{
+    struct planned *planned = context;
+
+    task_record(&planned->graph, &planned->task);
+}
+
+static bool is_placed(const struct buffer *buffer)
+{
+    return buffer->home == HOME_ENGINE && buffer->first_action != SIZE_MAX;
+}
+
+static void buffers_never_meet(const struct schedule *schedule)
+{
+    size_t peak = 0;
+
+    for (const struct buffer *a = schedule->buffers; a; a = a->next) {
+        if (!is_placed(a))
+            continue;
+        CHECK(a->offset % BUFFER_ALIGNMENT == 0);
+        peak = size_max(peak, a->offset + size_max(a->bytes, 1));
+        for (const struct buffer *b = a->next; b; b = b->next)
+            CHECK(!is_placed(b) || a->last_action < b->first_action || b->last_action < a->first_action ||
+                  a->offset + a->bytes <= b->offset || b->offset + b->bytes <= a->offset);
+    }
+    CHECK(size_round_up(peak, BUFFER_ALIGNMENT) == schedule->engine_bytes);
+}
+
+/* `request` is the operations and then name=value, with spaces between; "mask" sends one, and "gaps" has them
+ * filled. The result lasts until the next call. */
+static const struct schedule *plan(const char *request, enum machine machine, size_t memory_bytes)
+{
+    static struct planned planned;
+    static char words[256];
+    char *rest = words;
+    struct error err;
+
+    region_free(&planned.region);
+    planned = (struct planned){ .machine = machine, .graph.region = &planned.region };
+    snprintf(words, sizeof words, "%s", request);
+    CHECK(task_start(&planned.task, strsep(&rest, " "), &err));
+    for (int part = 0; part < PART_COUNT; part++) {
+        planned.task.has[part] = planned.task.parts[part] == PART_REQUIRED || part == PART_VOLUME;
+        planned.task.volumes[part] =
+            (struct volume){ .n = { SIZE[0], SIZE[1], SIZE[2] },
+                             .frames = 1,
+                             .geometry = geometry_unknown(),
+                             .type = SAMPLE_F32,
+                             .slope = 1,
+                             .stride_bytes = { 4, 4 * SIZE[0], 4 * SIZE[0] * SIZE[1] } };
+    }
+    for (char *value; (value = strsep(&rest, " "));) {
+        const char *name = strsep(&value, "=");
+
+        planned.task.has[PART_MASK] |= !strcmp(name, "mask");
+        planned.task.fills_gaps |= !strcmp(name, "gaps");
+        CHECK(!value || task_set(&planned.task, name, value, &err));
+    }
+    planned.task.wants_table = planned.task.operation->domain == DOMAIN_TABLE;
+    CHECK(task_prepare(&planned.task, &err) && region_try(&planned.region, record, &planned, &err));
+    planned.schedule = plan_graph(&planned.graph,
+                                  &(struct target){ machine == CPU, machine == CPU, memory_bytes, &planned,
+                                                    transform_for, shell_groups },
+                                  &err);
+    if (!planned.schedule)
+        abort();
+    buffers_never_meet(planned.schedule);
+    return planned.schedule;
+}
+
+/* Of a frame whose surveys ride. `which` is a pass or a fused sweep, or -1 for any. */
+static int count_of(const struct schedule *schedule, enum action_kind kind, int which)
+{
+    int count = 0;
+
+    for (const struct action *action = schedule->actions; action; action = action->next)
+        count += action->kind == kind && action->occasion != IF_SURVEYS_GO_FIRST &&
+                 (which < 0 ||
+                  which == (kind == ACTION_FUSED ? (int)action->fused_sweep : (int)action->sweep.pass));
+    return count;
+}
+
+static int launches(const char *request)
+{
+    const struct schedule *schedule = plan(request, HOPPER, SIZE_MAX);
+
+    return count_of(schedule, ACTION_FUSED, -1) + count_of(schedule, ACTION_PASS, -1);
+}
+
+static int forward_transforms(const char *request)
+{
+    const int on_the_cpu = count_of(plan(request, CPU, SIZE_MAX), ACTION_FORWARD, -1);
+
+    CHECK(count_of(plan(request, HOPPER, SIZE_MAX), ACTION_FUSED, FUSED_planes_forward) == on_the_cpu);
+    return on_the_cpu;
+}
+
+static void a_gpu_fuses()
+{
+    CHECK(launches("riesz") == 3);
+    CHECK(launches("monogenic boundary=periodic outputs=even,amplitude,phase") == 3);
+    CHECK(launches("filter lowpass=4") == 4); /* the cosines' turns are one more */
+    CHECK(launches("congruency threshold=1") == 5);
+    CHECK(count_of(plan("congruency", HOPPER, SIZE_MAX), ACTION_PASS, PASS_survey) == 0);
+    CHECK(count_of(plan("congruency scales=5", HOPPER, SIZE_MAX), ACTION_PASS, PASS_features) == 1);
+    CHECK(count_of(plan("grid", HOPPER, SIZE_MAX), ACTION_PASS, PASS_grid) == 1);
+    CHECK(count_of(plan("grid outputs=ratio_x,k_y", HOPPER, SIZE_MAX), ACTION_PASS, PASS_grid_channel) == 2);
+    CHECK(count_of(plan("riesz", HOPPER_WITH_CUFFT, SIZE_MAX), ACTION_INVERSE, -1) == 3);
+}
+
+static void what_no_result_needs_is_dropped()
+{
+    CHECK(count_of(plan("congruency", CPU, SIZE_MAX), ACTION_PASS, PASS_noise_gain) == 1);
+    CHECK(count_of(plan("congruency outputs=phase", CPU, SIZE_MAX), ACTION_PASS, PASS_noise_gain) == 0);
+    CHECK(count_of(plan("monogenic outputs=odd_x", CPU, SIZE_MAX), ACTION_INVERSE, -1) == 1);
+    CHECK(count_of(plan("monogenic outputs=direction_x", CPU, SIZE_MAX), ACTION_INVERSE, -1) == 3);
+    CHECK(count_of(plan("filter highpass=4 boundary=smooth", CPU, SIZE_MAX), ACTION_INVERSE, -1) == 1);
+    CHECK(count_of(plan("filter lowpass=4 boundary=smooth", CPU, SIZE_MAX), ACTION_INVERSE, -1) == 2);
+}
+
+static void transforms_cancel_where_that_is_exact_and_only_there()
+{
+    CHECK(forward_transforms("filter,monogenic lowpass=4") == 1);
+    CHECK(launches("filter,monogenic lowpass=4") == launches("monogenic") + 1);
+    CHECK(forward_transforms("filter,filter,filter filter.lowpass=4") == 1);
+    CHECK(forward_transforms("riesz,filter lowpass=4 boundary=periodic") == 1);
+    CHECK(forward_transforms("riesz,filter lowpass=4 boundary=mirror riesz.outputs=xx,zz") == 1);
+    CHECK(forward_transforms("match,filter lowpass=4") == 2); /* one is the reference's */
+
+    CHECK(forward_transforms("riesz,filter lowpass=4 boundary=mirror riesz.outputs=xx,x") == 2);
+    CHECK(forward_transforms("riesz,filter lowpass=4") == 4);
+    CHECK(forward_transforms("filter,monogenic lowpass=4 boundary=zero") == 2);
+    CHECK(forward_transforms("filter,monogenic lowpass=4 filter.pad=8 monogenic.pad=8") == 2);
+    CHECK(forward_transforms("filter,monogenic lowpass=4 gaps") == 2);
+    CHECK(forward_transforms("filter,whiten filter.lowpass=4") == 2);
+    CHECK(forward_transforms("monogenic,filter lowpass=4 monogenic.outputs=amplitude") == 2);
+}
+
+static void the_order_follows_the_memory()
+{
+    const size_t fast_bytes = plan("congruency", HOPPER, SIZE_MAX)->engine_bytes;
+
+    CHECK(!plan("congruency", HOPPER, fast_bytes)->is_lean);
+    CHECK(plan("congruency", HOPPER, fast_bytes - 1)->is_lean);
+    CHECK(plan("congruency scales=12", HOPPER, 0)->engine_bytes < 13 * VOLUME_BYTES);
+    CHECK(plan("congruency scales=12", CPU, 0)->engine_bytes < 14 * VOLUME_BYTES);
+    CHECK(plan("riesz outputs=x,y,z,xx,yy,zz", HOPPER, 0)->engine_bytes < 4 * VOLUME_BYTES);
+    CHECK(plan("riesz", CPU, 0)->engine_bytes < 5 * VOLUME_BYTES / 2);
+}
+
+int main()
+{
+    static const char *const requests[] = {
+        "normalize by=amplitude",
+        "riesz dtype=float16 boundary=zero",
+        "congruency mask gaps boundary=smooth outputs=dark,phase",
+        "whiten mask gaps",
+        "match intensity=reference boundary=smooth",
+        "spectrum boundary=mirror",
+        "fsc mask",
+        "riesz,whiten,fsc",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(requests); i++) {
+        for (enum machine machine = HOPPER; machine <= CPU; machine++) {
+            const size_t lean_bytes = plan(requests[i], machine, 0)->engine_bytes;
+
+            CHECK(lean_bytes <= plan(requests[i], machine, SIZE_MAX)->engine_bytes);
+        }
+    }
+    a_gpu_fuses();
+    what_no_result_needs_is_dropped();
+    transforms_cancel_where_that_is_exact_and_only_there();
+    the_order_follows_the_memory();
+    return check_status();
+}
