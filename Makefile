@@ -1,4 +1,4 @@
-# Builds build/freqnormd. The other targets live beside their subjects, in the *.mk files included below.
+# Builds build/freqnormd and build/libfreqnorm.so. The other targets live beside their subjects, in the *.mk files included below.
 #
 #   CC=gcc-16     the C compiler; by default the first that has C23, see docs/building.md
 #   CUDA=0        leave out the CUDA engine (the default where there is no nvcc)
@@ -28,13 +28,15 @@ PROJECT_FLAGS := -I. -Idaemon -Ilibrary -D_GNU_SOURCE -DFREQNORM_VERSION='"$(VER
 SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer \
 	$(if $(CC_IS_CLANG),-Wno-pass-failed))
 LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
+# The same objects go into the program and the shared library, which shows only what freqnorm.h declares.
+SHAREABLE_FLAGS := -fPIC -fvisibility=hidden
 ALL_CFLAGS = $(C_STANDARD) -Wall -Wextra -Wno-unused-parameter $(WERROR) -pthread -fopenmp-simd -fstack-protector-strong \
-	$(PROJECT_FLAGS) $(LIBRARY_FLAGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE_FLAGS)
+	$(SHAREABLE_FLAGS) $(PROJECT_FLAGS) $(LIBRARY_FLAGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE_FLAGS)
 ALL_LIBS = $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) $(CUDA_LIBS) -lm -ldl
 LINK = $(CC) -pthread $(SANITIZE_FLAGS) $(RUNTIME_FLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $(filter %.o %.a,$^) \
 	$(ALL_LIBS)
 
-SOURCES := $(sort $(shell find daemon library kernels -name '*.c' -o -name '*.cu'))
+SOURCES := $(sort $(shell find common daemon library kernels -name '*.c' -o -name '*.cu'))
 ifneq ($(CUDA),1)
 SOURCES := $(filter-out library/engine/cuda/% kernels/cuda/%,$(SOURCES))
 endif
@@ -44,7 +46,7 @@ endif
 OBJECTS := $(patsubst %.cu,$(CUDA_BUILD)/%.cu.o,$(SOURCES:%.c=$(BUILD)/%.c.o))
 MAIN_OBJECT := $(BUILD)/daemon/main.c.o
 # Everything but main, for the daemon, the unit tests and the benchmarks to link.
-ARCHIVE := $(BUILD)/libfreqnorm.a
+ARCHIVE := $(BUILD)/everything.a
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
@@ -67,7 +69,7 @@ $1:
 	@echo '$(strip $2)' >$$@
 endef
 OPTIONS := $(BUILD)/options
-$(eval $(call remember_options,$(OPTIONS),$(CC) $(CFLAGS) $(WERROR) $(SANITIZE) $(VERSION) $(CUDA) $(CPU) $(FAULTS) \
+$(eval $(call remember_options,$(OPTIONS),$(CC) $(SHAREABLE_FLAGS) $(CFLAGS) $(WERROR) $(SANITIZE) $(VERSION) $(CUDA) $(CPU) $(FAULTS) \
 	$(if $(filter 1,$(CUDA)),$(NVCC))))
 
 $(BUILD)/link.spec: $(OPTIONS)

@@ -9,6 +9,12 @@ constexpr size_t GIB = (size_t)1 << 30;
 constexpr double MAX_BYTES = 0x1p50;
 #define SETTING(key, kind, field) .name = (key), .type = (kind), .offset = offsetof(struct settings, field)
 
+static const char *const engine_names[] = {
+    [FREQNORM_ENGINE_AUTO] = "auto", [FREQNORM_ENGINE_CUDA] = "cuda", [FREQNORM_ENGINE_CPU] = "cpu", nullptr
+};
+static const char *const fft_names[] = { [FREQNORM_FFT_AUTO] = "auto",
+                                         [FREQNORM_FFT_CUFFT] = "cufft",
+                                         nullptr };
 static const char *const log_format_names[] = { "text", "json", nullptr };
 
 const struct param settings_table[] = {
@@ -27,7 +33,7 @@ const struct param settings_table[] = {
       .help = "Without a token: the names, between commas, that clients may call the server by, beside "
               "localhost, its host name and IP addresses." },
 
-    { SETTING("engine", PARAM_CHOICE, engine.engine), .choices = engine_choice_names, .preset = "auto",
+    { SETTING("engine", PARAM_CHOICE, engine.engine), .choices = engine_names, .preset = "auto",
       .help = "What computes. auto takes the CPU only where there is no NVIDIA device." },
     { SETTING("devices", PARAM_TEXT, engine.devices), .preset = "all",
       .help = "CUDA device numbers such as 0,1. Each job goes to the least loaded." },
@@ -38,7 +44,7 @@ const struct param settings_table[] = {
       .help = "Jobs on one GPU at a time, besides one small job." },
     { SETTING("device_memory_bytes", PARAM_BYTES, engine.device_memory_bytes), .max = MAX_BYTES,
       .preset = "0", .preset_text = "the whole card", .help = "The most that jobs hold on one GPU." },
-    { SETTING("fft", PARAM_CHOICE, engine.fft), .choices = fft_choice_names, .preset = "auto",
+    { SETTING("fft", PARAM_CHOICE, engine.fft), .choices = fft_names, .preset = "auto",
       .help = "cufft turns the fused transforms on the GPU off." },
     { SETTING("hang_seconds", PARAM_REAL, engine.hang_seconds), .min = 0.1, .max = 86400, .preset = "60",
       .help = "A GPU that answers nothing for this long has failed." },
@@ -67,9 +73,9 @@ const struct param settings_table[] = {
     { 0 },
 };
 
-struct engine_settings settings_for_one_job(const struct settings *settings)
+struct freqnorm_settings settings_for_one_job(const struct settings *settings)
 {
-    struct engine_settings engine = settings->engine;
+    struct freqnorm_settings engine = settings->engine;
 
     engine.streams = 1;
     if (!strcmp(engine.devices, "all"))

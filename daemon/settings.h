@@ -2,15 +2,15 @@
 #pragma once
 
 #include "admission/admission.h"
-#include "base/log.h"
-#include "engine/engines.h"
+#include "common/param.h"
+#include "log.h"
 
 struct settings {
     const char *listen;
     const char *token_file, *tls_cert_file, *tls_key_file;
     bool allow_anonymous, require_socket_unit;
     const char *allowed_hosts;
-    struct engine_settings engine;
+    struct freqnorm_settings engine;
     struct admission_limits admission;
     int64_t max_body_bytes;
     int64_t min_bytes_per_second, stall_seconds;
@@ -29,7 +29,7 @@ extern const struct param settings_table[];
 const struct param *settings_nearest(const char *name);
 
 /* Each further GPU and stream only slows the start of a process that does one job. */
-struct engine_settings settings_for_one_job(const struct settings *settings);
+struct freqnorm_settings settings_for_one_job(const struct settings *settings);
 
 /* Gives the settings whose value 0 means "as the machine allows" that value. */
 void settings_resolve(struct settings *settings);

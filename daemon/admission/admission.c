@@ -15,11 +15,11 @@
 #include <assert.h>
 
 #include "admission/pool.h"
-#include "base/clock.h"
+#include "common/clock.h"
 
 constexpr int POOL_SLACK_DIVISOR = 16;
 constexpr int SHARE_DIVISOR = 16;
-/* This part of the share is kept for bodies that are no larger than it, so that queued ones never fill it. */
+/* This much of the share is kept for bodies that are no larger than it, so that queued ones never fill it. */
 constexpr int SMALL_BODY_DIVISOR = 8;
 constexpr double poll_seconds = 0.1;
 
@@ -38,7 +38,7 @@ struct census {
 enum verdict { GO, AWAIT_RUNNING, AWAIT_GATHERING };
 enum decision { IN_TURN, OUT_OF_TURN, TURNED_AWAY };
 
-void admission_start(const struct admission_limits *chosen)
+void admission_start(const struct admission_limits *chosen, struct freqnorm_context *context)
 {
     size_t memory_bytes = (size_t)chosen->memory_bytes;
 
@@ -46,7 +46,7 @@ void admission_start(const struct admission_limits *chosen)
     budget_bytes = memory_bytes - memory_bytes / POOL_SLACK_DIVISOR;
     share_bytes = budget_bytes / SHARE_DIVISOR;
     last_closed = clock_seconds();
-    pool_start(memory_bytes, memory_bytes - budget_bytes);
+    pool_start(context, memory_bytes, memory_bytes - budget_bytes);
 }
 
 size_t admission_budget_bytes()
@@ -260,7 +260,7 @@ static void release(struct ticket *ticket, size_t bytes)
     decide_and_unlock();
 }
 
-[[nodiscard]] static bool lend(struct ticket *ticket, struct job_block *blocks, size_t count,
+[[nodiscard]] static bool lend(struct ticket *ticket, struct freqnorm_block *blocks, size_t count,
                                struct error *err)
 {
     bool whole = true;
@@ -282,7 +282,7 @@ static void release(struct ticket *ticket, size_t bytes)
     return fail(err, ERR_BUSY, "the system has less memory free than memory_bytes says; try again");
 }
 
-bool admission_take(struct ticket *ticket, struct job_block *blocks, size_t count, bool last,
+bool admission_take(struct ticket *ticket, struct freqnorm_block *blocks, size_t count, bool last,
                     struct error *err)
 {
     size_t wanted = 0;

@@ -1,10 +1,11 @@
-/* The budget of host memory, and the queue of jobs that wait for their part of it. */
+/* The budget of host memory, and the queue of jobs that wait for their share of it. */
 #pragma once
 
 #include <pthread.h>
 #include <sys/queue.h>
 
-#include "job/job.h"
+#include "common/size.h"
+#include "problem.h"
 
 struct admission_limits {
     int64_t memory_bytes;
@@ -41,7 +42,8 @@ struct admission_usage {
     double idle_seconds; /* since the last job ended; 0 while there is one */
 };
 
-void admission_start(const struct admission_limits *chosen);
+/* `context` pins the blocks that a GPU copies, and may be nullptr. */
+void admission_start(const struct admission_limits *chosen, struct freqnorm_context *context);
 
 /* The most that jobs hold together. */
 size_t admission_budget_bytes();
@@ -52,9 +54,9 @@ size_t admission_job_bytes();
 /* Fails with ERR_BUSY. */
 [[nodiscard]] bool admission_open(struct ticket *ticket, struct error *err);
 
-/* As job_host's take(). Fails with ERR_TOO_LARGE, ERR_BUSY or what keep_waiting() says. */
-[[nodiscard]] bool admission_take(struct ticket *ticket, struct job_block *blocks, size_t count, bool last,
-                                  struct error *err);
+/* As freqnorm_host's take(). Fails with ERR_TOO_LARGE, ERR_BUSY or what keep_waiting() says. */
+[[nodiscard]] bool admission_take(struct ticket *ticket, struct freqnorm_block *blocks, size_t count,
+                                  bool last, struct error *err);
 void admission_give(struct ticket *ticket, void *memory);
 
 /* Fails with ERR_BUSY if that many seconds more would bring the job's waiting to the limit. */

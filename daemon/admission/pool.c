@@ -11,9 +11,8 @@
 #include <sys/queue.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/size.h"
-#include "engine/engines.h"
+#include "common/clock.h"
+#include "common/size.h"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -44,11 +43,13 @@ TAILQ_HEAD(block_list, block);
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct block_list lent = TAILQ_HEAD_INITIALIZER(lent);
 static struct block_list idle = TAILQ_HEAD_INITIALIZER(idle); /* longest idle first */
+static struct freqnorm_context *pinner;
 static size_t mapped_limit, slack_left;
 static atomic_size_t mapped; /* read without the lock, which may be held while a device hangs */
 
-void pool_start(size_t limit_bytes, size_t slack_bytes)
+void pool_start(struct freqnorm_context *context, size_t limit_bytes, size_t slack_bytes)
 {
+    pinner = context;
     mapped_limit = limit_bytes;
     slack_left = slack_bytes;
     /* Left to itself, glibc keeps up to 64 MiB of freed memory in each of eight arenas for every core. */
@@ -82,7 +83,7 @@ static struct block *remove_oldest(double idle_seconds)
 static void unmap_block(struct block *block)
 {
     if (block->pinned)
-        engines_unpin(block->memory);
+        freqnorm_unpin(pinner, block->memory);
     ASAN_UNPOISON_MEMORY_REGION(block->memory, block->capacity);
     munmap(block->memory, block->capacity);
     mapped -= block->capacity;
@@ -155,7 +156,7 @@ void *pool_take(size_t bytes, bool for_device)
         return nullptr;
 
     if (for_device && !block->pinned && block->capacity <= (reused ? PIN_MAX_BYTES : PIN_AT_ONCE_BYTES))
-        block->pinned = engines_pin(block->memory, block->capacity);
+        block->pinned = freqnorm_pin(pinner, block->memory, block->capacity);
     ASAN_POISON_MEMORY_REGION(block->memory, block->capacity);
     ASAN_UNPOISON_MEMORY_REGION(block->memory, bytes);
     if (FREQNORM_FAULTS && reused)

@@ -1,11 +1,11 @@
 /* Host buffers that are kept for the next job: a fresh one costs page faults, and pinning it far more. */
 #pragma once
 
-#include <stddef.h>
+#include "freqnorm.h"
 
 /* The pool maps at most `limit_bytes`, lent and idle together. Of those, `slack_bytes` are its own, for
  * lending blocks that are larger than was asked, so callers must keep their sum within the difference. */
-void pool_start(size_t limit_bytes, size_t slack_bytes);
+void pool_start(struct freqnorm_context *context, size_t limit_bytes, size_t slack_bytes);
 
 /* What a block of `bytes` adds to that sum. */
 size_t pool_cost(size_t bytes);

@@ -43,7 +43,7 @@ static bool map_whole(struct input_file *input, int fd)
 
     input->mapped = data != MAP_FAILED;
     if (input->mapped)
-        input->content = (struct bytes){ data, size };
+        input->content = (struct freqnorm_bytes){ data, size };
     return input->mapped;
 }
 
@@ -111,7 +111,7 @@ bool output_check(const char *path, struct error *err)
     return access(is_special(path) ? path : folder, W_OK) == 0 || cannot_write(path, err);
 }
 
-static bool write_and_close(int fd, const struct writing *file)
+static bool write_and_close(int fd, const struct freqnorm_file *file)
 {
     FILE *stream = fd < 0 ? nullptr : fdopen(fd, "w");
     bool ok = stream;
@@ -138,7 +138,7 @@ static mode_t permissions_for(const char *path)
     return stat(path, &old) == 0 ? old.st_mode & ACCESSPERMS : DEFFILEMODE & ~mask;
 }
 
-bool output_write(const char *path, const struct writing *file, struct error *err)
+bool output_write(const char *path, const struct freqnorm_file *file, struct error *err)
 {
     static const int fatal_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGXFSZ };
     char target[PATH_MAX], folder[PATH_MAX];

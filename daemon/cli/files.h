@@ -3,11 +3,12 @@
 
 #include <sys/stat.h>
 
-#include "job/job.h"
+#include "common/size.h"
+#include "problem.h"
 
 /* Start with one that is zeroed. */
 struct input_file {
-    struct bytes content;
+    struct freqnorm_bytes content;
     struct stat identity;
     bool mapped;
 };
@@ -24,5 +25,5 @@ void input_close(struct input_file *input);
 /* Finds out before the work whether the path can be written. */
 [[nodiscard]] bool output_check(const char *path, struct error *err);
 
-/* The name holds its old content or the whole new one, never a part. */
-[[nodiscard]] bool output_write(const char *path, const struct writing *file, struct error *err);
+/* The name holds its old content or the whole new one, never a fragment. */
+[[nodiscard]] bool output_write(const char *path, const struct freqnorm_file *file, struct error *err);

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "catalogue.h"
 #include "cli/commands.h"
 
 constexpr int WIDTH = 100;
@@ -43,54 +44,53 @@ static void print_entry(const char *term, const char *text)
     putchar('\n');
 }
 
-static void print_param(const char *term, const struct param *param)
+static void print_param(const char *term, const json_t *param)
 {
-    const char *preset = param->preset_text ? param->preset_text : param->preset;
+    const char *preset = default_of(param);
     char choices[512] = "", text[2048];
 
-    for (size_t i = 0; param->choices && param->choices[i]; i++)
-        list_append(choices, sizeof choices, param->choices[i]);
-    snprintf(text, sizeof text, "%s%s%s%s%s%s%s", param->help, *choices ? " One of " : "", choices,
+    FOR_EACH_ITEM (choice, json_object_get(param, "choices"))
+        list_append(choices, sizeof choices, json_string_value(choice));
+    snprintf(text, sizeof text, "%s%s%s%s%s%s%s", text_of(param, "help"), *choices ? " One of " : "", choices,
              *choices ? "." : "", preset ? " Default: " : "", preset ? preset : "", preset ? "." : "");
     print_entry(term, text);
 }
 
-static void print_operation(const struct operation *operation)
+static void print_operation(const json_t *operation)
 {
-    printf("%s: %s\n\nParameters:\n", operation->name, operation->summary);
-    for (const struct param *const *table = operation->params; *table; table++)
-        for (const struct param *param = *table; param->name; param++)
-            print_param(param->name, param);
-    if (!operation->channels)
-        return;
-    puts("\nOutputs:");
-    for (const struct channel *channel = operation->channels; channel->name; channel++)
-        print_entry(channel->name, channel->help);
+    printf("%s: %s\n\nParameters:\n", text_of(operation, "name"), text_of(operation, "summary"));
+    FOR_EACH_ITEM (param, json_object_get(operation, "parameters"))
+        print_param(text_of(param, "name"), param);
+    if (json_array_size(channels_of(operation)) > 0)
+        puts("\nOutputs:");
+    FOR_EACH_ITEM (channel, channels_of(operation))
+        print_entry(text_of(channel, "name"), text_of(channel, "description"));
 }
 
 void help_print(char **words)
 {
-    for (; *words; words++) {
-        const struct operation *operation = operation_find(*words, &(struct error){});
-
-        if (operation) {
-            print_operation(operation);
-            return;
-        }
-    }
+    for (; *words; words++)
+        FOR_EACH_ITEM (operation, catalogue_operations())
+            if (!strcmp(*words, text_of(operation, "name"))) {
+                print_operation(operation);
+                return;
+            }
     printf("%s\nOperations:\n", usage);
-    for (const struct operation *const *operation = operations; *operation; operation++)
-        print_entry((*operation)->name, (*operation)->summary);
+    FOR_EACH_ITEM (operation, catalogue_operations())
+        if (takes_part(operation, FREQNORM_VOLUME))
+            print_entry(text_of(operation, "name"), text_of(operation, "summary"));
 
     puts("\nSettings. A flag overrides FREQNORM_MAX_JOBS and the like, which override \"max_jobs\" in the "
          "file.\n"
          "Sizes take K, M, G or T, which are powers of 1024.");
     for (const struct param *setting = settings_table; setting->name; setting++) {
+        json_t *described = param_describe(setting);
         char flag[64];
 
         snprintf(flag, sizeof flag, "--%s", setting->name);
         for (char *c = flag; (c = strchr(c, '_'));)
             *c = '-';
-        print_param(flag, setting);
+        print_param(flag, described);
+        json_decref(described);
     }
 }

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "text.h"
 
 constexpr int MAX_NAME = 96;
 constexpr int MAX_PLACE = 320;

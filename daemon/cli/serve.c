@@ -9,10 +9,11 @@
 
 #include "admission/machine.h"
 #include "admission/pool.h"
-#include "base/clock.h"
 #include "cli/commands.h"
+#include "common/clock.h"
 #include "http/connection.h"
 #include "http/server.h"
+#include "http/status.h"
 
 constexpr int MIN_MEMORY_BYTES = 1 << 20;
 
@@ -43,7 +44,7 @@ static void *tidy(void *context)
         double idle = admission_usage().idle_seconds;
         if (idle > settings->idle_seconds && clock_seconds() - idle > trimmed_at) {
             trimmed_at = clock_seconds();
-            engines_trim();
+            freqnorm_trim(status_context());
             malloc_trim(0);
         }
     }
@@ -68,7 +69,7 @@ static bool tick(double seconds)
     struct error err;
 
     connections_sweep();
-    if (clock_seconds() - fed_at > 0.5 && engines_healthy(&err)) {
+    if (clock_seconds() - fed_at > 0.5 && freqnorm_healthy(status_context(), &err)) {
         fed_at = clock_seconds();
         sd_notify(0, "WATCHDOG=1");
     }
@@ -87,7 +88,7 @@ static bool drain(double seconds)
     while (tick(drain_tick_seconds)) {
         double now = clock_seconds();
 
-        if (!engines_healthy(&err) && deadline > now + failure_grace_seconds)
+        if (!freqnorm_healthy(status_context(), &err) && deadline > now + failure_grace_seconds)
             deadline = now + failure_grace_seconds;
         if (admission_usage().jobs == 0) {
             if (server_is_quiet() || now - last_job > straggler_seconds)
@@ -104,24 +105,25 @@ static bool drain(double seconds)
 /* Ends the process at once: threads that are stuck in a job or on a device cannot be joined. */
 [[noreturn]] static void abandon_process(const struct error *err)
 {
-    log_line(LEVEL_ERROR, "exiting: %s", err->detail);
+    log_line(SEVERITY_ERROR, "exiting: %s", err->detail);
     server_abandon(err);
     _exit(EXIT_FAILURE);
 }
 
 static void serve(const struct settings *settings)
 {
+    const char *summary = freqnorm_state_of(status_context()).summary;
     struct error err;
 
-    log_line(LEVEL_INFO, "freqnormd %s: %s", FREQNORM_VERSION, engines_summary());
-    log_line(LEVEL_INFO, "listening on %s", server_address());
-    sd_notifyf(0, "READY=1\nSTATUS=Listening on %s; %s", server_address(), engines_summary());
-    while (engines_healthy(&err) && tick(tick_seconds))
+    log_line(SEVERITY_INFO, "freqnormd %s: %s", FREQNORM_VERSION, summary);
+    log_line(SEVERITY_INFO, "listening on %s", server_address());
+    sd_notifyf(0, "READY=1\nSTATUS=Listening on %s; %s", server_address(), summary);
+    while (freqnorm_healthy(status_context(), &err) && tick(tick_seconds))
         continue;
 
-    log_line(LEVEL_INFO, "stopping: %u jobs to finish", admission_usage().jobs);
+    log_line(SEVERITY_INFO, "stopping: %u jobs to finish", admission_usage().jobs);
     bool drained = drain(settings->stop_seconds);
-    if (!engines_healthy(&err))
+    if (!freqnorm_healthy(status_context(), &err))
         abandon_process(&err);
     if (!drained) {
         error_set(&err, ERR_STOPPING, "the server had to stop with jobs unfinished; they can be sent again");
@@ -129,11 +131,13 @@ static void serve(const struct settings *settings)
     }
 }
 
-[[nodiscard]] static bool serve_on_engines(const struct settings *settings, struct error *err)
+[[nodiscard]] static bool serve_in_context(const struct settings *settings, struct freqnorm_context *context,
+                                           struct error *err)
 {
     pthread_t tidier;
 
-    admission_start(&settings->admission);
+    status_use_context(context);
+    admission_start(&settings->admission, context);
     tidying = true;
     if (pthread_create(&tidier, nullptr, tidy, (void *)settings) != 0)
         return fail(err, ERR_INTERNAL, "cannot start a thread");
@@ -141,7 +145,7 @@ static void serve(const struct settings *settings)
     if (started) {
         serve(settings);
         server_stop();
-        log_line(LEVEL_INFO, "stopped");
+        log_line(SEVERITY_INFO, "stopped");
     }
     end_tidying(tidier);
     pool_trim(0);
@@ -166,7 +170,7 @@ static void block_stop_signals()
     size_t bytes = (size_t)settings->admission.memory_bytes, machine_bytes = machine_memory_bytes();
 
     if (bytes > machine_bytes)
-        log_line(LEVEL_WARNING,
+        log_line(SEVERITY_WARNING,
                  "memory_bytes is %zu, and this process may use only %zu: a burst can get it killed", bytes,
                  machine_bytes);
     return bytes >= MIN_MEMORY_BYTES ||
@@ -179,19 +183,18 @@ bool command_serve(const struct settings *settings, struct error *err)
     block_stop_signals();
     log_start(settings->log_format);
 
-    bool ok = check_memory(settings, err) && server_configure(settings, err) && server_listen(err) &&
-              engines_start(&settings->engine, err);
-    if (ok) {
-        ok = serve_on_engines(settings, err);
-        engines_stop();
-    }
+    bool ok = check_memory(settings, err) && server_configure(settings, err) && server_listen(err);
+    struct freqnorm_context *context = ok ? freqnorm_open(&settings->engine, err) : nullptr;
+
+    ok = context && serve_in_context(settings, context, err);
+    freqnorm_close(context);
     server_free();
     return ok;
 }
 
 bool command_check_config(const struct settings *settings, struct error *err)
 {
-    bool ok = engines_check(&settings->engine, err) && check_memory(settings, err) &&
+    bool ok = freqnorm_check_settings(&settings->engine, err) && check_memory(settings, err) &&
               server_configure(settings, err);
 
     if (ok) {

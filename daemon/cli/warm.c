@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/clock.h"
 #include "cli/commands.h"
+#include "common/clock.h"
 
-/* Each axis runs from `first` to `last`, both included. */
+/* Each axis goes from `first` to `last`, both included. */
 struct shapes {
     size_t first[3], last[3];
 };
@@ -19,7 +19,7 @@ static bool parse_length(const char **text, size_t *length)
         return false;
     *length = strtoull(*text, &end, 10);
     *text = end;
-    return *length >= 1 && *length <= MAX_AXIS_LENGTH;
+    return *length >= 1 && *length <= FREQNORM_MAX_AXIS_LENGTH;
 }
 
 [[nodiscard]] static bool parse_shapes(const char *word, struct shapes *shapes, struct error *err)
@@ -40,7 +40,8 @@ static bool parse_length(const char **text, size_t *length)
                       word);
 }
 
-[[nodiscard]] static bool warm(const struct shapes *shapes, struct error *err)
+[[nodiscard]] static bool warm(struct freqnorm_context *context, const struct shapes *shapes,
+                               struct error *err)
 {
     size_t n[3];
 
@@ -49,7 +50,7 @@ static bool parse_length(const char **text, size_t *length)
             for (n[2] = shapes->first[2]; n[2] <= shapes->last[2]; n[2]++) {
                 double start = clock_seconds();
 
-                if (!engines_warm(n, err))
+                if (!freqnorm_warm(context, n, err))
                     return false;
                 printf("%zux%zux%zu %.1f ms\n", n[0], n[1], n[2], 1e3 * (clock_seconds() - start));
                 fflush(stdout);
@@ -67,12 +68,14 @@ bool command_warm(const struct settings *settings, char **words, struct error *e
     for (char **word = words; *word; word++)
         if (!parse_shapes(*word, &shapes, err))
             return false;
-    if (!engines_start(&settings->engine, err))
+
+    struct freqnorm_context *context = freqnorm_open(&settings->engine, err);
+
+    if (!context)
         return false;
-    puts(engines_summary());
+    puts(freqnorm_state_of(context).summary);
     for (char **word = words; ok && *word; word++)
-        ok = parse_shapes(*word, &shapes, err) && warm(&shapes, err);
-    if (engines_healthy(&(struct error){}))
-        engines_stop();
+        ok = parse_shapes(*word, &shapes, err) && warm(context, &shapes, err);
+    freqnorm_close(context);
     return ok;
 }

@@ -11,7 +11,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "text.h"
 
 constexpr int DIGEST_BYTES = 32;
 constexpr int MAX_HOST = 256;

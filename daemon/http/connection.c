@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
+#include "common/clock.h"
 #include "http/listener.h"
 
 /* Connections beyond max_jobs. When half are taken the longest idle is cut, so a health check gets in. */

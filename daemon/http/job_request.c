@@ -5,16 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "http/ledger.h"
 #include "http/reply.h"
 #include "http/status.h"
 #include "http/upload.h"
+#include "text.h"
 
 struct job_request {
     struct connection *connection;
-    struct job *job;
-    struct job_host host;
+    struct freqnorm_job *job;
+    struct freqnorm_host host;
     struct ticket ticket;
     struct upload upload;
     struct job_record record;
@@ -27,17 +27,17 @@ struct job_request {
 {
     const struct job_request *request = context;
 
-    return engines_healthy(err) &&
+    return freqnorm_healthy(status_context(), err) &&
            (!connection_client_left(request->connection) || fail(err, ERR_ABANDONED, "the client has left"));
 }
 
-[[nodiscard]] static bool host_take(void *context, struct job_block *blocks, size_t count, bool last,
+[[nodiscard]] static bool host_take(void *context, struct freqnorm_block *blocks, size_t count, bool last,
                                     struct error *err)
 {
     struct job_request *request = context;
 
     if (last)
-        admission_weigh(&request->ticket, job_is_light(request->job));
+        admission_weigh(&request->ticket, freqnorm_job_is_light(request->job));
     return admission_take(&request->ticket, blocks, count, last, err);
 }
 
@@ -56,73 +56,71 @@ static bool host_abandoned(void *context)
     return connection_client_left(((struct job_request *)context)->connection);
 }
 
-static void host_entered(void *context, enum job_stage stage)
+static void host_entered(void *context, enum freqnorm_stage stage)
 {
     ledger_enter(&((struct job_request *)context)->record, (int)stage);
 }
 
-struct job_request *job_request_create(struct connection *connection, const struct operation *operation,
-                                       size_t length)
+struct job_request *job_request_create(struct connection *connection, struct freqnorm_job *job, size_t length)
 {
     struct job_request *request = calloc(1, sizeof *request);
-    struct job *job = request ? job_create(operation) : nullptr;
 
-    if (!job) {
-        free(request);
+    if (!request) {
+        freqnorm_job_free(job);
         return nullptr;
     }
     request->connection = connection;
     request->job = job;
-    request->host = (struct job_host){ .context = request,
-                                       .take = host_take,
-                                       .give = host_give,
-                                       .abandoned = host_abandoned,
-                                       .may_wait = host_may_wait,
-                                       .entered = host_entered,
-                                       .max_bytes = admission_job_bytes() };
+    request->host = (struct freqnorm_host){ .context = request,
+                                            .take = host_take,
+                                            .give = host_give,
+                                            .abandoned = host_abandoned,
+                                            .may_wait = host_may_wait,
+                                            .entered = host_entered,
+                                            .max_bytes = admission_job_bytes() };
     request->ticket = (struct ticket){ .keep_waiting = keep_waiting, .context = request };
     request->upload = (struct upload){ .job = job,
                                        .ticket = &request->ticket,
                                        .length = length,
                                        .max_bytes = (size_t)status_settings()->max_body_bytes };
-    ledger_open(&request->record, operation->name, connection->client);
+    ledger_open(&request->record, job, connection->client);
     return request;
 }
 
-void job_request_name_volume(struct job_request *request, const char *path)
-{
-    job_name_part(request->job, PART_VOLUME, path);
-}
-
 /* The job times its own stages. The upload's time is ours, and its waits for memory count as queueing. */
-static void time_stages(struct job_request *request, double seconds[STAGE_COUNT])
+static void time_stages(struct job_request *request, double seconds[FREQNORM_STAGE_COUNT])
 {
     ledger_enter(&request->record, STAGE_SEND);
-    for (int stage = 0; stage < STAGE_COUNT; stage++)
-        seconds[stage] = job_stage_seconds(request->job, (enum job_stage)stage);
-    seconds[STAGE_RECEIVE] = request->record.seconds[STAGE_RECEIVE];
-    seconds[STAGE_QUEUE] += request->upload_wait_seconds;
+    for (int stage = 0; stage < FREQNORM_STAGE_COUNT; stage++)
+        seconds[stage] = freqnorm_job_seconds(request->job, (enum freqnorm_stage)stage);
+    seconds[FREQNORM_STAGE_RECEIVE] = request->record.seconds[FREQNORM_STAGE_RECEIVE];
+    seconds[FREQNORM_STAGE_QUEUE] += request->upload_wait_seconds;
 }
 
-/* Replies with the result or, after a failure, with `request->err`. */
-static void answer(struct job_request *request, bool succeeded)
+/* Replies with the file or, without one, with `request->err`. */
+static void answer(struct job_request *request, const struct freqnorm_file *file)
 {
-    const struct writing *file = succeeded ? job_file(request->job) : nullptr;
-    json_t *info = json_pack("{ss}", "job", request->record.id);
-    char timing[256] = "", item[64], disposition[96] = "";
-    double seconds[STAGE_COUNT];
+    json_t *info =
+        json_pack("{ss ss ss}", "job", request->record.id, "operation", freqnorm_job_name(request->job),
+                  "engine", freqnorm_state_of(status_context()).engine);
+    char timing[256] = "", item[64], *disposition = nullptr;
+    double seconds[FREQNORM_STAGE_COUNT];
 
-    json_object_update_new(info, job_info(request->job));
+    json_object_update_new(info, json_loads(freqnorm_job_info(request->job), 0, nullptr));
     time_stages(request, seconds);
     ledger_reply(&request->record, seconds, info, request->upload.size, file ? file->size : 0);
-    for (int stage = 0; stage < STAGE_COUNT; stage++) {
-        snprintf(item, sizeof item, "%s;dur=%.3f", job_stage_names[stage], 1e3 * seconds[stage]);
+    for (int stage = 0; stage < FREQNORM_STAGE_COUNT; stage++) {
+        snprintf(item, sizeof item, "%s;dur=%.3f", record_stage_name(stage), 1e3 * seconds[stage]);
         list_append(timing, sizeof timing, item);
     }
+    if (file && asprintf(&disposition, "inline; filename=\"%s.%s\"", freqnorm_job_name(request->job),
+                         file->ending) < 0)
+        disposition = nullptr;
+
     char *info_text = json_dumps(info, JSON_ONE_LINE);
     struct header headers[] = { { "Server-Timing", timing },
                                 { "Freqnorm-Info", info_text },
-                                { "Content-Disposition", file ? disposition : nullptr },
+                                { "Content-Disposition", disposition },
                                 { 0 } };
 
     upload_release(&request->upload);
@@ -131,20 +129,18 @@ static void answer(struct job_request *request, bool succeeded)
     request->answered = true;
     if (file) {
         request->err.code = ERR_NONE;
-        snprintf(disposition, sizeof disposition, "inline; filename=\"%s.%s\"", request->record.operation,
-                 format_names[job_format(request->job)]);
-        reply_pieces(request->connection, format_media_type(job_format(request->job)), file->pieces,
-                     file->piece_count, headers);
+        reply_pieces(request->connection, file->media_type, file->pieces, file->piece_count, headers);
     } else {
         reply_problem(request->connection, &request->err, headers);
     }
+    free(disposition);
     free(info_text);
     json_decref(info);
 }
 
 static bool refuse(struct job_request *request)
 {
-    answer(request, false);
+    answer(request, nullptr);
     return false;
 }
 
@@ -164,8 +160,8 @@ static enum MHD_Result set_query_parameter(void *context, enum MHD_ValueKind kin
 
 static void end_upload_wait(struct job_request *request)
 {
-    ledger_enter(&request->record, STAGE_RECEIVE);
-    request->upload_wait_seconds = request->record.seconds[STAGE_QUEUE];
+    ledger_enter(&request->record, FREQNORM_STAGE_RECEIVE);
+    request->upload_wait_seconds = request->record.seconds[FREQNORM_STAGE_QUEUE];
 }
 
 bool job_request_admit(struct job_request *request)
@@ -189,9 +185,10 @@ bool job_request_receive(struct job_request *request, struct bytes piece)
     connection_received(request->connection, piece.size);
     if (grows) { /* the wait for memory is not the client's doing, so its clock stops */
         connection_enter(request->connection, CONNECTION_WORKING, 0);
-        ledger_enter(&request->record, STAGE_QUEUE);
+        ledger_enter(&request->record, FREQNORM_STAGE_QUEUE);
     }
-    bool ok = engines_healthy(&request->err) && upload_append(&request->upload, piece, &request->err);
+    bool ok = freqnorm_healthy(status_context(), &request->err) &&
+              upload_append(&request->upload, piece, &request->err);
     if (grows) {
         end_upload_wait(request);
         connection_enter(request->connection, CONNECTION_RECEIVING, 0);
@@ -199,16 +196,18 @@ bool job_request_receive(struct job_request *request, struct bytes piece)
     return ok || refuse(request);
 }
 
-void job_request_run(struct job_request *request)
+void job_request_serve(struct job_request *request)
 {
-    struct bytes parts[PART_COUNT];
+    struct freqnorm_bytes parts[FREQNORM_PART_COUNT];
 
-    ledger_enter(&request->record, STAGE_DECODE);
-    bool ok = upload_finish(&request->upload, parts, &request->err) &&
-              job_run(request->job, parts, &request->host, &request->err);
-    if (!ok)
+    ledger_enter(&request->record, FREQNORM_STAGE_DECODE);
+    const struct freqnorm_file *file =
+        upload_finish(&request->upload, parts, &request->err)
+            ? freqnorm_job_convert(request->job, status_context(), parts, &request->host, &request->err)
+            : nullptr;
+    if (!file)
         upload_blame_missing_file(&request->upload, &request->err);
-    answer(request, ok);
+    answer(request, file);
 }
 
 /* The body stopped coming. The client is told why if it may still be listening. */
@@ -238,7 +237,7 @@ void job_request_end(struct job_request *request, enum MHD_RequestTerminationCod
     else if (request->err.code == ERR_NONE && how != MHD_REQUEST_TERMINATED_COMPLETED_OK)
         request->err.code = connection_was_cut(request->connection) ? ERR_STALLED : ERR_ABANDONED;
 
-    job_free(request->job);
+    freqnorm_job_free(request->job);
     upload_release(&request->upload);
     ledger_close(&request->record, request->err.code);
     if (request->has_ticket)

@@ -4,13 +4,14 @@
 #include <math.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 
-#include "base/clock.h"
-#include "base/log.h"
-#include "base/text.h"
+#include "common/clock.h"
 #include "http/metrics.h"
+#include "log.h"
+#include "text.h"
 
 constexpr int RECENT_JOBS = 100;
 
@@ -22,7 +23,10 @@ static uint64_t last_id;
 
 const char *record_stage_name(int stage)
 {
-    return stage == STAGE_SEND ? "send" : job_stage_names[stage];
+    static const char *const names[RECORD_STAGES] = { "receive", "decode", "queue", "plan",
+                                                      "compute", "encode", "send" };
+
+    return names[stage];
 }
 
 bool record_fell_back(const struct job_record *record)
@@ -30,15 +34,17 @@ bool record_fell_back(const struct job_record *record)
     return json_object_get(record->facts, "fallback");
 }
 
-void ledger_open(struct job_record *record, const char *operation, const char *client)
+void ledger_open(struct job_record *record, const struct freqnorm_job *job, const char *client)
 {
-    *record = (struct job_record){
-        .operation = operation, .started = time(nullptr), .stage = STAGE_QUEUE, .stage_since = clock_seconds()
-    };
+    *record = (struct job_record){ .name = strdup(freqnorm_job_name(job)),
+                                   .label = freqnorm_job_label(job),
+                                   .started = time(nullptr),
+                                   .stage = FREQNORM_STAGE_QUEUE,
+                                   .stage_since = clock_seconds() };
     snprintf(record->client, sizeof record->client, "%s", client);
 
     pthread_mutex_lock(&lock);
-    /* Ids count up from a random start, so that those of other daemons and of earlier runs differ. */
+    /* Ids count up from a random start, so that those of other daemons and of earlier starts differ. */
     if (last_id == 0 && getrandom(&last_id, sizeof last_id, 0) < 0)
         last_id = (uint64_t)record->started;
     snprintf(record->id, sizeof record->id, "%012llx", ++last_id & 0xFFFFFFFFFFFFULL);
@@ -62,8 +68,8 @@ void ledger_enter(struct job_record *record, int stage)
     pthread_mutex_unlock(&lock);
 }
 
-void ledger_reply(struct job_record *record, const double seconds[STAGE_COUNT], json_t *info, size_t bytes_in,
-                  size_t bytes_out)
+void ledger_reply(struct job_record *record, const double seconds[FREQNORM_STAGE_COUNT], json_t *info,
+                  size_t bytes_in, size_t bytes_out)
 {
     static const char *const kept[] = { "engine", "device", "order", "fallback", "nx", "ny", "nz", "frames" };
     json_t *facts = json_object();
@@ -73,7 +79,7 @@ void ledger_reply(struct job_record *record, const double seconds[STAGE_COUNT], 
 
     pthread_mutex_lock(&lock);
     change_stage(record, STAGE_SEND);
-    memcpy(record->seconds, seconds, STAGE_COUNT * sizeof *seconds);
+    memcpy(record->seconds, seconds, FREQNORM_STAGE_COUNT * sizeof *seconds);
     record->bytes_in = bytes_in;
     record->bytes_out = bytes_out;
     record->facts = facts;
@@ -93,10 +99,10 @@ static void describe(const struct job_record *record, bool closed, json_t *job, 
     char key[32];
 
     json_object_set_new(job, "job", json_string(record->id));
-    json_object_set_new(job, "operation", json_string(record->operation));
+    json_object_set_new(job, "operation", json_string(record->name));
     if (closed) {
-        json_object_set_new(job, "status", json_integer(error_http_status(record->outcome)));
-        json_object_set_new(job, "code", json_string(error_code_name(record->outcome)));
+        json_object_set_new(job, "status", json_integer(problem_of(record->outcome).status));
+        json_object_set_new(job, "code", json_string(problem_of(record->outcome).name));
     }
     json_object_update_new(job, json_deep_copy(record->facts));
     json_object_set_new(job, "bytes_in", json_integer((json_int_t)record->bytes_in));
@@ -114,14 +120,14 @@ static void describe(const struct job_record *record, bool closed, json_t *job, 
 static void log_job(const struct job_record *record)
 {
     json_t *fields = json_object();
-    bool notable = error_http_status(record->outcome) >= 500 || record_fell_back(record);
+    bool notable = problem_of(record->outcome).status >= 500 || record_fell_back(record);
 
     describe(record, true, fields, fields, "_ms");
     json_object_set_new(fields, "client", json_string(record->client));
-    log_fields(notable ? LEVEL_WARNING : LEVEL_INFO, "finished", fields);
+    log_fields(notable ? SEVERITY_WARNING : SEVERITY_INFO, "finished", fields);
 }
 
-void ledger_close(struct job_record *record, enum error_code outcome)
+void ledger_close(struct job_record *record, int outcome)
 {
     ledger_enter(record, record->stage);
     record->outcome = outcome;
@@ -132,6 +138,7 @@ void ledger_close(struct job_record *record, enum error_code outcome)
     TAILQ_REMOVE(&open_jobs, record, link);
     struct job_record *slot = &recent[closed_count++ % RECENT_JOBS];
     json_decref(slot->facts);
+    free(slot->name);
     *slot = *record;
     pthread_mutex_unlock(&lock);
 }
@@ -153,7 +160,7 @@ json_t *ledger_json()
 
     pthread_mutex_lock(&lock);
     for (const struct job_record *each = TAILQ_FIRST(&open_jobs); each; each = TAILQ_NEXT(each, link))
-        append_job(each->stage == STAGE_QUEUE ? queued : running, each, false);
+        append_job(each->stage == FREQNORM_STAGE_QUEUE ? queued : running, each, false);
     for (size_t age = 1; age <= size_min(closed_count, RECENT_JOBS); age++)
         append_job(done, &recent[(closed_count - age) % RECENT_JOBS], true);
     pthread_mutex_unlock(&lock);

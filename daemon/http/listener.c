@@ -12,7 +12,7 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "text.h"
 
 static const char *unix_path(const struct listener *listener)
 {

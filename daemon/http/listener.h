@@ -3,7 +3,7 @@
 
 #include <sys/socket.h>
 
-#include "base/error.h"
+#include "common/error.h"
 
 constexpr int ADDRESS_TEXT_BYTES = 128;
 

@@ -9,17 +9,16 @@
 
 #include "admission/admission.h"
 #include "admission/pool.h"
-#include "engine/engines.h"
 
 static const double bucket_seconds[] = { 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25,
                                          0.5,    1,     2.5,    5,     10,   30,    60,   300, INFINITY };
 
-constexpr int MAX_OUTCOMES = 512; /* more than operations times error codes */
+constexpr int MAX_OUTCOMES = 512; /* more than labels times error codes */
 
 struct totals {
     struct {
         const char *operation;
-        enum error_code code;
+        int code;
         size_t jobs;
     } outcomes[MAX_OUTCOMES];
     size_t bytes_in, bytes_out, fallbacks;
@@ -37,11 +36,10 @@ void metrics_count(const struct job_record *record)
     size_t row = 0;
 
     pthread_mutex_lock(&lock);
-    while (
-        row + 1 < MAX_OUTCOMES && totals.outcomes[row].operation &&
-        (totals.outcomes[row].operation != record->operation || totals.outcomes[row].code != record->outcome))
+    while (row + 1 < MAX_OUTCOMES && totals.outcomes[row].operation &&
+           (totals.outcomes[row].operation != record->label || totals.outcomes[row].code != record->outcome))
         row++;
-    totals.outcomes[row].operation = record->operation;
+    totals.outcomes[row].operation = record->label;
     totals.outcomes[row].code = record->outcome;
     totals.outcomes[row].jobs++;
     totals.fallbacks += record_fell_back(record);
@@ -88,8 +86,8 @@ static void print_totals(FILE *out)
     declare(out, "freqnorm_jobs_total", "counter", "Jobs that have ended, by operation and outcome.");
     for (size_t row = 0; row < MAX_OUTCOMES && totals.outcomes[row].operation; row++)
         fprintf(out, "freqnorm_jobs_total{operation=\"%s\",status=\"%u\",code=\"%s\"} %zu\n",
-                totals.outcomes[row].operation, error_http_status(totals.outcomes[row].code),
-                error_code_name(totals.outcomes[row].code), totals.outcomes[row].jobs);
+                totals.outcomes[row].operation, problem_of(totals.outcomes[row].code).status,
+                problem_of(totals.outcomes[row].code).name, totals.outcomes[row].jobs);
     print_single(out, "freqnorm_cpu_fallbacks_total", "counter", totals.fallbacks,
                  "Jobs that did not fit a GPU and ran on the CPU.");
     print_single(out, "freqnorm_received_bytes_total", "counter", totals.bytes_in, "Bytes of jobs' bodies.");
@@ -98,10 +96,10 @@ static void print_totals(FILE *out)
     pthread_mutex_unlock(&lock);
 }
 
-static void print_admission(FILE *out)
+static void print_admission(FILE *out, const struct freqnorm_state *state)
 {
     struct admission_usage usage = admission_usage();
-    size_t awaiting_lanes = size_min(engines_waiting(), usage.running);
+    size_t awaiting_lanes = size_min(state->waiting, usage.running);
 
     print_single(out, "freqnorm_jobs_open", "gauge", usage.jobs, "Jobs accepted and not ended.");
     print_single(out, "freqnorm_jobs_queued", "gauge", usage.waiting + awaiting_lanes,
@@ -115,7 +113,7 @@ static void print_admission(FILE *out)
                  "Host memory in the pool, used or idle.");
 }
 
-static void print_devices(FILE *out)
+static void print_devices(FILE *out, const struct freqnorm_state *state)
 {
     static const char *const gauges[][2] = {
         { "freqnorm_device_memory_bytes", "Memory of the card." },
@@ -124,13 +122,12 @@ static void print_devices(FILE *out)
         { "freqnorm_device_jobs_running", "Jobs on the device." },
         { "freqnorm_device_jobs_queued", "Jobs that wait for the device." },
     };
-    struct device_usage devices[MAX_DEVICES];
-    size_t count = engines_usage(devices);
+    size_t count = state->device_count;
 
     for (size_t gauge = 0; count > 0 && gauge < COUNT_OF(gauges); gauge++) {
         declare(out, gauges[gauge][0], "gauge", gauges[gauge][1]);
         for (size_t slot = 0; slot < count; slot++) {
-            const struct device_usage *device = &devices[slot];
+            const struct freqnorm_device *device = &state->devices[slot];
             size_t values[] = { device->total_bytes, device->held_bytes, device->used_bytes, device->running,
                                 device->waiting };
 
@@ -161,8 +158,9 @@ static void print_process(FILE *out)
     }
 }
 
-char *metrics_text(bool ready)
+char *metrics_text(struct freqnorm_context *context, bool ready)
 {
+    struct freqnorm_state state = freqnorm_state_of(context);
     char *text = nullptr;
     size_t size;
     FILE *out = open_memstream(&text, &size);
@@ -170,11 +168,11 @@ char *metrics_text(bool ready)
     if (!out)
         return nullptr;
     declare(out, "freqnorm_build_info", "gauge", "The version and the engine that jobs go to first.");
-    fprintf(out, "freqnorm_build_info{version=\"%s\",engine=\"%s\"} 1\n", FREQNORM_VERSION, engines_name());
+    fprintf(out, "freqnorm_build_info{version=\"%s\",engine=\"%s\"} 1\n", FREQNORM_VERSION, state.engine);
     print_single(out, "freqnorm_ready", "gauge", ready, "1 while the server takes jobs.");
     print_totals(out);
-    print_admission(out);
-    print_devices(out);
+    print_admission(out, &state);
+    print_devices(out, &state);
     print_process(out);
     fclose(out);
     return text;

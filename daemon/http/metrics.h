@@ -7,4 +7,4 @@
 void metrics_count(const struct job_record *record);
 
 /* For free(); nullptr if memory is short. */
-char *metrics_text(bool ready);
+char *metrics_text(struct freqnorm_context *context, bool ready);

@@ -86,7 +86,7 @@ static enum step pass_delimiter(struct multipart *multipart, struct bytes body, 
 
     if (length < 1)
         return fail(err, ERR_BAD_REQUEST,
-                    "a part of the multipart body has no name in its Content-Disposition");
+                    "a field of the multipart body has no name in its Content-Disposition");
     snprintf(field->name, sizeof field->name, "%.*s", length, value);
     length = header_parameter(line + 2, "filename", &value);
     field->is_file = length >= 0;
@@ -112,7 +112,7 @@ static enum step read_head(struct multipart *multipart, struct bytes body, struc
     if (!end && available < MAX_HEAD_BYTES)
         return STEP_NEEDS_MORE;
     if (!end) {
-        error_set(err, ERR_BAD_REQUEST, "a part of the multipart body has over %d bytes of headers",
+        error_set(err, ERR_BAD_REQUEST, "a field of the multipart body has over %d bytes of headers",
                   MAX_HEAD_BYTES);
         return STEP_FAILED;
     }

@@ -1,8 +1,8 @@
 /* Splits a multipart/form-data body (RFC 7578) while it arrives, and copies none of it. */
 #pragma once
 
-#include "base/error.h"
-#include "base/size.h"
+#include "common/error.h"
+#include "common/size.h"
 
 constexpr int MAX_BOUNDARY = 70;
 constexpr int MAX_FIELD_NAME = 80;

@@ -38,7 +38,7 @@ static void queue(struct connection *connection, unsigned status, struct MHD_Res
     MHD_destroy_response(response);
 }
 
-void reply_pieces(struct connection *connection, const char *media_type, const struct bytes *pieces,
+void reply_pieces(struct connection *connection, const char *media_type, const struct freqnorm_bytes *pieces,
                   size_t count, const struct header *headers)
 {
     struct MHD_IoVec *vectors = calloc(count, sizeof *vectors);
@@ -117,11 +117,11 @@ static void add_error_header(struct MHD_Response *response, const struct error *
 [[nodiscard]] static struct MHD_Response *problem_response(const struct error *err,
                                                            const struct header *headers, char **body)
 {
-    unsigned status = error_http_status(err->code);
+    unsigned status = problem_of(err->code).status;
 
-    *body = json_text(json_pack("{ss ss si ss ss}", "type", "about:blank", "title", error_title(err->code),
-                                "status", (int)status, "code", error_code_name(err->code), "detail",
-                                err->detail));
+    *body = json_text(json_pack("{ss ss si ss ss}", "type", "about:blank", "title",
+                                problem_of(err->code).title, "status", (int)status, "code",
+                                problem_of(err->code).name, "detail", err->detail));
     struct MHD_Response *response = text_response("application/problem+json", *body);
     add_headers(response, (struct header[]){
                               { "Retry-After", status == MHD_HTTP_SERVICE_UNAVAILABLE ? "2" : nullptr },
@@ -135,7 +135,7 @@ static void add_error_header(struct MHD_Response *response, const struct error *
 /* libmicrohttpd sends nothing while it reads a body, which may never end, so this goes straight out. */
 static void interrupt(struct connection *connection, const struct error *err, const struct header *headers)
 {
-    unsigned status = error_http_status(err->code);
+    unsigned status = problem_of(err->code).status;
     char *body, *message = nullptr;
     size_t size = 0;
     struct MHD_Response *response = problem_response(err, headers, &body);
@@ -161,7 +161,7 @@ void reply_problem(struct connection *connection, const struct error *err, const
     if (connection->in_body)
         interrupt(connection, err, headers);
     else
-        queue(connection, error_http_status(err->code), problem_response(err, headers, &body), 0);
+        queue(connection, problem_of(err->code).status, problem_response(err, headers, &body), 0);
 }
 
 static void interrupt_plainly(struct connection *connection, const struct error *err)

@@ -1,7 +1,7 @@
 /* Replies. Each call sets `connection->replied` unless memory is short; the connection is dropped then. */
 #pragma once
 
-#include "base/size.h"
+#include "common/size.h"
 #include "http/connection.h"
 
 /* A list of these ends with one that has no name. One that has no value is left out. */
@@ -10,7 +10,7 @@ struct header {
 };
 
 /* The pieces are sent from where they lie, and must stay until the request ends. */
-void reply_pieces(struct connection *connection, const char *media_type, const struct bytes *pieces,
+void reply_pieces(struct connection *connection, const char *media_type, const struct freqnorm_bytes *pieces,
                   size_t count, const struct header *headers);
 
 /* Frees the text. */

@@ -45,11 +45,12 @@ static enum MHD_Result count_framing(void *count, enum MHD_ValueKind kind, const
 static bool begin(struct connection *connection, struct request *request, const char *method,
                   const char *path)
 {
-    const struct operation *operation = route(connection, method, path);
+    struct freqnorm_job *job = route(connection, method, path);
 
-    request->job = operation ? job_request_create(connection, operation, request->length) : nullptr;
-    if (request->job)
-        job_request_name_volume(request->job, path);
+    if (!job)
+        return false;
+    freqnorm_job_name_part(job, FREQNORM_VOLUME, path); /* the last name in the path is the volume's */
+    request->job = job_request_create(connection, job, request->length);
     return request->job && job_request_admit(request->job);
 }
 
@@ -89,7 +90,7 @@ static bool take_end(struct connection *connection, struct request *request, con
     connection->body_pending = connection->in_body = false;
     connection_enter(connection, CONNECTION_WORKING, 0);
     if (request->job || begin(connection, request, method, path))
-        job_request_run(request->job);
+        job_request_serve(request->job);
     return false;
 }
 

@@ -1,15 +1,15 @@
 /* The table of pages, and the paths of jobs. */
 #include "http/routes.h"
 
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "http/access.h"
 #include "http/api/openapi.h"
 #include "http/console/console.h"
 #include "http/reply.h"
 #include "http/status.h"
+#include "text.h"
 
 static const char read_methods[] = "GET, HEAD";
 
@@ -39,27 +39,33 @@ static const struct page *find_page(const char *path)
     return nullptr;
 }
 
-/* /v1/OP, or /v1/OP/NAME as `curl -T` makes of a trailing slash. */
-[[nodiscard]] static const struct operation *find_operation(const char *path, struct error *err)
+/* /v1/OP, or /v1/OP/NAME as `curl -T` makes of a trailing slash. The library reads OP. */
+[[nodiscard]] static struct freqnorm_job *job_at(const char *path, struct error *err)
 {
     static const char prefix[] = "/v1/";
-    char name[96];
 
     if (!text_starts_with(path, prefix)) {
         error_set(err, ERR_NOT_FOUND, "nothing is at '%.80s'; jobs go to /v1/OP, and /v1/info lists them",
                   path);
         return nullptr;
     }
-    path += strlen(prefix);
-    snprintf(name, sizeof name, "%.*s", (int)strcspn(path, "/"), path);
-    return strcmp(name, sample_operation.name) ? operation_find(name, err) : &sample_operation;
+
+    char *operation = strndup(path + strlen(prefix), strcspn(path + strlen(prefix), "/"));
+    struct freqnorm_job *job = freqnorm_job_create(operation, err);
+
+    if (!operation)
+        error_set(err, ERR_BUSY, "the server is out of memory; try again later");
+    free(operation);
+    return job;
 }
 
-static const char *methods_of(const struct operation *operation)
+static const char *methods_of(const struct freqnorm_job *job)
 {
-    if (operation == &sample_operation)
-        return read_methods;
-    return operation->parts[PART_VOLUME] == PART_REQUIRED ? "POST, PUT" : "GET, HEAD, POST, PUT";
+    static const char *const methods[] = { [FREQNORM_UNUSED] = read_methods,
+                                           [FREQNORM_OPTIONAL] = "GET, HEAD, POST, PUT",
+                                           [FREQNORM_REQUIRED] = "POST, PUT" };
+
+    return methods[freqnorm_job_needs(job, FREQNORM_VOLUME)];
 }
 
 static bool allow_method(struct connection *connection, const char *method, const char *allowed)
@@ -81,9 +87,9 @@ static bool allow_client(struct connection *connection)
 
     if (access_check(connection, &err))
         return true;
-    log_fields(LEVEL_WARNING, "refused",
-               json_pack("{si ss ss}", "status", (int)error_http_status(err.code), "code",
-                         error_code_name(err.code), "client", connection->client));
+    log_fields(SEVERITY_WARNING, "refused",
+               json_pack("{si ss ss}", "status", (int)problem_of(err.code).status, "code",
+                         problem_of(err.code).name, "client", connection->client));
     reply_problem(connection, &err, nullptr);
     return false;
 }
@@ -103,11 +109,12 @@ static bool serve_console(struct connection *connection, const char *method, con
     if (!console_asset(path, &content, &media_type))
         return false;
     if (allow_method(connection, method, read_methods))
-        reply_pieces(connection, media_type, &content, 1, headers);
+        reply_pieces(connection, media_type, &(struct freqnorm_bytes){ content.data, content.size }, 1,
+                     headers);
     return true;
 }
 
-const struct operation *route(struct connection *connection, const char *method, const char *path)
+struct freqnorm_job *route(struct connection *connection, const char *method, const char *path)
 {
     const struct page *page = find_page(path);
     struct error err;
@@ -119,8 +126,11 @@ const struct operation *route(struct connection *connection, const char *method,
             page->reply(connection);
         return nullptr;
     }
-    const struct operation *operation = find_operation(path, &err);
-    if (!operation)
+    struct freqnorm_job *job = job_at(path, &err);
+    if (!job)
         reply_problem(connection, &err, nullptr);
-    return operation && allow_method(connection, method, methods_of(operation)) ? operation : nullptr;
+    else if (allow_method(connection, method, methods_of(job)))
+        return job;
+    freqnorm_job_free(job);
+    return nullptr;
 }

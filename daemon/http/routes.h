@@ -3,5 +3,5 @@
 
 #include "http/connection.h"
 
-/* Gives the operation if the request is a job that may go ahead. Anything else is answered here. */
-const struct operation *route(struct connection *connection, const char *method, const char *path);
+/* Gives a new job if the request is one that may go ahead. Anything else is answered here. */
+struct freqnorm_job *route(struct connection *connection, const char *method, const char *path);

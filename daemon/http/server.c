@@ -8,11 +8,11 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "base/text.h"
 #include "http/access.h"
 #include "http/reply.h"
 #include "http/request.h"
 #include "http/status.h"
+#include "text.h"
 
 constexpr int CONNECTION_MEMORY_BYTES = 1
                                         << 19; /* half of it is the most that one read of the socket takes */
@@ -60,7 +60,7 @@ bool server_configure(const struct settings *settings, struct error *err)
         return fail(err, ERR_BAD_PARAMETER,
                     "require_socket_unit is set, and systemd passed no socket; start freqnormd.socket first");
     if (listener.inherited && strcmp(settings->listen, params_find(settings_table, "listen")->preset) != 0)
-        log_line(LEVEL_WARNING, "listen is not used: the address is the ListenStream of freqnormd.socket");
+        log_line(SEVERITY_WARNING, "listen is not used: the address is the ListenStream of freqnormd.socket");
     return access_configure(settings, &listener, err) && load_tls(settings, err);
 }
 
@@ -73,7 +73,7 @@ bool server_listen(struct error *err)
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
         if (files.rlim_max < needed)
-            log_line(LEVEL_WARNING, "max_jobs needs %lu file descriptors, and the limit is %lu", needed,
+            log_line(SEVERITY_WARNING, "max_jobs needs %lu file descriptors, and the limit is %lu", needed,
                      files.rlim_max);
     }
     return listener_open(&listener, err);

@@ -12,7 +12,7 @@
 /* "http://HOST:PORT", "https://HOST:PORT" or "unix:PATH". */
 const char *server_address();
 
-/* The engines and admission must have started. */
+/* The context must be in use, and admission have started. */
 [[nodiscard]] bool server_start(struct error *err);
 
 /* Takes no new work, and lets the accepted jobs go on. */

@@ -3,12 +3,13 @@
 
 #include <stdatomic.h>
 
-#include "base/clock.h"
-#include "base/parallel.h"
+#include "catalogue.h"
+#include "common/clock.h"
 #include "http/metrics.h"
 #include "http/reply.h"
 
 static const struct settings *settings;
+static struct freqnorm_context *context;
 static double started;
 static atomic_bool stopping;
 
@@ -23,6 +24,16 @@ const struct settings *status_settings()
     return settings;
 }
 
+void status_use_context(struct freqnorm_context *opened)
+{
+    context = opened;
+}
+
+struct freqnorm_context *status_context()
+{
+    return context;
+}
+
 void status_stop_taking_jobs()
 {
     stopping = true;
@@ -30,7 +41,7 @@ void status_stop_taking_jobs()
 
 bool status_ready(struct error *err)
 {
-    return engines_healthy(err) &&
+    return freqnorm_healthy(context, err) &&
            (!stopping || fail(err, ERR_STOPPING, "the server is stopping; try again when it is back"));
 }
 
@@ -49,13 +60,11 @@ void reply_readiness(struct connection *connection)
         reply_problem(connection, &err, nullptr);
 }
 
-static json_t *devices_json()
+static json_t *devices_json(const struct freqnorm_device *devices, size_t count)
 {
-    struct device_usage devices[MAX_DEVICES];
-    size_t count = engines_usage(devices);
     json_t *list = json_array();
 
-    for (const struct device_usage *device = devices; device < devices + count; device++)
+    for (const struct freqnorm_device *device = devices; device < devices + count; device++)
         json_array_append_new(list, json_pack("{si ss sI sI sI si si}", "number", device->number, "name",
                                               device->name, "total_bytes", (json_int_t)device->total_bytes,
                                               "held_bytes", (json_int_t)device->held_bytes, "used_bytes",
@@ -72,7 +81,7 @@ static json_t *limits_json()
     json_t *all = json_object();
     json_t *limits =
         json_pack("{sI sI sI}", "job_memory_bytes", (json_int_t)admission_job_bytes(), "max_axis_length",
-                  (json_int_t)MAX_AXIS_LENGTH, "max_frames", (json_int_t)MAX_FRAMES);
+                  (json_int_t)FREQNORM_MAX_AXIS_LENGTH, "max_frames", (json_int_t)FREQNORM_MAX_FRAMES);
 
     params_to_json(settings_table, settings, all);
     for (size_t i = 0; i < COUNT_OF(shown); i++)
@@ -83,15 +92,18 @@ static json_t *limits_json()
 
 void reply_info(struct connection *connection)
 {
+    struct freqnorm_state state = freqnorm_state_of(context);
     json_t *operation_names = json_array();
 
-    for (const struct operation *const *operation = operations; *operation; operation++)
-        json_array_append_new(operation_names, json_string((*operation)->name));
+    FOR_EACH_ITEM (operation, catalogue_operations())
+        if (takes_part(operation, FREQNORM_VOLUME))
+            json_array_append_new(operation_names, json_string(text_of(operation, "name")));
     reply_json(connection,
                json_pack("{ss ss ss ss si sf so so so}", "name", "freqnorm", "version", FREQNORM_VERSION,
-                         "engine", engines_name(), "summary", engines_summary(), "threads",
-                         (int)parallel_threads(), "uptime_seconds", clock_seconds() - started, "devices",
-                         devices_json(), "limits", limits_json(), "operations", operation_names));
+                         "engine", state.engine, "summary", state.summary, "threads", (int)state.threads,
+                         "uptime_seconds", clock_seconds() - started, "devices",
+                         devices_json(state.devices, state.device_count), "limits", limits_json(),
+                         "operations", operation_names));
 }
 
 void reply_jobs(struct connection *connection)
@@ -102,5 +114,5 @@ void reply_jobs(struct connection *connection)
 void reply_metrics(struct connection *connection)
 {
     reply_text(connection, "text/plain; version=0.0.4; charset=utf-8",
-               metrics_text(status_ready(&(struct error){})));
+               metrics_text(context, status_ready(&(struct error){})));
 }

@@ -7,6 +7,10 @@
 void status_start(const struct settings *chosen);
 const struct settings *status_settings();
 
+/* Before the server starts. */
+void status_use_context(struct freqnorm_context *opened);
+struct freqnorm_context *status_context();
+
 /* From now on status_ready() fails. */
 void status_stop_taking_jobs();
 

@@ -4,6 +4,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "http/status.h"
+
 constexpr int LOOK_AHEAD_BYTES = 1 << 16; /* holds the header of nearly every file, packed or not */
 constexpr int MAX_VALUE_BYTES = 4096;
 constexpr int FIRST_CHUNKED_BYTES = 1 << 20;
@@ -14,12 +16,12 @@ static bool is_text(struct bytes value)
     return value.size <= MAX_VALUE_BYTES && !memchr(value.data, '\0', value.size);
 }
 
-/* PART_COUNT if the name is no part's. */
+/* FREQNORM_PART_COUNT if the name is no part's. */
 static int part_named(const char *name)
 {
     int part = 0;
 
-    while (part < PART_COUNT && strcmp(name, part_names[part]) != 0)
+    while (part < FREQNORM_PART_COUNT && strcmp(name, freqnorm_part_name(part)) != 0)
         part++;
     return part;
 }
@@ -38,11 +40,11 @@ static void restore_exponent_sign(char *text)
         exponent[1] = '+';
 }
 
-bool parameter_set(struct job *job, const char *name, struct bytes value, struct error *err)
+bool parameter_set(struct freqnorm_job *job, const char *name, struct bytes value, struct error *err)
 {
     char text[MAX_VALUE_BYTES + 1];
 
-    if (part_named(name) < PART_COUNT)
+    if (part_named(name) < FREQNORM_PART_COUNT)
         return fail(err, ERR_BAD_PARAMETER,
                     "%s is a file and not a parameter: send the files as a form, with curl -F %s=@FILE", name,
                     name);
@@ -52,7 +54,7 @@ bool parameter_set(struct job *job, const char *name, struct bytes value, struct
     memcpy(text, value.data, value.size);
     text[value.size] = '\0';
     restore_exponent_sign(text);
-    return job_set(job, name, text, err);
+    return freqnorm_job_set(job, name, text, err);
 }
 
 [[nodiscard]] static bool too_large(const struct upload *upload, size_t bytes, struct error *err)
@@ -65,7 +67,7 @@ bool parameter_set(struct job *job, const char *name, struct bytes value, struct
 
 [[nodiscard]] static bool move_to(struct upload *upload, size_t capacity, struct error *err)
 {
-    struct job_block block = { .bytes = capacity, .for_device = true };
+    struct freqnorm_block block = { .bytes = capacity, .for_device = true };
 
     if (!admission_take(upload->ticket, &block, 1, false, err))
         return false;
@@ -111,17 +113,18 @@ bool upload_begin(struct upload *upload, const char *content_type, struct error 
     struct bytes content = content_of(upload, field);
     int part = part_named(field->name);
 
-    if (part < PART_COUNT) {
+    if (part < FREQNORM_PART_COUNT) {
         if (upload->parts[part].name[0])
             return fail(err, ERR_BAD_PARAMETER, "the part '%s' is sent twice", field->name);
         upload->parts[part] = *field;
-        job_name_part(upload->job, part, field->file_name_end);
+        freqnorm_job_name_part(upload->job, part, field->file_name_end);
         return true;
     }
     /* Some clients give every field a file name, so only a file that is no text is a misnamed part. */
     if (field->is_file && !is_text(content))
         return fail(err, ERR_BAD_PARAMETER, "unknown part '%s'; files go in the parts %s, %s and %s",
-                    field->name, part_names[PART_VOLUME], part_names[PART_REFERENCE], part_names[PART_MASK]);
+                    field->name, freqnorm_part_name(FREQNORM_VOLUME), freqnorm_part_name(FREQNORM_REFERENCE),
+                    freqnorm_part_name(FREQNORM_MASK));
     return parameter_set(upload->job, field->name, content, err);
 }
 
@@ -131,11 +134,12 @@ static void look_ahead(struct upload *upload)
     size_t start = upload->is_multipart ? multipart->field.start : 0;
 
     if (upload->is_multipart && (multipart->state != MULTIPART_CONTENT ||
-                                 strcmp(multipart->field.name, part_names[PART_VOLUME]) != 0))
+                                 strcmp(multipart->field.name, freqnorm_part_name(FREQNORM_VOLUME)) != 0))
         return;
     if (!upload->looked_ahead && upload->size - start >= LOOK_AHEAD_BYTES && upload->size < upload->length) {
         upload->looked_ahead = true;
-        job_look_ahead(upload->job, (struct bytes){ upload->data + start, upload->size - start });
+        freqnorm_job_look_ahead(upload->job, status_context(),
+                                (struct freqnorm_bytes){ upload->data + start, upload->size - start });
     }
 }
 
@@ -154,21 +158,22 @@ bool upload_append(struct upload *upload, struct bytes piece, struct error *err)
     return true;
 }
 
-bool upload_finish(struct upload *upload, struct bytes parts[PART_COUNT], struct error *err)
+bool upload_finish(struct upload *upload, struct freqnorm_bytes parts[FREQNORM_PART_COUNT], struct error *err)
 {
     /* Spare room that a chunked body holds could keep its own job from fitting. */
     if (upload->capacity - upload->size > admission_job_bytes() / 32 && !move_to(upload, upload->size, err) &&
         err->code != ERR_TOO_LARGE)
         return false;
 
-    memset(parts, 0, PART_COUNT * sizeof *parts);
+    memset(parts, 0, FREQNORM_PART_COUNT * sizeof *parts);
     if (!upload->is_multipart) {
-        parts[PART_VOLUME] = (struct bytes){ upload->data, upload->size };
+        parts[FREQNORM_VOLUME] = (struct freqnorm_bytes){ upload->data, upload->size };
         return true;
     }
-    for (int part = 0; part < PART_COUNT; part++)
+    for (int part = 0; part < FREQNORM_PART_COUNT; part++)
         if (upload->parts[part].name[0])
-            parts[part] = content_of(upload, &upload->parts[part]);
+            parts[part] =
+                (struct freqnorm_bytes){ upload->data + upload->parts[part].start, upload->parts[part].size };
     return multipart_finish(&upload->multipart, err);
 }
 
@@ -176,7 +181,8 @@ void upload_blame_missing_file(const struct upload *upload, struct error *err)
 {
     if (err->code != ERR_UNKNOWN_FORMAT && err->code != ERR_BAD_VOLUME)
         return;
-    for (const struct multipart_field *part = upload->parts; part < upload->parts + PART_COUNT; part++) {
+    for (const struct multipart_field *part = upload->parts; part < upload->parts + FREQNORM_PART_COUNT;
+         part++) {
         struct bytes text = content_of(upload, part);
 
         if (part->size > 0 && !part->is_file && is_text(text) && !memchr(text.data, '\n', text.size))

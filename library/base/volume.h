@@ -2,11 +2,12 @@
 #pragma once
 
 #include "base/geometry.h"
-#include "base/size.h"
+#include "common/size.h"
+#include "freqnorm.h"
 #include "kernels/sample_type.h"
 
-constexpr size_t MAX_AXIS_LENGTH = (size_t)1 << 24;
-constexpr size_t MAX_FRAMES = (size_t)1 << 20;
+constexpr size_t MAX_AXIS_LENGTH = FREQNORM_MAX_AXIS_LENGTH;
+constexpr size_t MAX_FRAMES = FREQNORM_MAX_FRAMES;
 constexpr int MAX_CHANNELS = 40;
 
 /* A view of voxels in their stored type and order. Nothing about it need be aligned. */
@@ -20,7 +21,8 @@ struct volume {
     double slope, intercept; /* value = slope * stored + intercept; finite, and slope is not 0 */
 
     const unsigned char *data;
-    size_t stride_bytes[3];
+    bool on_device;         /* `data` is in the memory of the job's GPU, and aligned to a sample */
+    size_t stride_bytes[3]; /* a caller's array may have zeros, or negative ones modulo 2^64; frames too */
     size_t frame_stride_bytes;
     /* If so, slice z of frame t starts at data + slice_offsets[t * n[2] + z], and neither the z stride nor
      * the frame stride counts. */
@@ -50,7 +52,8 @@ struct result {
     /* For a result in frequency space, the geometry of its bins: the steps are in cycles per `unit`. */
     struct geometry geometry;
     bool in_frequency_space;
-    const void *data; /* [channel][frame][z][y][x], dense, little-endian, aligned to 64 bytes */
+    const void *data;            /* [channel][frame][z][y][x], dense, little-endian, aligned to 64 bytes */
+    struct thread_pool *threads; /* that whoever writes it may use */
 };
 
 /* NumPy's names, in the order of enum sample_type, then nullptr. */

@@ -5,8 +5,8 @@
 #include <stdatomic.h>
 #include <sys/queue.h>
 
-#include "engine/engines.h"
 #include "engine/fused_plan.h"
+#include "engine/placement.h"
 #include "kernels/passes.h"
 #include "kernels/shells.h"
 
@@ -31,6 +31,7 @@ struct lane {
     _Atomic double watched_since; /* 0 unless it is waiting for the device */
     struct report *report;        /* in engine memory */
     struct report reported;       /* as finish() last saw it */
+    struct report host_report;    /* what `report` points at, if that is the host's memory */
     void *state;
 };
 
@@ -42,6 +43,8 @@ struct waiter {
 
 struct engine {
     const struct backend *backend;
+    struct freqnorm_context *owner;
+    struct thread_pool *threads; /* its owner's */
     int number;
     char name[256];
     size_t total_bytes, limit_bytes;
@@ -61,6 +64,21 @@ struct engine {
     size_t idle_plan_bytes;
 };
 
+/* What only a GPU's backend has. */
+struct gpu_calls {
+    bool (*pin)(struct engine *engine, void *memory, size_t bytes);
+    void (*unpin)(const struct engine *engine, void *memory);
+    /* Whether the first plan for that size takes long enough to be worth a thread. */
+    bool (*plans_slowly)(const struct engine *engine, const size_t n[3]);
+    /* The number of the GPU, any of the machine's, that holds this byte, or -1. `managed` is the host's too.
+     */
+    int (*locate)(const struct engine *engine, const void *address, bool *managed);
+    /* Whether a job on the GPU of that number can queue its work on a caller's stream, and wait for it. */
+    bool (*check_stream)(int device, void *stream, struct error *err);
+    /* Until the next call the lane queues on that stream; on its own with nullptr. */
+    void (*use_stream)(struct lane *lane, void *stream);
+};
+
 /* The calls on a lane may only queue their work. They keep their first failure for finish(). */
 struct backend {
     const char *name;
@@ -68,6 +86,7 @@ struct backend {
     /* If so, a job's memory is lent by the host, and allocate(), release() and upload() are not called. */
     bool shares_host_memory;
     bool has_fast_order;
+    const struct gpu_calls *gpu; /* nullptr for the CPU */
 
     void (*stop)(struct engine *engine);
     void (*trim)(struct engine *engine);
@@ -100,12 +119,9 @@ struct backend {
     void (*break_device)(struct lane *lane);
 };
 
-/* The engine for a job: the least loaded GPU, or the CPU. The caller takes one off its `jobs` when done. */
-[[nodiscard]] struct engine *engines_pick(struct placement *placement, struct error *err);
-
 /* Around a call outside any lane that a hung device would block. */
 void engine_watch(struct engine *engine);
 void engine_unwatch(struct engine *engine);
 
-/* Makes engines_healthy() false for good. */
-void engines_fail(const char *cause);
+/* Makes freqnorm_healthy() false for good. */
+void engines_fail(struct freqnorm_context *context, const char *cause);

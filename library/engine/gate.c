@@ -1,7 +1,7 @@
 /* The queue in front of an engine. */
 #include "engine/gate.h"
 
-#include "base/clock.h"
+#include "common/clock.h"
 
 constexpr double POLL_SECONDS = 0.05;
 
@@ -9,7 +9,7 @@ bool patience_holds(const struct patience *patience, struct error *err)
 {
     if (patience->abandoned && patience->abandoned(patience->context))
         return fail(err, ERR_ABANDONED, "the client left before its job was done");
-    return engines_healthy(err);
+    return !patience->owner || freqnorm_healthy(patience->owner, err);
 }
 
 void patience_tell(const struct patience *patience, enum activity activity)
@@ -75,6 +75,8 @@ struct lane *gate_enter(struct engine *engine, size_t bytes, bool light, const s
     }
     pthread_cond_broadcast(&engine->changed);
     pthread_mutex_unlock(&engine->lock);
+    if (lane && engine->backend->gpu)
+        engine->backend->gpu->use_stream(lane, patience->stream);
     return lane;
 }
 

@@ -13,6 +13,8 @@ struct patience {
     /* Asked while the job waits for a lane, as it has for `seconds`. It fails to end the wait. */
     bool (*may_wait)(void *context, double seconds, struct error *err);
     void *context;
+    struct freqnorm_context *owner; /* whose failure ends a wait; may be nullptr */
+    void *stream;                   /* the caller's, for a GPU's lane to queue on; nullptr for its own */
 };
 
 void patience_tell(const struct patience *patience, enum activity activity);

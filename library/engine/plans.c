@@ -62,7 +62,7 @@ struct plan *plan_borrow(struct engine *engine, const int32_t n[3], struct error
         return nullptr;
     plan = calloc(1, sizeof *plan);
     if (!plan) {
-        error_set(err, ERR_BUSY, "the server is out of memory; try again later");
+        error_set(err, ERR_BUSY, "out of memory; try again later");
         return nullptr;
     }
     memcpy(plan->n, n, sizeof plan->n);

@@ -1,7 +1,7 @@
 /* A job's result as a file, and the memory that this takes. A table becomes text frame by frame, since as
  * JSON values it is many times larger. */
 #include "formats/table.h"
-#include "job/job_state.h"
+#include "job/job.h"
 #include "ops/tabulation.h"
 
 /* A picture's pixels, and then its PNG. A channel takes up to 1400 x 400 pixels of 3 bytes, and many channels
@@ -9,7 +9,7 @@
 constexpr size_t PICTURE_CHANNEL_BYTES = 4 << 20;
 constexpr size_t PICTURE_CHANNELS = 10;
 
-[[nodiscard]] static bool measure_table(struct job *job, struct error *err)
+[[nodiscard]] static bool measure_table(struct freqnorm_job *job, struct error *err)
 {
     const struct task *task = &job->task;
     json_t *outline = task_table_outline(task, err);
@@ -27,16 +27,17 @@ constexpr size_t PICTURE_CHANNELS = 10;
                 format_names[job->format]);
 }
 
-bool job_measure_file(struct job *job, struct error *err)
+bool job_measure_file(struct freqnorm_job *job, struct error *err)
 {
     const struct result *result = &job->task.result;
 
+    job->task.result.threads = job->owner->threads;
     job->blocks[BLOCK_DRAFT] =
-        (struct job_block){ .bytes = job->format == FORMAT_PNG
-                                         ? PICTURE_CHANNEL_BYTES *
-                                               (1 + size_min(result->channels, PICTURE_CHANNELS))
-                                         : 0,
-                            .stand_in = true };
+        (struct freqnorm_block){ .bytes = job->format == FORMAT_PNG
+                                              ? PICTURE_CHANNEL_BYTES *
+                                                    (1 + size_min(result->channels, PICTURE_CHANNELS))
+                                              : 0,
+                                 .stand_in = true };
     return job->task.wants_table
                ? measure_table(job, err)
                : writing_measure(job->format, result, &job->blocks[BLOCK_ENCODED].bytes, err);
@@ -44,16 +45,18 @@ bool job_measure_file(struct job *job, struct error *err)
 
 static json_t *table_of_frame(void *context, size_t frame, struct error *err)
 {
-    const struct job *job = context;
+    const struct freqnorm_job *job = context;
 
-    if (!patience_holds(&(struct patience){ .abandoned = job_is_abandoned, .context = context }, err))
+    if (!patience_holds(
+            &(struct patience){ .abandoned = job_is_abandoned, .context = context, .owner = job->owner },
+            err))
         return nullptr;
     return task_table(&job->task, job->task.result.data, frame, err);
 }
 
-bool job_encode_file(struct job *job, struct error *err)
+bool job_encode_file(struct freqnorm_job *job, struct error *err)
 {
-    const struct job_block *encoded = &job->blocks[BLOCK_ENCODED];
+    const struct freqnorm_block *encoded = &job->blocks[BLOCK_ENCODED];
     struct table table = { job->task.work.frames, table_of_frame, job };
 
     job->task.result.data = job->blocks[BLOCK_RESULT].memory;

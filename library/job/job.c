@@ -1,168 +1,134 @@
-/* A job before and after it runs: its parameters, planning ahead, and what it tells of itself. */
+/* A job's life: its operation and parameters, and the giving back of what it holds. */
 #include "job/job.h"
 
 #include <stdlib.h>
 
-#include "job/job_state.h"
-#include "ops/analysis.h"
+#include "engine/call.h"
 
-const char *const job_stage_names[STAGE_COUNT] = {
-    "receive", "decode", "queue", "plan", "compute", "encode"
-};
-
-struct job *job_create(const struct operation *operation)
+struct freqnorm_job *freqnorm_job_create(const char *operation, struct error *err)
 {
-    struct job *job = calloc(1, sizeof *job);
+    BEGIN_CALL_WITH(nullptr, err);
+    if (!REQUIRE_POINTER(operation, err))
+        return nullptr;
+
+    const struct operation *found =
+        strcmp(operation, sample_operation.name) ? operation_find(operation, err) : &sample_operation;
+    struct freqnorm_job *job = found ? calloc(1, sizeof *job) : nullptr;
 
     if (job)
-        task_start(&job->given, operation);
+        task_start(&job->given, found);
+    else if (found)
+        error_set(err, ERR_BUSY, "out of memory; try again later");
     return job;
 }
 
-bool job_set(struct job *job, const char *name, const char *value, struct error *err)
+const char *freqnorm_job_name(const struct freqnorm_job *job)
 {
-    const struct param *param = task_find_param(&job->given, name);
-
-    if (!param)
-        return task_refuse_param(&job->given, name, "is unknown", err);
-    for (size_t i = 0; i < job->setting_count; i++)
-        if (job->settings[i].param == param)
-            return task_refuse_param(&job->given, name, "is given twice", err);
-
-    char *text = strdup(job_usual_spelling(name, value));
-
-    if (!text)
-        return fail(err, ERR_BUSY, "the server is out of memory; try again later");
-    job->settings[job->setting_count].param = param;
-    job->settings[job->setting_count++].text = text;
-    return task_set(&job->given, param, text, err);
+    return job ? job->given.operation->name : nullptr;
 }
 
-/* If this fails, so does the job's own planning, which reports it. */
-static void *plan_ahead(void *job)
+const char *freqnorm_job_label(const struct freqnorm_job *job)
 {
-    struct error ignored;
+    return job ? job->given.operation->name : nullptr;
+}
 
-    (void)engines_warm(((struct job *)job)->planned_n, &ignored);
+enum freqnorm_need freqnorm_job_needs(const struct freqnorm_job *job, enum freqnorm_part part)
+{
+    static_assert((int)FREQNORM_OPTIONAL == PART_OPTIONAL && (int)FREQNORM_REQUIRED == PART_REQUIRED);
+    return job && (unsigned)part < PART_COUNT ? (enum freqnorm_need)job->given.operation->parts[part]
+                                              : FREQNORM_UNUSED;
+}
+
+bool job_check_takes(const struct freqnorm_job *job, int part, struct error *err)
+{
+    return freqnorm_job_needs(job, part) != FREQNORM_UNUSED ||
+           fail(err, ERR_BAD_REQUEST, "%s takes no part '%s'", freqnorm_job_name(job), part_names[part]);
+}
+
+const char *job_setting(const struct freqnorm_job *job, const char *name)
+{
+    for (const struct setting *setting = job->settings; setting; setting = setting->next)
+        if (!strcmp(setting->name, name))
+            return setting->value;
     return nullptr;
 }
 
-void job_look_ahead(struct job *job, struct bytes start)
+static struct setting *setting_create(const char *name, const char *value, struct setting *next)
 {
-    struct read_options options;
-    struct reading reading = {};
-    struct error cut_short;
-    int32_t n[3], size[3];
+    struct setting *setting = malloc(sizeof *setting + strlen(name) + strlen(value) + 2);
 
-    if (job->looking_ahead || job->given.operation->recipe->ignores_voxels ||
-        job->given.args.engine == ENGINE_CPU || !job_read_options(job, PART_VOLUME, &options, &cut_short))
-        return;
-    (void)reading_probe(&reading, start, &options, &cut_short);
-    for (int axis = 0; axis < 3; axis++)
-        n[axis] = reading.volume.n[axis] <= MAX_AXIS_LENGTH ? (int32_t)reading.volume.n[axis] : 0;
-    reading_free(&reading);
-    if (site_count(n) == 0)
-        return;
-    transform_size(&job->given.args, n, size);
-    for (int axis = 0; axis < 3; axis++)
-        job->planned_n[axis] = size[axis];
-    job->looking_ahead =
-        engines_plan_slowly(job->planned_n) && pthread_create(&job->planner, nullptr, plan_ahead, job) == 0;
-}
+    if (setting) {
+        char *behind = stpcpy(setting->name, name) + 1;
 
-void job_join_planner(struct job *job)
-{
-    if (job->looking_ahead)
-        pthread_join(job->planner, nullptr);
-    job->looking_ahead = false;
-}
-
-bool job_is_light(const struct job *job)
-{
-    return job->light;
-}
-
-const struct writing *job_file(const struct job *job)
-{
-    return &job->file;
-}
-
-enum format job_format(const struct job *job)
-{
-    return job->format;
-}
-
-double job_stage_seconds(const struct job *job, enum job_stage stage)
-{
-    return job->seconds[stage];
-}
-
-static json_t *describe_volume(const struct task *task)
-{
-    const struct volume *volume = &task->volumes[PART_VOLUME];
-    const struct geometry *geometry = &volume->geometry;
-    const bool *known = geometry->spacing_known;
-    json_t *channels = json_array();
-
-    for (size_t i = 0; i < task->result.channels; i++)
-        json_array_append_new(channels, json_string(task->result.channel_names[i]));
-    return json_pack("{sI sI sI sI sf sf sf s[bbb] ss sb so}", "nx", (json_int_t)volume->n[0], "ny",
-                     (json_int_t)volume->n[1], "nz", (json_int_t)volume->n[2], "frames",
-                     (json_int_t)task->result.frames, "dx", geometry_spacing(geometry, 0), "dy",
-                     geometry_spacing(geometry, 1), "dz", geometry_spacing(geometry, 2), "spacing_known",
-                     known[0], known[1], known[2], "unit", unit_name(geometry->unit), "skewed",
-                     task->space.skewed, "channels", channels);
-}
-
-static json_t *describe_outcome(const struct outcome *outcome)
-{
-    json_t *facts =
-        json_pack("{ss ss* ss ss* sI sI}", "engine", outcome->engine, "order", outcome->order, "fft",
-                  outcome->fft, "fallback", outcome->fallback, "nonfinite",
-                  (json_int_t)outcome->report.nonfinite, "patched", (json_int_t)outcome->report.patched);
-
-    if (outcome->device >= 0)
-        json_object_update_new(facts, json_pack("{si sI}", "device", outcome->device, "device_bytes",
-                                                (json_int_t)outcome->engine_bytes));
-    return facts;
-}
-
-json_t *job_info(const struct job *job)
-{
-    const struct task *task = job->prepared ? &job->task : &job->given;
-    json_t *info = json_pack("{ss ss}", "operation", task->operation->name, "engine", engines_name());
-    json_t *parameters = task_parameters(task);
-
-    if (job->prepared) {
-        json_object_update_new(info, describe_volume(task));
-        json_object_set_new(parameters, "format", json_string(format_names[job->format]));
+        stpcpy(behind, value);
+        setting->value = behind;
+        setting->next = next;
     }
-    if (job->outcome.engine)
-        json_object_update_new(info, describe_outcome(&job->outcome));
-    if (job->outcome.report.thresholds > 0 && task->result.frames == 1 &&
-        !json_object_get(parameters, "threshold"))
-        json_object_set_new(parameters, "threshold", json_real(job->outcome.report.threshold));
-    json_object_set_new(info, "parameters", parameters);
-    return info;
+    return setting;
 }
 
-void job_give_blocks(struct job *job, enum block first, enum block end)
+bool freqnorm_job_set(struct freqnorm_job *job, const char *name, const char *value, struct error *err)
 {
-    for (struct job_block *block = job->blocks + first; block < job->blocks + end; block++) {
+    BEGIN_CALL_WITH(nullptr, err);
+    if (!REQUIRE_POINTER(job, err) || !REQUIRE_POINTER(name, err) || !REQUIRE_POINTER(value, err))
+        return false;
+
+    const struct param *param = task_find_param(&job->given, name);
+
+    if (!param || job_setting(job, name))
+        return task_refuse_param(&job->given, name, param ? "is given twice" : "is unknown", err);
+
+    struct setting *setting = setting_create(name, job_usual_spelling(name, value), job->settings);
+    struct task changed = job->given;
+
+    if (!setting)
+        return fail(err, ERR_BUSY, "out of memory; try again later");
+    if (!task_set(&changed, param, setting->value, err)) {
+        free(setting);
+        return false;
+    }
+    job->given = changed;
+    job->settings = setting;
+    job->prepared = job->has_arrays = false;
+    return true;
+}
+
+void job_give_blocks(struct freqnorm_job *job, enum block first, enum block end)
+{
+    for (struct freqnorm_block *block = job->blocks + first; block < job->blocks + end; block++) {
         if (block->memory)
             job->host->give(job->host->context, block->memory);
-        *block = (struct job_block){};
+        *block = (struct freqnorm_block){};
     }
 }
 
-void job_free(struct job *job)
+void job_drop_result(struct freqnorm_job *job)
+{
+    writing_free(&job->file);
+    free((void *)job->shown_file.pieces);
+    job->shown_file = (struct freqnorm_file){};
+    job_give_blocks(job, 0, BLOCK_COUNT);
+    job->outcome = (struct outcome){};
+    memset(job->seconds, 0, sizeof job->seconds);
+}
+
+void job_start_over(struct freqnorm_job *job)
+{
+    job_drop_result(job);
+    job->prepared = job->has_arrays = job->given.fills_gaps = false;
+    job->callers_result = job->stream = nullptr;
+}
+
+void freqnorm_job_free(struct freqnorm_job *job)
 {
     if (!job)
         return;
     job_join_planner(job);
-    writing_free(&job->file);
-    job_give_blocks(job, 0, BLOCK_COUNT);
-    for (size_t i = 0; i < job->setting_count; i++)
-        free(job->settings[i].text);
+    job_drop_result(job);
+    for (struct setting *next; job->settings; job->settings = next) {
+        next = job->settings->next;
+        free(job->settings);
+    }
+    free(job->info);
     free(job);
 }

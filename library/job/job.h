@@ -1,88 +1,103 @@
-/* One job from parameters and files to a file, the same for the server and for `freqnormd run`. */
+/* The inside of a job, for the files of this folder. */
 #pragma once
 
-#include <jansson.h>
-
 #include "formats/format.h"
-#include "ops/operation.h"
+#include "job/array_view.h"
+#include "ops/task.h"
 
-enum job_stage {
-    STAGE_RECEIVE,
-    STAGE_DECODE,
-    STAGE_QUEUE,
-    STAGE_PLAN,
-    STAGE_COMPUTE,
-    STAGE_ENCODE,
-    STAGE_COUNT
+static_assert((int)FREQNORM_MASK == PART_MASK && (int)FREQNORM_PART_COUNT == PART_COUNT);
+
+/* A parameter as it was given. The task points at the text. */
+struct setting {
+    struct setting *next;
+    const char *value; /* behind the name */
+    char name[];
 };
 
-extern const char *const job_stage_names[STAGE_COUNT];
-
-/* A block of host memory that a job asks for. One of 0 bytes stays nullptr. */
-struct job_block {
-    size_t bytes;
-    bool for_device; /* the GPU copies to or from it, so pinning pays */
-    bool stand_in;   /* never used: it keeps room for as much memory from the heap */
-    void *memory;    /* aligned to 64 bytes or more */
+/* The host memory of a job. Each part has one of the first two. */
+enum block {
+    BLOCK_UNWRAPPED,
+    BLOCK_DECODED = PART_COUNT,
+    BLOCK_RESULT = 2 * PART_COUNT,
+    BLOCK_WORK,
+    BLOCK_PLANS, /* a stand-in */
+    BLOCK_ENCODED,
+    BLOCK_DRAFT, /* a stand-in for a picture, or a table before it is text */
+    BLOCK_COUNT
 };
 
-/* What the caller does for a running job. */
-struct job_host {
-    void *context;
-    /* Lends all the blocks or none, waiting for room if need be. A job calls it with `last` false at most
-     * once for each part, and then once with `last` true. It may start over, but only after giving all back.
-     */
-    bool (*take)(void *context, struct job_block *blocks, size_t count, bool last, struct error *err);
-    void (*give)(void *context, void *memory);
-    /* Polled while the job waits and between its steps. May be nullptr. */
-    bool (*abandoned)(void *context);
-    /* Polled while the job waits for a lane, as it has for `seconds`. It fails to end the wait. May be
-     * nullptr. */
-    bool (*may_wait)(void *context, double seconds, struct error *err);
-    /* Told when the job enters a stage. May be nullptr. */
-    void (*entered)(void *context, enum job_stage stage);
-    size_t max_bytes; /* the most that take() could ever lend; 0 for no limit */
+struct freqnorm_job {
+    struct task given; /* with the parameters alone */
+    struct setting *settings;
+    bool named_as_stack[PART_COUNT];
+
+    /* On arrays. */
+    bool has_arrays; /* they are checked, and `task` is prepared for them */
+    struct volume arrays[PART_COUNT];
+    struct reach reaches[PART_COUNT + 1]; /* the parts, then the result */
+    void *callers_result, *stream;
+
+    bool looking_ahead;
+    pthread_t planner;
+    struct freqnorm_context *planned_for;
+    size_t planned_n[3];
+
+    struct freqnorm_context *owner;
+    const struct freqnorm_host *host;
+    struct freqnorm_block blocks[BLOCK_COUNT];
+    struct reading readings[PART_COUNT];
+    struct task task;
+    bool prepared, light;
+    enum format format;
+    struct outcome outcome;
+    struct writing file;
+    struct freqnorm_file shown_file; /* with a list of pieces of its own */
+    char *info;
+
+    enum freqnorm_stage stage;
+    double stage_start, seconds[FREQNORM_STAGE_COUNT];
 };
 
 /* Lends from the heap, with no budget. */
-extern const struct job_host job_heap_host;
+extern const struct freqnorm_host job_heap_host;
 
-struct job;
-
-/* nullptr if memory is short. */
-struct job *job_create(const struct operation *operation);
-
-/* Copies the text. Fails on an unknown or repeated name and on a bad value. */
-[[nodiscard]] bool job_set(struct job *job, const char *name, const char *value, struct error *err);
-
-/* Optional: the name of a part's file, whose ending may mark a stack of images. It is not kept. */
-void job_name_part(struct job *job, enum part part, const char *file_name);
+/* The value that the parameter of this name was given, or nullptr. */
+const char *job_setting(const struct freqnorm_job *job, const char *name);
 
 /* A parameter's value as its table spells it: "tiff" for format=TIF. */
 const char *job_usual_spelling(const char *name, const char *value);
 
-/* Optional and cheap: given the start of the volume while the rest arrives, plans its transforms in the
- * background. */
-void job_look_ahead(struct job *job, struct bytes start);
+/* Fails if the job has no use for the part. */
+[[nodiscard]] bool job_check_takes(const struct freqnorm_job *job, int part, struct error *err);
 
-/* Runs on the calling thread. A part that was not sent has nullptr data. The parts are only read, and can be
- * released on return. `host` must outlive the job. */
-[[nodiscard]] bool job_run(struct job *job, const struct bytes parts[PART_COUNT], const struct job_host *host,
-                           struct error *err);
+/* Makes `task` from `given` and `arrays`. */
+[[nodiscard]] bool job_prepare_arrays(struct freqnorm_job *job, struct error *err);
 
-/* Whether it is little work. Known by the time of the last take(). */
-bool job_is_light(const struct job *job);
+/* On the parts' files or, with nullptr, on the job's arrays. `host` is set. */
+[[nodiscard]] bool job_carry_out(struct freqnorm_job *job, const struct freqnorm_bytes *parts,
+                                 struct placement placement, struct error *err);
 
-/* After a job_run() that succeeded. */
-const struct writing *job_file(const struct job *job);
-enum format job_format(const struct job *job);
+/* Forgets the last result; or that and the last inputs. */
+void job_drop_result(struct freqnorm_job *job);
+void job_start_over(struct freqnorm_job *job);
 
-/* A new object with all that is known so far, for Freqnorm-Info; the caller adds `job`. It holds no text from
- * the input. */
-json_t *job_info(const struct job *job);
+/* Fails where the parameters for a raw body do not go together. */
+[[nodiscard]] bool job_read_options(const struct freqnorm_job *job, enum part part,
+                                    struct read_options *options, struct error *err);
 
-/* STAGE_RECEIVE is the caller's to time, and is 0 here. */
-double job_stage_seconds(const struct job *job, enum job_stage stage);
+/* The one asked for, or that of the input. */
+enum format job_result_format(const struct freqnorm_job *job);
 
-/* Gives back every block that the job still holds. */
-void job_free(struct job *job);
+/* Checks that the format can hold the result, and sizes BLOCK_ENCODED and BLOCK_DRAFT. */
+[[nodiscard]] bool job_measure_file(struct freqnorm_job *job, struct error *err);
+
+/* Makes `file` from BLOCK_RESULT. */
+[[nodiscard]] bool job_encode_file(struct freqnorm_job *job, struct error *err);
+
+bool job_is_abandoned(void *job);
+
+/* Waits for freqnorm_job_look_ahead()'s thread. */
+void job_join_planner(struct freqnorm_job *job);
+
+/* Gives back the blocks from `first` up to, not with, `end`. */
+void job_give_blocks(struct freqnorm_job *job, enum block first, enum block end);

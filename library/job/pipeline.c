@@ -1,11 +1,11 @@
-/* A job as it runs: probe, plan, take memory, decode, compute, encode. Nothing large is allocated before all
+/* A job at work: probe, plan, take memory, decode, compute, encode. Nothing large is allocated before all
  * that the job will need is known and granted. */
-#include "base/clock.h"
-#include "job/job_state.h"
+#include "common/clock.h"
+#include "job/job.h"
 
 constexpr size_t MAX_LIGHT_ROWS = 1 << 15; /* printing them takes as long as a light run */
 
-static void enter(struct job *job, enum job_stage stage)
+static void enter(struct freqnorm_job *job, enum freqnorm_stage stage)
 {
     double now = clock_seconds();
 
@@ -16,14 +16,15 @@ static void enter(struct job *job, enum job_stage stage)
         job->host->entered(job->host->context, stage);
 }
 
-[[nodiscard]] static bool take_blocks(struct job *job, enum block first, enum block end, struct error *err)
+[[nodiscard]] static bool take_blocks(struct freqnorm_job *job, enum block first, enum block end,
+                                      struct error *err)
 {
-    enter(job, STAGE_QUEUE);
+    enter(job, FREQNORM_STAGE_QUEUE);
 
     bool taken =
         job->host->take(job->host->context, job->blocks + first, end - first, end == BLOCK_COUNT, err);
 
-    enter(job, STAGE_DECODE);
+    enter(job, FREQNORM_STAGE_DECODE);
     return taken;
 }
 
@@ -35,26 +36,28 @@ static void enter(struct job *job, enum job_stage stage)
     return part != PART_VOLUME && fail(err, cause.code, "%s: %.1000s", part_names[part], cause.detail);
 }
 
-[[nodiscard]] static bool check_presence(const struct operation *operation, enum part part, bool present,
+[[nodiscard]] static bool check_presence(const struct freqnorm_job *job, int part, bool present,
                                          struct error *err)
 {
-    if (present && operation->parts[part] == PART_UNUSED)
-        return fail(err, ERR_BAD_REQUEST, "%s takes no part '%s'", operation->name, part_names[part]);
-    if (!present && operation->parts[part] == PART_REQUIRED)
-        return fail(err, ERR_BAD_REQUEST, "%s needs the part '%s': send it with curl %s", operation->name,
-                    part_names[part],
-                    operation->parts[PART_REFERENCE] ? "-F volume=@FILE -F reference=@FILE" : "-T FILE");
-    return true;
+    if (present)
+        return job_check_takes(job, part, err);
+    return freqnorm_job_needs(job, part) != FREQNORM_REQUIRED ||
+           fail(err, ERR_BAD_REQUEST, "%s needs the part '%s': send it with curl %s", freqnorm_job_name(job),
+                part_names[part],
+                freqnorm_job_needs(job, FREQNORM_REFERENCE) ? "-F volume=@FILE -F reference=@FILE"
+                                                            : "-T FILE");
 }
 
-[[nodiscard]] static bool probe_part(struct job *job, enum part part, struct bytes body, struct error *err)
+[[nodiscard]] static bool probe_part(struct freqnorm_job *job, enum part part, struct bytes body,
+                                     struct error *err)
 {
     struct reading *reading = &job->readings[part];
-    struct job_block *unwrapped = &job->blocks[BLOCK_UNWRAPPED + part];
+    struct freqnorm_block *unwrapped = &job->blocks[BLOCK_UNWRAPPED + part];
     struct read_options options;
 
     if (!job_read_options(job, part, &options, err))
         return false;
+    options.threads = job->owner->threads;
     if (!reading_probe(reading, body, &options, err))
         return blame(part, err);
     unwrapped->bytes = reading->unwrap_bytes;
@@ -69,17 +72,19 @@ static void enter(struct job *job, enum job_stage stage)
     return true;
 }
 
-[[nodiscard]] static bool prepare(struct job *job, const struct bytes parts[PART_COUNT], struct error *err)
+[[nodiscard]] static bool prepare_files(struct freqnorm_job *job, const struct freqnorm_bytes *parts,
+                                        struct error *err)
 {
     struct task *task = &job->task;
 
     *task = job->given;
     job->prepared = false;
     for (int part = 0; part < PART_COUNT; part++)
-        if (!check_presence(task->operation, part, parts[part].data != nullptr, err))
+        if (!check_presence(job, part, parts[part].data != nullptr, err))
             return false;
     for (int part = 0; part < PART_COUNT; part++)
-        if (parts[part].data && !probe_part(job, part, parts[part], err))
+        if (parts[part].data &&
+            !probe_part(job, part, (struct bytes){ parts[part].data, parts[part].size }, err))
             return false;
     job->format = job_result_format(job);
     task->wants_table = task->operation->domain == DOMAIN_TABLE || job->format == FORMAT_JSON;
@@ -87,30 +92,45 @@ static void enter(struct job *job, enum job_stage stage)
     return job->prepared && job_measure_file(job, err);
 }
 
-[[nodiscard]] static bool take_memory(struct job *job, const struct run *run, struct error *err)
+/* The task stands from the caller's own call, unless the job has met gaps since. */
+[[nodiscard]] static bool prepare_arrays(struct freqnorm_job *job, struct error *err)
+{
+    struct task *task = &job->task;
+
+    if ((!job->prepared || task->fills_gaps != job->given.fills_gaps) && !job_prepare_arrays(job, err))
+        return false;
+    task->work.result_on_device = job->reaches[PART_COUNT].on_device;
+    return !task->wants_table || job_measure_file(job, err);
+}
+
+[[nodiscard]] static bool take_memory(struct freqnorm_job *job, const struct run *run, struct error *err)
 {
     const struct task *task = &job->task;
     bool on_device = run_uses_device(run);
 
     for (int part = 0; part < PART_COUNT; part++)
         job->blocks[BLOCK_DECODED + part] =
-            (struct job_block){ .bytes = job->readings[part].decode_bytes, .for_device = on_device };
-    job->blocks[BLOCK_RESULT] = (struct job_block){ .bytes = task->wants_table ? task->work.channel_stride
-                                                                               : result_bytes(&task->result),
-                                                    .for_device = on_device };
-    job->blocks[BLOCK_WORK] = (struct job_block){ .bytes = run_host_bytes(run), .for_device = on_device };
-    job->blocks[BLOCK_PLANS] = (struct job_block){ .bytes = run_heap_bytes(run), .stand_in = true };
+            (struct freqnorm_block){ .bytes = job->readings[part].decode_bytes, .for_device = on_device };
+    job->blocks[BLOCK_RESULT] =
+        (struct freqnorm_block){ .bytes = task->wants_table ? task->work.channel_stride
+                                                            : result_bytes(&task->result),
+                                 .for_device = on_device };
+    if (job->callers_result)
+        job->blocks[BLOCK_RESULT].bytes = 0;
+    job->blocks[BLOCK_WORK] =
+        (struct freqnorm_block){ .bytes = run_host_bytes(run), .for_device = on_device };
+    job->blocks[BLOCK_PLANS] = (struct freqnorm_block){ .bytes = run_heap_bytes(run), .stand_in = true };
     job->light =
         run_is_light(run) && (!task->wants_table || task->table_rows * task->work.frames <= MAX_LIGHT_ROWS);
     return take_blocks(job, BLOCK_DECODED, BLOCK_COUNT, err);
 }
 
-[[nodiscard]] static bool decode(struct job *job, struct error *err)
+[[nodiscard]] static bool decode(struct freqnorm_job *job, struct error *err)
 {
     for (int part = 0; part < PART_COUNT; part++) {
         struct reading *reading = &job->readings[part];
 
-        if (!job->task.has[part])
+        if (!job->task.has[part] || job->has_arrays)
             continue;
         if (!reading_decode(reading, job->blocks[BLOCK_DECODED + part].memory, err))
             return blame(part, err);
@@ -122,47 +142,48 @@ static void enter(struct job *job, enum job_stage stage)
 
 bool job_is_abandoned(void *job)
 {
-    const struct job_host *host = ((struct job *)job)->host;
+    const struct freqnorm_host *host = ((struct freqnorm_job *)job)->host;
 
     return host->abandoned && host->abandoned(host->context);
 }
 
 static void began(void *job, enum activity activity)
 {
-    enter(job, activity == ACTIVITY_WAITING    ? STAGE_QUEUE
-               : activity == ACTIVITY_PLANNING ? STAGE_PLAN
-                                               : STAGE_COMPUTE);
+    enter(job, activity == ACTIVITY_WAITING    ? FREQNORM_STAGE_QUEUE
+               : activity == ACTIVITY_PLANNING ? FREQNORM_STAGE_PLAN
+                                               : FREQNORM_STAGE_COMPUTE);
 }
 
 [[nodiscard]] static bool may_wait(void *job, double seconds, struct error *err)
 {
-    const struct job_host *host = ((struct job *)job)->host;
+    const struct freqnorm_host *host = ((struct freqnorm_job *)job)->host;
 
     return !host->may_wait || host->may_wait(host->context, seconds, err);
 }
 
-[[nodiscard]] static bool compute(struct job *job, struct placement *placement, struct error *err)
+[[nodiscard]] static bool compute(struct freqnorm_job *job, struct placement *placement, struct error *err)
 {
-    struct patience patience = { job_is_abandoned, began, may_wait, job };
+    struct patience patience = { job_is_abandoned, began, may_wait, job, job->owner, job->stream };
 
-    enter(job, STAGE_PLAN);
+    enter(job, FREQNORM_STAGE_PLAN);
     job_join_planner(job);
 
     struct run *run = run_plan(&job->task.work, placement, err);
     bool done = run && take_memory(job, run, err) && decode(job, err);
 
     if (done) {
-        done = run_perform(run, job->blocks[BLOCK_WORK].memory, job->blocks[BLOCK_RESULT].memory, &patience,
-                           err);
+        void *result = job->callers_result ? job->callers_result : job->blocks[BLOCK_RESULT].memory;
+
+        done = run_perform(run, job->blocks[BLOCK_WORK].memory, result, &patience, err);
         job->outcome = *run_outcome(run);
     }
     run_free(run);
     return done && task_check_report(&job->task, &job->outcome.report, err);
 }
 
-[[nodiscard]] static bool encode(struct job *job, struct error *err)
+[[nodiscard]] static bool encode(struct freqnorm_job *job, struct error *err)
 {
-    enter(job, STAGE_ENCODE);
+    enter(job, FREQNORM_STAGE_ENCODE);
 
     bool encoded = job_encode_file(job, err);
 
@@ -171,50 +192,51 @@ static void began(void *job, enum activity activity)
     return encoded;
 }
 
-[[nodiscard]] static bool attempt(struct job *job, const struct bytes parts[PART_COUNT],
+[[nodiscard]] static bool attempt(struct freqnorm_job *job, const struct freqnorm_bytes *parts,
                                   struct placement *placement, struct error *err)
 {
-    enter(job, STAGE_DECODE);
+    enter(job, FREQNORM_STAGE_DECODE);
 
-    bool done = prepare(job, parts, err) && compute(job, placement, err);
+    bool done =
+        (parts ? prepare_files(job, parts, err) : prepare_arrays(job, err)) && compute(job, placement, err);
 
-    for (int part = 0; part < PART_COUNT; part++) {
+    for (int part = 0; parts && part < PART_COUNT; part++) {
         reading_free(&job->readings[part]);
         job->readings[part] = (struct reading){};
     }
     job_give_blocks(job, BLOCK_UNWRAPPED, BLOCK_RESULT);
     job_give_blocks(job, BLOCK_WORK, BLOCK_ENCODED);
-    done = done && encode(job, err);
+    done = done && (job->callers_result || encode(job, err));
+    if (!done)
+        writing_free(&job->file);
     if (!done || !job->file.needs_result)
         job_give_blocks(job, BLOCK_RESULT, done ? BLOCK_WORK : BLOCK_COUNT);
     return done;
 }
 
 /* Few volumes have gaps, so a job takes the time and memory to fill them only once it has met one. */
-static bool must_fill_gaps(struct job *job, struct placement *placement)
+static bool must_fill_gaps(struct freqnorm_job *job)
 {
     if (job->given.fills_gaps || !job->task.work.stops_at_gaps || job->outcome.report.nonfinite == 0)
         return false;
-    *placement = (struct placement){ .choice = placement->choice };
     return job->given.fills_gaps = true;
 }
 
-bool job_run(struct job *job, const struct bytes parts[PART_COUNT], const struct job_host *host,
-             struct error *err)
+bool job_carry_out(struct freqnorm_job *job, const struct freqnorm_bytes *parts, struct placement placement,
+                   struct error *err)
 {
-    struct placement placement = { .choice = job->given.args.engine };
+    const struct placement first = placement;
+    bool done;
 
-    job->host = host;
-    job->stage = STAGE_DECODE;
+    job->owner = placement.owner;
+    job->stage = FREQNORM_STAGE_DECODE;
     job->stage_start = clock_seconds();
-
-    bool done = attempt(job, parts, &placement, err);
-
-    /* From the start again, because gaps and the CPU need more host memory, and that is granted all at once.
-     */
-    while (!done && (must_fill_gaps(job, &placement) ||
-                     (err->code == ERR_DEVICE_FULL && engines_offer_another(&placement, err))))
-        done = attempt(job, parts, &placement, err);
+    /* From the start again, because gaps and the CPU need more host memory, which is granted all at once. */
+    while (!(done = attempt(job, parts, &placement, err)))
+        if (must_fill_gaps(job))
+            placement = first;
+        else if (err->code != ERR_DEVICE_FULL || !engines_offer_another(&placement, err))
+            break;
     job->seconds[job->stage] += clock_seconds() - job->stage_start;
     return done;
 }

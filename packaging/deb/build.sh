@@ -13,6 +13,7 @@ date=$(date -Ru ${SOURCE_DATE_EPOCH:+-d "@$SOURCE_DATE_EPOCH"})
 command -v dpkg-shlibdeps >/dev/null || { echo "make deb needs the package dpkg-dev" >&2 && exit 1; }
 
 strip --remove-section=.comment "$stage/usr/bin/freqnormd"
+strip --remove-section=.comment --strip-unneeded "$stage"/usr/lib/*/libfreqnorm.so.*
 cat "$here/copyright" "$docs/LICENSE" >"$docs/copyright"
 printf 'freqnorm (%s) unstable; urgency=medium\n\n  * See CHANGELOG.md.\n\n -- %s  %s\n' \
     "$version" "$maintainer" "$date" >"$docs/changelog"
@@ -21,6 +22,9 @@ chmod -R u=rwX,go=rX,a-s "$stage"
 
 install -D -t "$stage/DEBIAN" "$here/postinst" "$here/prerm" "$here/postrm"
 echo /etc/freqnorm/freqnormd.json >"$stage/DEBIAN/conffiles"
+echo "activate-noawait ldconfig" >"$stage/DEBIAN/triggers"
+soname=$(basename "$stage"/usr/lib/*/libfreqnorm.so.*)
+echo "libfreqnorm ${soname##*.} freqnorm (>= $version)" >"$stage/DEBIAN/shlibs"
 (cd "$stage" && find usr -type f | sort | xargs md5sum >DEBIAN/md5sums)
 
 sed "s/^Maintainer:/& $maintainer/" "$here/control" >"$stage/../control"
@@ -30,7 +34,7 @@ cp "$docs/changelog.gz" "$stage/.." && gunzip "$stage/../changelog.gz"
 cufft=$(grep -aoE 'libcufft\.so\.[0-9]+' "$stage/usr/bin/freqnormd" | head -n 1)
 (
     cd "$stage/../.."
-    dpkg-shlibdeps debian/freqnorm/usr/bin/freqnormd
+    dpkg-shlibdeps debian/freqnorm/usr/bin/freqnormd debian/freqnorm/usr/lib/*/libfreqnorm.so.*
     dpkg-gencontrol -Pdebian/freqnorm -Vcuda:Recommends="${cufft:+$cufft | libcufft${cufft##*.}}"
 )
 dpkg-deb --root-owner-group --build "$stage" "$output"

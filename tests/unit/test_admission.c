@@ -33,7 +33,7 @@ static void open_client(struct client *client)
 
 static bool take(struct client *client, size_t units, bool last)
 {
-    struct job_block block = { .bytes = units * UNIT };
+    struct freqnorm_block block = { .bytes = units * UNIT };
 
     if (!admission_take(&client->ticket, &block, 1, last, &client->err))
         return false;
@@ -107,7 +107,8 @@ static void of_two_that_start_over_the_younger_yields()
 int main()
 {
     admission_start(
-        &(struct admission_limits){ MEMORY_BYTES, THREADS, .max_running = 3, .max_wait_seconds = 120 });
+        &(struct admission_limits){ MEMORY_BYTES, THREADS, .max_running = 3, .max_wait_seconds = 120 },
+        nullptr);
     jobs_within_the_limit_are_never_refused();
     of_two_that_start_over_the_younger_yields();
     CHECK(refusals == 0);

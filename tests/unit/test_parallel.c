@@ -15,13 +15,14 @@ struct tally {
     atomic_bool busy[THREADS];
 };
 
+static struct thread_pool *pool;
 static atomic_int faults;
 
 static void count_task(void *context, size_t task, unsigned worker)
 {
     struct tally *tally = context;
 
-    if (worker >= parallel_threads() || atomic_exchange(&tally->busy[worker], true)) {
+    if (worker >= parallel_threads(pool) || atomic_exchange(&tally->busy[worker], true)) {
         faults++;
         return;
     }
@@ -36,7 +37,7 @@ static void *call_with_every_count(void *unused)
     for (size_t count = 0; count <= MAX_TASKS; count++) {
         struct tally tally = {};
 
-        parallel_for(count, count_task, &tally);
+        parallel_for(pool, count, count_task, &tally);
         for (size_t task = 0; task < MAX_TASKS; task++)
             faults += tally.runs[task] != (task < count);
     }
@@ -50,13 +51,13 @@ int main()
     call_with_every_count(nullptr);
     CHECK(faults == 0);
 
-    parallel_start(THREADS);
-    CHECK(parallel_threads() == THREADS);
+    pool = parallel_start(THREADS);
+    CHECK(parallel_threads(pool) == THREADS);
     for (int i = 0; i < CALLERS; i++)
         CHECK(pthread_create(&callers[i], nullptr, call_with_every_count, nullptr) == 0);
     for (int i = 0; i < CALLERS; i++)
         pthread_join(callers[i], nullptr);
-    parallel_stop();
+    parallel_stop(pool);
     CHECK(faults == 0);
     return check_status();
 }

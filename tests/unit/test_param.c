@@ -1,8 +1,8 @@
 /* Parameter tables parse what users type, and refuse the rest by name. */
 #include <stdint.h>
 
-#include "base/param.h"
-#include "base/size.h"
+#include "common/param.h"
+#include "common/size.h"
 #include "tests/unit/check.h"
 
 struct values {

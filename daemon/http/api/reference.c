@@ -1,7 +1,10 @@
 /* Writes docs/reference.md. */
 #include "http/api/reference.h"
 
-#include "http/api/tables.h"
+#include <string.h>
+
+#include "catalogue.h"
+#include "problem.h"
 
 static const char introduction[] =
     "# Reference\n"
@@ -25,118 +28,108 @@ static void write_cell(FILE *out, const char *text)
     fputs(" |", out);
 }
 
-static void write_values(FILE *out, const struct param *param)
+static void write_values(FILE *out, const json_t *param)
 {
-    if (param->type == PARAM_REAL || param->type == PARAM_INTEGER)
-        fprintf(out, param->type == PARAM_REAL ? " %g to %g" : " whole, %.0f to %.0f", param->min,
-                param->max);
-    else if (!param->choices)
+    const json_t *min = json_object_get(param, "min"), *choices = json_object_get(param, "choices");
+
+    if (min)
+        fprintf(out, strcmp(text_of(param, "type"), "real") ? " whole, %.0f to %.0f" : " %g to %g",
+                json_number_value(min), json_number_value(json_object_get(param, "max")));
+    else if (!choices)
         fputs(" text", out);
-    for (size_t i = 0; param->choices && param->choices[i]; i++)
-        fprintf(out, "%s `%s`", i ? "," : "", param->choices[i]);
-    if (param->unit)
-        fprintf(out, " (unit: %s)", param->unit);
+    for (size_t i = 0; i < json_array_size(choices); i++)
+        fprintf(out, "%s `%s`", i ? "," : "", json_string_value(json_array_get(choices, i)));
+    if (text_of(param, "unit"))
+        fprintf(out, " (unit: %s)", text_of(param, "unit"));
     fputs(" |", out);
 }
 
-static void write_params(FILE *out, const struct param *table, bool with_heading)
+static void write_param(FILE *out, const json_t *param, bool with_heading)
 {
     if (with_heading)
         fputs("\n| Parameter | Values | Default | Meaning |\n|---|---|---|---|\n", out);
-    for (const struct param *param = table; param->name; param++) {
-        fprintf(out, "| `%s` |", param->name);
-        write_values(out, param);
-        write_cell(out, param->preset_text ? param->preset_text : param->preset ? param->preset : "none");
-        write_cell(out, param->help);
-        fputc('\n', out);
-    }
+    fprintf(out, "| `%s` |", text_of(param, "name"));
+    write_values(out, param);
+    write_cell(out, default_of(param) ? default_of(param) : "none");
+    write_cell(out, text_of(param, "help"));
+    fputc('\n', out);
 }
 
-static void write_parts(FILE *out, const struct operation *operation)
+static void write_parts(FILE *out, const json_t *operation)
 {
     fputs("\n| Part | Needed | Meaning |\n|---|---|---|\n", out);
-    for (int part = 0; part < PART_COUNT; part++)
-        if (operation->parts[part] != PART_UNUSED)
-            fprintf(out, "| `%s` | %s | %s |\n", part_names[part],
-                    operation->parts[part] == PART_REQUIRED ? "yes" : "no", part_help[part]);
+    for (int part = 0; part < FREQNORM_PART_COUNT; part++)
+        if (takes_part(operation, part))
+            fprintf(out, "| `%s` | %s | %s |\n", freqnorm_part_name(part),
+                    requires_part(operation, part) ? "yes" : "no",
+                    text_of(takes_part(operation, part), "help"));
 }
 
-static void write_channels(FILE *out, const struct channel *channels)
+static void write_channels(FILE *out, const json_t *operation)
 {
-    fputs("\n| Channel | Default | Meaning |\n|---|---|---|\n", out);
-    for (const struct channel *channel = channels; channel->name; channel++) {
-        fprintf(out, "| `%s` | %s |", channel->name, channel->is_default ? "yes" : "no");
-        write_cell(out, channel->help);
+    if (json_array_size(channels_of(operation)) > 0)
+        fputs("\n| Channel | Default | Meaning |\n|---|---|---|\n", out);
+    FOR_EACH_ITEM (channel, channels_of(operation)) {
+        fprintf(out, "| `%s` | %s |", text_of(channel, "name"), flag_of(channel, "default") ? "yes" : "no");
+        write_cell(out, text_of(channel, "description"));
         fputc('\n', out);
     }
 }
 
-static void write_operation(FILE *out, const struct operation *operation)
+static void write_operation(FILE *out, const json_t *operation)
 {
-    enum part_use volume = operation->parts[PART_VOLUME];
-    const char *separator = "\n[Common parameters](#common-parameters): ";
-    bool is_first = true;
+    const char *name = text_of(operation, "name"), *separator = "\n[Common parameters](#common-parameters): ";
+    int written = 0;
 
-    fprintf(out, "\n## %s\n\n`%s /v1/%s`. %s\n", operation->name,
-            volume == PART_REQUIRED   ? "POST"
-            : volume == PART_OPTIONAL ? "GET` or `POST"
-                                      : "GET",
-            operation->name, operation->summary);
-    if (operation->parts[PART_REFERENCE] != PART_UNUSED || operation->parts[PART_MASK] != PART_UNUSED)
+    fprintf(out, "\n## %s\n\n`%s /v1/%s`. %s\n", name,
+            requires_part(operation, FREQNORM_VOLUME) ? "POST"
+            : takes_part(operation, FREQNORM_VOLUME)  ? "GET` or `POST"
+                                                      : "GET",
+            name, text_of(operation, "summary"));
+    if (takes_part(operation, FREQNORM_REFERENCE) || takes_part(operation, FREQNORM_MASK))
         write_parts(out, operation);
-    for (const struct param *const *table = operation->params; *table; table++)
-        if (!table_is_common(*table)) {
-            write_params(out, *table, is_first);
-            is_first = false;
-        }
-    for (const struct param *const *table = operation->params; *table; table++)
-        for (const struct param *param = *table; param->name && table_is_common(*table); param++) {
-            fprintf(out, "%s`%s`", separator, param->name);
+    FOR_EACH_ITEM (param, json_object_get(operation, "parameters"))
+        if (!flag_of(param, "common"))
+            write_param(out, param, written++ == 0);
+    FOR_EACH_ITEM (param, json_object_get(operation, "parameters"))
+        if (flag_of(param, "common")) {
+            fprintf(out, "%s`%s`", separator, text_of(param, "name"));
             separator = ", ";
         }
     fputs(".\n", out);
-    if (operation->channels)
-        write_channels(out, operation->channels);
-}
-
-static bool listed_before(size_t index, const struct param *table)
-{
-    for (size_t i = 0; i < index; i++)
-        if (operation_has_table(operations[i], table))
-            return true;
-    return false;
+    write_channels(out, operation);
 }
 
 static void write_common_params(FILE *out)
 {
-    bool is_first = true;
+    json_t *written = json_object();
 
     fputs("\n## Common parameters\n", out);
-    for (size_t i = 0; operations[i]; i++)
-        for (const struct param *const *table = operations[i]->params; *table; table++)
-            if (table_is_common(*table) && !listed_before(i, *table)) {
-                write_params(out, *table, is_first);
-                is_first = false;
+    FOR_EACH_ITEM (operation, catalogue_operations())
+        FOR_EACH_ITEM (param, json_object_get(operation, "parameters"))
+            if (flag_of(param, "common") && !flag_of(written, text_of(param, "name"))) {
+                write_param(out, param, json_object_size(written) == 0);
+                json_object_set_new(written, text_of(param, "name"), json_true());
             }
+    json_decref(written);
 }
 
 static void write_errors(FILE *out)
 {
-#define ERROR_LINE(name, code, status, title) "| " #status " | `" code "` | " title " |\n"
-    fputs("\n## Errors\n\n| Status | `code` | Title |\n|---|---|---|\n" ERROR_CODES(ERROR_LINE), out);
+    fputs("\n## Errors\n\n| Status | `code` | Title |\n|---|---|---|\n", out);
+    for (size_t i = 0; problem_at(i).code != ERR_NONE; i++)
+        fprintf(out, "| %u | `%s` | %s |\n", problem_at(i).status, problem_at(i).name, problem_at(i).title);
 }
 
 void reference_write(FILE *out)
 {
-    const struct operation *operation;
-
     fputs(introduction, out);
-    for (size_t i = 0; (operation = described_operation(i)); i++) {
-        fprintf(out, "| [%s](#%s) |", operation->name, operation->name);
-        write_cell(out, operation->summary);
+    FOR_EACH_ITEM (operation, catalogue_operations()) {
+        fprintf(out, "| [%s](#%s) |", text_of(operation, "name"), text_of(operation, "name"));
+        write_cell(out, text_of(operation, "summary"));
         fputc('\n', out);
     }
-    for (size_t i = 0; (operation = described_operation(i)); i++)
+    FOR_EACH_ITEM (operation, catalogue_operations())
         write_operation(out, operation);
     write_common_params(out);
     write_errors(out);

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "base/embed.h"
+#include "embed.h"
 
 #define SCRIPT "text/javascript; charset=utf-8"
 

@@ -1,9 +1,8 @@
 /* The GPU's backend: a stream for each lane, and one pool of device memory if the device has pools. */
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "common/clock.h"
 #include "engine/cuda/cuda_state.h"
-#include "engine/cuda/cufft_transform.h"
 #include "kernels/cuda/fused.h"
 
 /* A short job is waited for on the spot. A longer one leaves the core to the transfers of other jobs. */
@@ -18,22 +17,22 @@ static void note(struct lane *lane, cudaError_t status)
 }
 
 /* An error that stays after it has been read has ruined the context, and with it the process. */
-bool cuda_context_survives(struct error *err)
+bool cuda_context_survives(struct engine *engine, struct error *err)
 {
     cudaGetLastError();
 
-    cudaError_t afterwards = cudaStreamQuery(cudaStreamLegacy);
+    cudaError_t afterwards = cudaStreamQuery(device_of(engine)->table_stream);
 
     if (afterwards != cudaSuccess && afterwards != cudaErrorNotReady)
-        engines_fail(cudaGetErrorString(afterwards));
-    return engines_healthy(err);
+        engines_fail(engine->owner, cudaGetErrorString(afterwards));
+    return freqnorm_healthy(engine->owner, err);
 }
 
-bool cuda_explain(cudaError_t status, struct error *err)
+bool cuda_explain(struct engine *engine, cudaError_t status, struct error *err)
 {
     if (status == cudaSuccess)
         return true;
-    if (!cuda_context_survives(err))
+    if (!cuda_context_survives(engine, err))
         return false;
     if (status == cudaErrorMemoryAllocation)
         return fail(err, ERR_DEVICE_FULL,
@@ -87,16 +86,14 @@ static cudaError_t allocate_unpooled(struct lane *lane, size_t bytes, void **mem
     if (status == cudaSuccess)
         status = (device_of(lane->engine)->pool ? allocate_pooled : allocate_unpooled)(lane, bytes, memory);
     lane->watched_since = 0;
-    return cuda_explain(status, err);
+    return cuda_explain(lane->engine, status, err);
 }
 
 /* cudaFree() waits for the whole device, so a failed one is left alone. */
 static void release_unpooled(struct lane *lane, void *memory)
 {
-    struct error failure;
-
     lane->watched_since = clock_seconds();
-    if (engines_healthy(&failure))
+    if (freqnorm_healthy(lane->engine->owner, nullptr))
         cudaFree(memory);
     lane->watched_since = 0;
     lane->engine->held_bytes -= stream_of(lane)->unpooled_bytes;
@@ -139,7 +136,7 @@ static void copy(struct lane *lane, void *to, const void *from, size_t bytes)
     while ((status = cudaStreamQuery(stream->queue.stream)) == cudaErrorNotReady) {
         if (clock_seconds() - start < SPIN_SECONDS)
             continue;
-        if (!engines_healthy(err))
+        if (!freqnorm_healthy(lane->engine->owner, err))
             return false;
         usleep(20);
     }
@@ -148,7 +145,7 @@ static void copy(struct lane *lane, void *to, const void *from, size_t bytes)
     stream->status = cudaSuccess;
     lane->watched_since = 0;
     lane->reported = *stream->report;
-    return cuda_explain(status, err);
+    return cuda_explain(lane->engine, status, err);
 }
 
 static void sweep(struct lane *lane, const struct sweep *sweep)
@@ -206,6 +203,7 @@ const struct backend cuda_backend = {
     .name = "cuda",
     .library = "cufft",
     .has_fast_order = true,
+    .gpu = &cuda_gpu_calls,
     .stop = cuda_engine_stop,
     .trim = trim,
     .plan_make = cuda_plan_make,
@@ -226,21 +224,3 @@ const struct backend cuda_backend = {
     .break_device = break_device,
 #endif
 };
-
-bool cuda_pin(struct engine *engine, void *memory, size_t bytes)
-{
-    engine_watch(engine);
-
-    bool pinned = cudaSetDevice(engine->number) == cudaSuccess &&
-                  cudaHostRegister(memory, bytes, cudaHostRegisterPortable) == cudaSuccess;
-
-    cudaGetLastError();
-    engine_unwatch(engine);
-    return pinned;
-}
-
-void cuda_unpin(const struct engine *engine, void *memory)
-{
-    cudaSetDevice(engine->number);
-    cudaHostUnregister(memory);
-}

@@ -1,15 +1,13 @@
 /* The engine that runs on one NVIDIA GPU. */
 #pragma once
 
-#include "engine/backend.h"
+#include "engine/context.h"
 
 /* 0 where the machine has none. Fails where it has one that does not work. */
 [[nodiscard]] bool cuda_count_devices(int *count, struct error *err);
 
-[[nodiscard]] bool cuda_engine_start(struct engine *engine, int number,
-                                     const struct engine_settings *settings, struct error *err);
-bool cuda_plans_with_cufft(const struct engine *engine, const size_t n[3]);
+/* Once devices have been counted. */
+struct device_switch cuda_device_switch();
 
-/* Pinned for every device. */
-bool cuda_pin(struct engine *engine, void *memory, size_t bytes);
-void cuda_unpin(const struct engine *engine, void *memory);
+[[nodiscard]] bool cuda_engine_start(struct engine *engine, int number,
+                                     const struct freqnorm_settings *settings, struct error *err);

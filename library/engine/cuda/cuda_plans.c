@@ -1,9 +1,8 @@
 /* A GPU's plans: fused where the size allows, and else cuFFT's. */
 #include <stdlib.h>
 
-#include "base/size.h"
+#include "common/size.h"
 #include "engine/cuda/cuda_state.h"
-#include "engine/cuda/cufft_transform.h"
 #include "engine/fused_plan.h"
 
 bool cuda_plans_with_cufft(const struct engine *engine, const size_t n[3])
@@ -11,8 +10,6 @@ bool cuda_plans_with_cufft(const struct engine *engine, const size_t n[3])
     return !fused_plan_suits(n, &device_of(engine)->card);
 }
 
-/* Tables come from the device's default pool if it has one, in the order of a stream of their own, so no job
- * is made to wait. */
 void cuda_plan_free(struct engine *engine, struct plan *plan)
 {
     cudaSetDevice(engine->number);
@@ -23,7 +20,7 @@ void cuda_plan_free(struct engine *engine, struct plan *plan)
     if (!device_of(engine)->pool)
         cudaFree(plan->state);
     else if (plan->state)
-        cudaFreeAsync(plan->state, cudaStreamLegacy);
+        cudaFreeAsync(plan->state, device_of(engine)->table_stream);
     free((void *)plan->fused);
 }
 
@@ -41,30 +38,31 @@ static cudaError_t plan_fused(const struct device *device, struct plan *plan)
     plan->pitch = fused_pitch(plan->n[0]);
     if (fused && host) {
         fused_plan_make(plan->n, card, &tables);
-        status = device->pool ? cudaMallocAsync(&plan->state, tables.bytes, cudaStreamLegacy)
+        status = device->pool ? cudaMallocFromPoolAsync(&plan->state, tables.bytes, device->table_pool,
+                                                        device->table_stream)
                               : cudaMalloc(&plan->state, tables.bytes);
     }
     if (status == cudaSuccess) {
         tables = (struct fft_tables){ host, plan->state, 0 };
         *fused = fused_plan_make(plan->n, card, &tables);
-        status = cudaMemcpyAsync(plan->state, host, tables.bytes, cudaMemcpyDefault, cudaStreamLegacy);
+        status = cudaMemcpyAsync(plan->state, host, tables.bytes, cudaMemcpyDefault, device->table_stream);
     }
     if (status == cudaSuccess)
-        status = cudaStreamSynchronize(cudaStreamLegacy);
+        status = cudaStreamSynchronize(device->table_stream);
     free(host);
     return status;
 }
 
 bool cuda_plan_make(struct engine *engine, struct plan *plan, struct error *err)
 {
-    if (!cuda_explain(cudaSetDevice(engine->number), err))
+    if (!cuda_explain(engine, cudaSetDevice(engine->number), err))
         return false;
     if (cuda_plans_with_cufft(engine, (size_t[]){ plan->n[0], plan->n[1], plan->n[2] })
-            ? cufft_transform_plan(plan, err)
-            : cuda_explain(plan_fused(device_of(engine), plan), err))
+            ? cufft_transform_plan(device_of(engine)->cufft, plan, err)
+            : cuda_explain(engine, plan_fused(device_of(engine), plan), err))
         return true;
     if (plan->fused)
         cuda_plan_free(engine, plan);
-    (void)cuda_context_survives(err); /* if not, that is the cause to report */
+    (void)cuda_context_survives(engine, err); /* if not, that is the cause to report */
     return false;
 }

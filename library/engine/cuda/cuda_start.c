@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/size.h"
+#include "common/size.h"
 #include "engine/cuda/cuda_state.h"
 #include "engine/fused_plan.h"
 
@@ -12,13 +12,18 @@ void cuda_engine_stop(struct engine *engine)
 
     cudaSetDevice(engine->number);
     for (struct stream *stream = device->streams; stream < device->streams + MAX_LANES; stream++) {
-        if (stream->queue.stream)
-            cudaStreamDestroy(stream->queue.stream);
+        if (stream->own)
+            cudaStreamDestroy(stream->own);
         cudaFree(stream->queue.scratch);
         cudaFreeHost(stream->report);
     }
     if (device->pool)
         cudaMemPoolDestroy(device->pool);
+    if (device->table_stream)
+        cudaStreamDestroy(device->table_stream);
+    if (device->table_pool)
+        cudaMemPoolDestroy(device->table_pool);
+    cufft_free(device->cufft);
     free(device);
 }
 
@@ -38,7 +43,8 @@ static cudaError_t open_stream(struct lane *lane, const struct cudaDeviceProp *c
     queue->multiprocessors = card->multiProcessorCount;
     queue->most_shared_bytes = (int)card->sharedMemPerBlockOptin - STATIC_SHARED_BYTES;
     queue->launches_early = cuda_kernels_await();
-    TRY(cudaStreamCreateWithFlags(&queue->stream, cudaStreamNonBlocking));
+    TRY(cudaStreamCreateWithFlags(&stream->own, cudaStreamNonBlocking));
+    queue->stream = stream->own;
     TRY(cudaMallocHost((void **)&stream->report, sizeof *stream->report));
     TRY(cudaMalloc((void **)&queue->scratch, sizeof *queue->scratch));
     TRY(cudaMemsetAsync(queue->scratch, 0, sizeof *queue->scratch, queue->stream));
@@ -49,39 +55,40 @@ static cudaError_t open_stream(struct lane *lane, const struct cudaDeviceProp *c
     return cudaStreamSynchronize(queue->stream);
 }
 
-/* Growing a pool takes milliseconds, which no plan should wait for. */
-static cudaError_t warm_table_pool(int number)
+static cudaError_t open_pool(cudaMemPool_t *pool, int number)
 {
+    struct cudaMemPoolProps properties = { .allocType = cudaMemAllocationTypePinned,
+                                           .location = { .type = cudaMemLocationTypeDevice, .id = number } };
     uint64_t keep_all = UINT64_MAX;
-    cudaMemPool_t pool;
-    void *tables;
 
-    TRY(cudaDeviceGetDefaultMemPool(&pool, number));
-    TRY(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all));
-    TRY(cudaMallocAsync(&tables, FUSED_TABLE_BYTES, cudaStreamLegacy));
-    return cudaFreeAsync(tables, cudaStreamLegacy);
+    TRY(cudaMemPoolCreate(pool, &properties));
+    return cudaMemPoolSetAttribute(*pool, cudaMemPoolAttrReleaseThreshold, &keep_all);
 }
 
 static cudaError_t open_pools(struct device *device, int number)
 {
-    struct cudaMemPoolProps pool = { .allocType = cudaMemAllocationTypePinned,
-                                     .location = { .type = cudaMemLocationTypeDevice, .id = number } };
-    uint64_t keep_all = UINT64_MAX;
     int supported;
+    void *tables;
 
+    TRY(cudaStreamCreateWithFlags(&device->table_stream, cudaStreamNonBlocking));
     TRY(cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, number));
     if (!supported || (FREQNORM_FAULTS && getenv("FREQNORM_TEST_NO_POOLS")))
         return cudaSuccess;
-    TRY(cudaMemPoolCreate(&device->pool, &pool));
-    TRY(cudaMemPoolSetAttribute(device->pool, cudaMemPoolAttrReleaseThreshold, &keep_all));
-    return warm_table_pool(number);
+    TRY(open_pool(&device->pool, number));
+    TRY(open_pool(&device->table_pool, number));
+    /* Growing a pool takes milliseconds, which no plan should wait for. */
+    TRY(cudaMallocFromPoolAsync(&tables, FUSED_TABLE_BYTES, device->table_pool, device->table_stream));
+    return cudaFreeAsync(tables, device->table_stream);
 }
 
-static cudaError_t open_device(struct engine *engine, const struct engine_settings *settings)
+static cudaError_t open_device(struct engine *engine, const struct freqnorm_settings *settings)
 {
     struct device *device = engine->state;
     struct cudaDeviceProp card;
 
+    device->cufft = cufft_create();
+    if (!device->cufft)
+        return cudaErrorMemoryAllocation;
     TRY(cudaSetDevice(engine->number));
     TRY(cudaGetDeviceProperties(&card, engine->number));
     TRY(open_pools(device, engine->number));
@@ -93,7 +100,7 @@ static cudaError_t open_device(struct engine *engine, const struct engine_settin
     device->card.multiprocessors = card.multiProcessorCount;
     device->card.cache_bytes = card.l2CacheSize;
     device->card.shared_bytes =
-        settings->fft == FFT_CUFFT ? 0 : card.sharedMemPerBlockOptin - STATIC_SHARED_BYTES;
+        settings->fft == FREQNORM_FFT_CUFFT ? 0 : card.sharedMemPerBlockOptin - STATIC_SHARED_BYTES;
     for (unsigned i = 0; i < engine->lane_count; i++) {
         engine->lanes[i].state = &device->streams[i];
         TRY(open_stream(&engine->lanes[i], &card));
@@ -101,7 +108,7 @@ static cudaError_t open_device(struct engine *engine, const struct engine_settin
     return cudaSuccess;
 }
 
-bool cuda_engine_start(struct engine *engine, int number, const struct engine_settings *settings,
+bool cuda_engine_start(struct engine *engine, int number, const struct freqnorm_settings *settings,
                        struct error *err)
 {
     engine->backend = &cuda_backend;

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "engine/cuda/cuda_engine.h"
+#include "engine/cuda/cufft_transform.h"
 #include "kernels/cuda/loops.h"
 
 struct stream {
-    struct cuda_queue queue;
+    struct cuda_queue queue; /* on `own`, or on the stream of the job's caller */
+    cudaStream_t own;
     struct report *report; /* pinned */
     cudaError_t status;    /* the first failure since finish() */
     size_t unpooled_bytes; /* that its job has from cudaMalloc() */
@@ -13,6 +15,10 @@ struct stream {
 
 struct device {
     cudaMemPool_t pool; /* nullptr where the device has no pools, as many virtual GPUs */
+    /* Plans' tables have a pool and a stream apart, so that neither jobs nor the program around us wait. */
+    cudaMemPool_t table_pool;
+    cudaStream_t table_stream;
+    struct cufft *cufft;
     _Atomic double trim_due;
     struct fused_card card; /* with no shared memory where the settings turn the fused transform off */
     struct stream streams[MAX_LANES];
@@ -30,16 +36,18 @@ static inline struct stream *stream_of(const struct lane *lane)
 
 /* Each call that returns is a sign of life. */
 extern const struct backend cuda_backend;
+extern const struct gpu_calls cuda_gpu_calls;
 
 /* False, with ERR_DEVICE_FAILED, if an error has ruined the context. */
-[[nodiscard]] bool cuda_context_survives(struct error *err);
+[[nodiscard]] bool cuda_context_survives(struct engine *engine, struct error *err);
 
 /* True for cudaSuccess. */
-[[nodiscard]] bool cuda_explain(cudaError_t status, struct error *err);
+[[nodiscard]] bool cuda_explain(struct engine *engine, cudaError_t status, struct error *err);
 
 /* Queues the least of kernels, on four bytes of zeros. */
 void cuda_touch(struct lane *lane, void *memory);
 
+bool cuda_plans_with_cufft(const struct engine *engine, const size_t n[3]);
 void cuda_engine_stop(struct engine *engine);
 [[nodiscard]] bool cuda_plan_make(struct engine *engine, struct plan *plan, struct error *err);
 void cuda_plan_free(struct engine *engine, struct plan *plan);

@@ -5,7 +5,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
-#include "base/size.h"
+#include "common/size.h"
 
 #define TEXT_OF(token) #token
 #define LIBRARY_FILE(major) "libcufft.so." TEXT_OF(major)
@@ -14,23 +14,46 @@
     X(Create)          \
     X(Destroy) X(SetAutoAllocation) X(MakePlanMany64) X(SetStream) X(SetWorkArea) X(ExecR2C) X(ExecC2R)
 #define DECLARE_CALL(name) typeof(cufft##name) *(name);
-#define FIND_CALL(name) &&(cufft.name = dlsym(library, "cufft" #name))
+#define FIND_CALL(name) &&(cufft->name = dlsym(library, "cufft" #name))
 
-static struct {
+struct cufft {
+    pthread_mutex_t lock;
+    bool sought, found;
     CUFFT_CALLS(DECLARE_CALL)
-} cufft;
-static bool cufft_found;
+};
 
 struct handles {
+    const struct cufft *cufft;
     cufftHandle of[2]; /* forward, inverse */
     int count;
 };
 
-static void open_library()
+struct cufft *cufft_create()
 {
-    void *library = dlopen(LIBRARY_FILE(CUFFT_VER_MAJOR), RTLD_NOW);
+    struct cufft *cufft = calloc(1, sizeof *cufft);
 
-    cufft_found = library CUFFT_CALLS(FIND_CALL);
+    if (cufft)
+        pthread_mutex_init(&cufft->lock, nullptr);
+    return cufft;
+}
+
+/* The library stays loaded: its own CUDA runtime has registered to be called at exit. */
+void cufft_free(struct cufft *cufft)
+{
+    free(cufft);
+}
+
+static bool open_library(struct cufft *cufft)
+{
+    pthread_mutex_lock(&cufft->lock);
+    if (!cufft->sought) {
+        void *library = dlopen(LIBRARY_FILE(CUFFT_VER_MAJOR), RTLD_NOW);
+
+        cufft->found = library CUFFT_CALLS(FIND_CALL);
+        cufft->sought = true;
+    }
+    pthread_mutex_unlock(&cufft->lock);
+    return cufft->found;
 }
 
 static cufftResult add_handle(struct plan *plan, cufftType type)
@@ -44,33 +67,35 @@ static cufftResult add_handle(struct plan *plan, cufftType type)
         if (plan->n[axis] > 1 || axis == 0)
             sizes[rank++] = plan->n[axis];
 
-    cufftResult status = cufft.Create(&handles->of[handles->count]);
+    cufftResult status = handles->cufft->Create(&handles->of[handles->count]);
 
     if (status != CUFFT_SUCCESS)
         return status;
 
     cufftHandle handle = handles->of[handles->count++];
 
-    status = cufft.SetAutoAllocation(handle, 0);
+    status = handles->cufft->SetAutoAllocation(handle, 0);
     if (status == CUFFT_SUCCESS)
-        status =
-            cufft.MakePlanMany64(handle, rank, sizes, nullptr, 1, 0, nullptr, 1, 0, type, 1, &work_bytes);
+        status = handles->cufft->MakePlanMany64(handle, rank, sizes, nullptr, 1, 0, nullptr, 1, 0, type, 1,
+                                                &work_bytes);
     plan->work_bytes = size_max(plan->work_bytes, work_bytes);
     return status;
 }
 
-bool cufft_transform_plan(struct plan *plan, struct error *err)
+bool cufft_transform_plan(struct cufft *cufft, struct plan *plan, struct error *err)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-    pthread_once(&once, open_library);
-    if (!cufft_found)
-        return fail(err, ERR_DEVICE_FULL,
-                    "this size needs cuFFT on the GPU, and the server has no " LIBRARY_FILE(CUFFT_VER_MAJOR));
+    if (!open_library(cufft))
+        return fail(
+            err, ERR_DEVICE_FULL,
+            "this size needs cuFFT on the GPU, and this machine has no " LIBRARY_FILE(CUFFT_VER_MAJOR));
     plan->pitch = plan->n[0] / 2 + 1;
-    plan->state = calloc(1, sizeof(struct handles));
 
-    cufftResult status = plan->state ? add_handle(plan, CUFFT_R2C) : CUFFT_ALLOC_FAILED;
+    struct handles *handles = plan->state = calloc(1, sizeof *handles);
+
+    if (handles)
+        handles->cufft = cufft;
+
+    cufftResult status = handles ? add_handle(plan, CUFFT_R2C) : CUFFT_ALLOC_FAILED;
 
     if (status == CUFFT_SUCCESS)
         status = add_handle(plan, CUFFT_C2R);
@@ -86,7 +111,7 @@ void cufft_transform_free(struct plan *plan)
     struct handles *handles = plan->state;
 
     while (handles && handles->count > 0)
-        cufft.Destroy(handles->of[--handles->count]);
+        handles->cufft->Destroy(handles->of[--handles->count]);
     free(handles);
 }
 
@@ -97,27 +122,29 @@ static cudaError_t as_cuda_error(cufftResult result)
                                           : cudaErrorLaunchFailure;
 }
 
-static bool aim(cufftHandle handle, cudaStream_t stream, void *work)
+static bool aim(const struct handles *handles, int which, cudaStream_t stream, void *work)
 {
-    return cufft.SetStream(handle, stream) == CUFFT_SUCCESS &&
-           cufft.SetWorkArea(handle, work) == CUFFT_SUCCESS;
+    return handles->cufft->SetStream(handles->of[which], stream) == CUFFT_SUCCESS &&
+           handles->cufft->SetWorkArea(handles->of[which], work) == CUFFT_SUCCESS;
 }
 
 cudaError_t cufft_transform_forward(const struct plan *plan, cudaStream_t stream, const float *volume,
                                     cfloat *spectrum, void *work)
 {
-    cufftHandle handle = ((const struct handles *)plan->state)->of[0];
+    const struct handles *handles = plan->state;
 
-    return as_cuda_error(aim(handle, stream, work)
-                             ? cufft.ExecR2C(handle, (float *)volume, (cufftComplex *)spectrum)
-                             : CUFFT_INVALID_PLAN);
+    return as_cuda_error(
+        aim(handles, 0, stream, work)
+            ? handles->cufft->ExecR2C(handles->of[0], (float *)volume, (cufftComplex *)spectrum)
+            : CUFFT_INVALID_PLAN);
 }
 
 cudaError_t cufft_transform_inverse(const struct plan *plan, cudaStream_t stream, cfloat *spectrum,
                                     float *volume, void *work)
 {
-    cufftHandle handle = ((const struct handles *)plan->state)->of[1];
+    const struct handles *handles = plan->state;
 
-    return as_cuda_error(aim(handle, stream, work) ? cufft.ExecC2R(handle, (cufftComplex *)spectrum, volume)
-                                                   : CUFFT_INVALID_PLAN);
+    return as_cuda_error(aim(handles, 1, stream, work)
+                             ? handles->cufft->ExecC2R(handles->of[1], (cufftComplex *)spectrum, volume)
+                             : CUFFT_INVALID_PLAN);
 }

@@ -1,5 +1,6 @@
 /* Tells a machine with no GPU from one whose GPU is broken. */
 #include <cuda_runtime_api.h>
+#include <dlfcn.h>
 #include <fnmatch.h>
 #include <glob.h>
 #include <stdio.h>
@@ -58,4 +59,16 @@ bool cuda_count_devices(int *count, struct error *err)
             "this machine has an NVIDIA GPU, but CUDA says: %s. Check nvidia-smi, or start with --engine cpu",
             cudaGetErrorString(status));
     return true;
+}
+
+struct device_switch cuda_device_switch()
+{
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    struct device_switch calls = {};
+
+    if (driver) {
+        calls = (struct device_switch){ dlsym(driver, "cuCtxGetCurrent"), dlsym(driver, "cuCtxSetCurrent") };
+        dlclose(driver); /* the runtime keeps it open */
+    }
+    return calls;
 }

@@ -1,5 +1,5 @@
 /* Builds each log line in memory and writes it in one piece, so that threads never interleave. */
-#include "base/log.h"
+#include "log.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -8,15 +8,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "text.h"
 
 static enum log_format line_format;
-static bool to_journal; /* which stamps the time itself, and takes the level as a "<N>" prefix */
+static bool to_journal; /* which stamps the time itself, and takes the severity as a "<N>" prefix */
 
-static const char *const level_names[] = {
-    [LEVEL_ERROR] = "error",
-    [LEVEL_WARNING] = "warning",
-    [LEVEL_INFO] = "info",
+static const char *const severity_names[] = {
+    [SEVERITY_ERROR] = "error",
+    [SEVERITY_WARNING] = "warning",
+    [SEVERITY_INFO] = "info",
 };
 
 void log_start(enum log_format format)
@@ -32,13 +32,13 @@ void log_start(enum log_format format)
     }
 }
 
-static void print_text(FILE *line, enum log_level level, const char *message, json_t *fields)
+static void print_text(FILE *line, enum severity severity, const char *message, json_t *fields)
 {
     const char *key;
     json_t *value;
 
     if (!to_journal)
-        fprintf(line, "%s %s: ", utc_text(time(nullptr)).text, level_names[level]);
+        fprintf(line, "%s %s: ", utc_text(time(nullptr)).text, severity_names[severity]);
     fputs(message, line);
     json_object_foreach(fields, key, value)
     {
@@ -49,17 +49,17 @@ static void print_text(FILE *line, enum log_level level, const char *message, js
     }
 }
 
-static void print_json(FILE *line, enum log_level level, const char *message, json_t *fields)
+static void print_json(FILE *line, enum severity severity, const char *message, json_t *fields)
 {
-    json_t *event = json_pack("{ss ss ss}", "time", utc_text(time(nullptr)).text, "level", level_names[level],
-                              "message", message);
+    json_t *event = json_pack("{ss ss ss}", "time", utc_text(time(nullptr)).text, "level",
+                              severity_names[severity], "message", message);
 
     json_object_update(event, fields);
     json_dumpf(event, line, JSON_ONE_LINE);
     json_decref(event);
 }
 
-void log_fields(enum log_level level, const char *message, json_t *fields)
+void log_fields(enum severity severity, const char *message, json_t *fields)
 {
     char *text = nullptr;
     size_t size = 0;
@@ -67,8 +67,8 @@ void log_fields(enum log_level level, const char *message, json_t *fields)
 
     if (line) {
         if (to_journal)
-            fprintf(line, "<%d>", level);
-        (line_format == LOG_AS_JSON ? print_json : print_text)(line, level, message, fields);
+            fprintf(line, "<%d>", severity);
+        (line_format == LOG_AS_JSON ? print_json : print_text)(line, severity, message, fields);
         fputc('\n', line);
         if (fclose(line) == 0)
             fwrite(text, 1, size, stderr);
@@ -77,7 +77,7 @@ void log_fields(enum log_level level, const char *message, json_t *fields)
     json_decref(fields);
 }
 
-void log_line(enum log_level level, const char *format, ...)
+void log_line(enum severity severity, const char *format, ...)
 {
     char message[1200];
     va_list args;
@@ -85,5 +85,5 @@ void log_line(enum log_level level, const char *format, ...)
     va_start(args, format);
     vsnprintf(message, sizeof message, format, args);
     va_end(args);
-    log_fields(level, message, nullptr);
+    log_fields(severity, message, nullptr);
 }

@@ -1,5 +1,5 @@
 /* Text to values and values to JSON, by a parameter table. */
-#include "base/param.h"
+#include "common/param.h"
 
 #include <assert.h>
 #include <math.h>
@@ -159,4 +159,20 @@ void params_to_json(const struct param *table, const void *values, json_t *objec
         if (value)
             json_object_set_new(object, param->name, value);
     }
+}
+
+json_t *param_describe(const struct param *param)
+{
+    static const char *const types[] = { [PARAM_REAL] = "real",   [PARAM_INTEGER] = "integer",
+                                         [PARAM_BYTES] = "bytes", [PARAM_CHOICE] = "choice",
+                                         [PARAM_FLAG] = "flag",   [PARAM_TEXT] = "text" };
+    bool is_number = param->type == PARAM_REAL || param->type == PARAM_INTEGER || param->type == PARAM_BYTES;
+    json_t *choices = param->choices ? json_array() : nullptr;
+
+    for (size_t i = 0; choices && param->choices[i]; i++)
+        json_array_append_new(choices, json_string(param->choices[i]));
+    return json_pack("{ss ss so* so* so* ss* ss* ss* ss}", "name", param->name, "type", types[param->type],
+                     "min", is_number ? json_real(param->min) : nullptr, "max",
+                     is_number ? json_real(param->max) : nullptr, "choices", choices, "preset", param->preset,
+                     "preset_text", param->preset_text, "unit", param->unit, "help", param->help);
 }

@@ -1,5 +1,5 @@
-/* Time stamps, prefixes and small files. */
-#include "base/text.h"
+/* Time stamps and small files. */
+#include "text.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -11,15 +11,10 @@ constexpr int MAX_FILE_BYTES = 1 << 20;
 struct utc_text utc_text(time_t moment)
 {
     struct utc_text stamp = { "" };
-    struct tm parts;
+    struct tm fields;
 
-    strftime(stamp.text, sizeof stamp.text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&moment, &parts));
+    strftime(stamp.text, sizeof stamp.text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&moment, &fields));
     return stamp;
-}
-
-bool text_starts_with(const char *text, const char *prefix)
-{
-    return !strncmp(text, prefix, strlen(prefix));
 }
 
 char *text_file_read(const char *purpose, const char *path, struct error *err)

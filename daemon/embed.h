@@ -1,4 +1,4 @@
-/* Makes a file of the source tree part of the binary. The object must list it as a prerequisite. */
+/* Makes a file of the source tree a constant of the binary. The object must list it as a prerequisite. */
 #pragma once
 
 /* Declares `name` and `name`_end, its first byte and the one past its last. */

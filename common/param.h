@@ -4,7 +4,7 @@
 #include <jansson.h>
 #include <stddef.h>
 
-#include "base/error.h"
+#include "common/error.h"
 
 /* Each type, with the field that it fills and what that holds when there is no value and no preset. */
 enum param_type {
@@ -39,6 +39,9 @@ const struct param *params_find(const struct param *table, const char *name);
 
 /* Adds every value that is set to the JSON object. */
 void params_to_json(const struct param *table, const void *values, json_t *object);
+
+/* A new object with the row's members, for whoever explains it. */
+json_t *param_describe(const struct param *param);
 
 /* Appends `item` to the comma-separated `list`, as far as `size` allows. */
 void list_append(char *list, size_t size, const char *item);
