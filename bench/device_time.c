@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/clock.h"
+#include "common/clock.h"
 #include "ops/task.h"
 
 /* Rounds are as long as the peers' in stopwatch.py. */
@@ -17,6 +17,7 @@ constexpr int MAX_RUNS_A_ROUND = 50;
 constexpr int CHANNEL_ALIGNMENT = 512;
 constexpr double ROUND_SECONDS = 0.005;
 
+static struct freqnorm_context *owner;
 static struct backend resident;
 
 static void check(bool ok, const char *what)
@@ -159,8 +160,9 @@ static void time_task(char *line)
 
     read_task(&task, line);
 
-    struct performance performance = { .run = run_plan(&task.work,
-                                                       &(struct placement){ .choice = ENGINE_CUDA }, &err) };
+    struct performance performance = {
+        .run = run_plan(&task.work, &(struct placement){ .owner = owner, .choice = ENGINE_CUDA }, &err)
+    };
 
     check(performance.run, err.detail);
     performance.memory = device_memory(run_host_bytes(performance.run));
@@ -191,18 +193,20 @@ static void time_writes()
 
 int main(int argc, char **argv)
 {
-    struct engine_settings settings = { .engine = ENGINE_CUDA,
-                                        .devices = "0",
-                                        .threads = 1,
-                                        .streams = 1,
-                                        .hang_seconds = 60,
-                                        .fft = argc > 1 && !strcmp(argv[1], "cufft") ? FFT_CUFFT : FFT_AUTO };
+    struct freqnorm_settings settings = { .engine = FREQNORM_ENGINE_CUDA,
+                                          .devices = "0",
+                                          .threads = 1,
+                                          .streams = 1,
+                                          .hang_seconds = 60,
+                                          .fft = argc > 1 && !strcmp(argv[1], "cufft") ? FREQNORM_FFT_CUFFT
+                                                                                       : FREQNORM_FFT_AUTO };
     struct error err;
     char line[1024];
 
-    check(engines_start(&settings, &err), err.detail);
+    owner = freqnorm_open(&settings, &err);
+    check(owner, err.detail);
 
-    struct engine *engine = engines_pick(&(struct placement){ .choice = ENGINE_CUDA }, &err);
+    struct engine *engine = engines_pick(&(struct placement){ .owner = owner, .choice = ENGINE_CUDA }, &err);
 
     resident = *engine->backend;
     resident.shares_host_memory = true;
@@ -217,6 +221,6 @@ int main(int argc, char **argv)
             time_task(line);
         fflush(stdout);
     }
-    engines_stop();
+    freqnorm_close(owner);
     return 0;
 }

@@ -6,11 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
 #include "base/parallel.h"
+#include "common/clock.h"
 #include "formats/format.h"
 
 constexpr int REPEATS = 3;
+
+static struct thread_pool *threads;
 
 static struct error err;
 
@@ -54,7 +56,7 @@ static void save(const char *path, const struct bytes *pieces, size_t count)
 
 static struct reading time_decoding(struct bytes body)
 {
-    static const struct read_options options = { .frame_axis = FRAMES_UNSAID };
+    const struct read_options options = { .threads = threads, .frame_axis = FRAMES_UNSAID };
     struct reading reading = {};
     double best = INFINITY;
 
@@ -116,11 +118,12 @@ int main(int argc, char **argv)
         fputs("usage: formats_time IN VOXELS [OUT]\n", stderr);
         return EXIT_FAILURE;
     }
-    parallel_start(0);
+    threads = parallel_start(0);
     printf("{");
     struct reading reading = time_decoding(load(argv[1]));
     require(reading.volume.type == SAMPLE_F32 && !reading.volume.slice_offsets, "finding dense float32");
     struct result result = time_copying(&reading.volume);
+    result.threads = threads;
     save(argv[2], &(struct bytes){ result.data, result_bytes(&result) }, 1);
     if (argc == 4)
         time_encoding(&result, argv[3]);

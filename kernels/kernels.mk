@@ -35,7 +35,7 @@ CUDA_CXX = $(eval CUDA_CXX := $(or $(find_cuda_cxx),$(error CUDA $(CUDA_VERSION)
 
 # --fmad=false: see mul_add().
 NVCC_FLAGS = -ccbin $(CUDA_CXX) -std=c++20 -O3 --fmad=false -I. $(CUDA_CODE) -Wno-deprecated-gpu-targets --threads 0 \
-	-Xcompiler -Wall,-Wextra,-Wno-unused-parameter $(if $(WERROR),-Werror all-warnings -Xcompiler -Werror)
+	$(SHAREABLE_FLAGS:%=-Xcompiler %) -Xcompiler -Wall,-Wextra,-Wno-unused-parameter $(if $(WERROR),-Werror all-warnings -Xcompiler -Werror)
 LIBRARY_FLAGS += $(patsubst %,-isystem %,$(filter-out /usr/include,$(CUDA_INCLUDE)))
 # The CUDA and C++ runtimes are static and cuFFT is opened when first needed, so the program starts without any
 # of them installed. The loader looks for cuFFT in LD_LIBRARY_PATH, then in CUFFT_FOLDERS, then in its own cache.
@@ -45,7 +45,7 @@ CUDA_LIBS = $(CUDA_LIB:%=-L%) -Wl,--enable-new-dtags $(CUFFT_FOLDERS:%=-Wl,-rpat
 	$(shell $(CUDA_CXX) -print-file-name=libstdc++.a) -lrt
 
 CUDA_OPTIONS := $(CUDA_BUILD)/cuda-options
-$(eval $(call remember_options,$(CUDA_OPTIONS),$(NVCC) $(CUDA_VERSION) $(NVCC_CCBIN) $(WERROR) \
+$(eval $(call remember_options,$(CUDA_OPTIONS),$(NVCC) $(CUDA_VERSION) $(NVCC_CCBIN) $(SHAREABLE_FLAGS) $(WERROR) \
 	$(CUDA_MACHINE_ARCHS:%=sm_%) $(CUDA_PTX_ARCHS)))
 
 .PHONY: cuda-host-compiler refuse-cuda

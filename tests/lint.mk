@@ -1,7 +1,7 @@
 # make lint    checks all code, tests included, with every formatter and linter
 # make format  reformats the C, CUDA and Python
 
-CODE_FOLDERS := $(wildcard .ci bench config daemon docs kernels library packaging systemd tests)
+CODE_FOLDERS := $(wildcard .ci bench common config daemon docs kernels library packaging systemd tests)
 code_files = $(sort $(shell find $(CODE_FOLDERS) -type f \( $1 \)))
 # The daemon's sources depend on which engines are built, and bench/device_time.c needs CUDA's headers.
 TIDY_SOURCES = $(filter %.c,$(SOURCES)) \

@@ -180,10 +180,10 @@ static const unsigned long long *cumulated_histogram(struct totals *totals)
 
 PASSES(DEFINE_CHUNK)
 
-#define SWEEP_CASE(kind, name, variants)              \
-    case PASS_##name:                                 \
-        spread(totals.chunks, name##_chunk, &totals); \
-        kind##_FINISH(name);                          \
+#define SWEEP_CASE(kind, name, variants)                       \
+    case PASS_##name:                                          \
+        spread(threads, totals.chunks, name##_chunk, &totals); \
+        kind##_FINISH(name);                                   \
         break;
 
 static size_t chunk_count(struct extent extent, size_t most)
@@ -193,7 +193,7 @@ static size_t chunk_count(struct extent extent, size_t most)
     return chunks < most ? chunks : most;
 }
 
-void cpu_sweep(const struct sweep *sweep, spread_fn *spread)
+void cpu_sweep(const struct sweep *sweep, spread_fn *spread, struct thread_pool *threads)
 {
     struct totals totals = { .sweep = sweep, .chunks = chunk_count(sweep->extent, MAX_CHUNKS) };
 
@@ -235,11 +235,11 @@ static void shells_chunk(void *context, size_t group, unsigned worker)
     }
 }
 
-void cpu_shells(const struct shells_args *args, spread_fn *spread)
+void cpu_shells(const struct shells_args *args, spread_fn *spread, struct thread_pool *threads)
 {
     size_t entries = (size_t)args->shells * shell_fields(args);
 
-    spread(args->groups, shells_chunk, (void *)args);
+    spread(threads, args->groups, shells_chunk, (void *)args);
     for (size_t entry = 0; entry < entries; entry++) {
         args->sums[entry] = 0;
         for (int32_t group = 0; group < args->groups; group++)

@@ -10,7 +10,7 @@ constexpr int GATHER_WIDTHS = 4;
 struct gather_args {
     const unsigned char *from;
     const size_t *slice_offsets; /* if not nullptr, in place of the z stride */
-    size_t stride[3];
+    size_t stride[3];            /* a negative one modulo 2^64 */
     int32_t n[3];
     bool swapped;
     bool z_before_y; /* the sweep's axes are x, z, y: neighbouring rows then share cache lines */
@@ -31,7 +31,7 @@ VOXEL_FN struct marks gather_at(const struct gather_args *a, int width, struct s
 {
     size_t y = a->z_before_y ? s.z : s.y, z = a->z_before_y ? s.y : s.z;
     size_t slice = a->slice_offsets ? a->slice_offsets[z] : z * a->stride[2];
-    const unsigned char *from = a->from + slice + y * a->stride[1] + s.x * a->stride[0];
+    const unsigned char *from = a->from + (int64_t)(slice + y * a->stride[1] + s.x * a->stride[0]);
     size_t to = (z * a->n[1] + y) * a->n[0] + s.x;
     uint64_t bits = width == 0   ? *from
                     : width == 1 ? SAMPLE_AT(uint16_t, from, 0)

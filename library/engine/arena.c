@@ -4,7 +4,7 @@
 #include <assert.h>
 #include <string.h>
 
-#include "base/size.h"
+#include "common/size.h"
 
 size_t arena_take(struct arena *arena, size_t bytes)
 {

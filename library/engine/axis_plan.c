@@ -10,7 +10,7 @@
 #include <assert.h>
 #include <complex.h>
 
-#include "base/size.h"
+#include "common/size.h"
 
 struct planner {
     struct fft_axis axis;

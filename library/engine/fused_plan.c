@@ -1,6 +1,6 @@
 #include "engine/fused_plan.h"
 
-#include "base/size.h"
+#include "common/size.h"
 
 constexpr int GROUP_BINS = 1 << 16; /* at least, so that few of a group's tiles are part empty */
 /* Up to here a sweep along z sums shells too. Each warp then needs shared memory for them. */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "common/clock.h"
 #include "engine/plans.h"
 #include "engine/run_state.h"
 
@@ -90,10 +90,10 @@ static void leave_engine(struct run *run)
 
 struct run *run_plan(const struct work *work, struct placement *placement, struct error *err)
 {
-    struct run *run = engines_healthy(err) ? calloc(1, sizeof *run) : nullptr;
+    struct run *run = freqnorm_healthy(placement->owner, err) ? calloc(1, sizeof *run) : nullptr;
 
     if (!run) {
-        if (engines_healthy(err))
+        if (freqnorm_healthy(placement->owner, err))
             error_set(err, ERR_BUSY, "the server is out of memory; try again later");
         return nullptr;
     }
@@ -161,10 +161,10 @@ bool run_is_light(const struct run *run)
         if (run->backend->break_device)
             run->backend->break_device(run->lane);
         else
-            engines_fail("a test broke it");
-        return engines_healthy(err);
+            engines_fail(run->engine->owner, "a test broke it");
+        return freqnorm_healthy(run->engine->owner, err);
     case FAULT_HANG:
-        for (run->lane->watched_since = start; engines_healthy(err);)
+        for (run->lane->watched_since = start; freqnorm_healthy(run->engine->owner, err);)
             usleep(10000);
         return false;
     case FAULT_SLOW:

@@ -17,7 +17,8 @@ struct work {
     size_t n[3];
     size_t element_bytes; /* 2 means float16, which recipes still compute as float32 */
     size_t channel_stride, frame_stride;
-    bool stops_at_gaps; /* the run ends, with no result, at the first NaN or Inf voxel */
+    bool result_on_device; /* in the memory of the job's GPU, and aligned to an element */
+    bool stops_at_gaps;    /* the run ends, with no result, at the first NaN or Inf voxel */
     enum fault fault;
 };
 

@@ -15,13 +15,13 @@ static bool is_packed(const struct volume *volume, int axes)
     return true;
 }
 
-/* From a frame's first byte to its last. */
+/* From a frame's first byte to its last; SIZE_MAX if a stride is negative. */
 static size_t span_bytes(const struct volume *volume)
 {
     size_t span = sample_bytes(volume->type);
 
     for (int axis = 0; axis < 3; axis++)
-        span += (volume->n[axis] - 1) * volume->stride_bytes[axis];
+        span = size_add(span, size_mul(volume->n[axis] - 1, volume->stride_bytes[axis]));
     return span;
 }
 
@@ -37,7 +37,8 @@ static struct gather_args frame_layout(const struct run *run, const struct volum
     }
     layout.z_before_y = !volume->has_slice_offsets && layout.stride[2] < layout.stride[1];
     if (run->lane) {
-        layout.from = volume->data + (volume->has_slice_offsets ? 0 : frame * volume->frame_stride_bytes);
+        layout.from =
+            volume->data + (ptrdiff_t)(volume->has_slice_offsets ? 0 : frame * volume->frame_stride_bytes);
         layout.slice_offsets =
             volume->has_slice_offsets ? volume->slice_offsets + frame * volume->n[2] : nullptr;
     }
@@ -72,14 +73,14 @@ static void upload_slices(struct run *run, unsigned char *to, const struct gathe
         size_t offset = layout->slice_offsets ? layout->slice_offsets[z] : z * layout->stride[2];
 
         if (length > 0 && offset != start + length) {
-            run->backend->upload(run->lane, to, layout->from + start, length);
+            run->backend->upload(run->lane, to, layout->from + (ptrdiff_t)start, length);
             to += length;
             length = 0;
         }
         start = length > 0 ? start : offset;
         length += slice_bytes;
     }
-    run->backend->upload(run->lane, to, layout->from + start, length);
+    run->backend->upload(run->lane, to, layout->from + (ptrdiff_t)start, length);
 }
 
 static const void *on_device(struct run *run, const struct volume *volume, struct gather_args layout,
@@ -104,7 +105,7 @@ static const void *on_device(struct run *run, const struct volume *volume, struc
             struct sweep sweep = gather_sweep(&layout, volume->type, &(struct report){});
 
             layout.to = run->staging + run->staged_bytes;
-            cpu_sweep(&sweep, parallel_for);
+            cpu_sweep(&sweep, parallel_for, run->engine->threads);
             run->backend->upload(run->lane, uploaded, layout.to, bytes);
         }
         run->staged_bytes += size_round_up(bytes, ARENA_ALIGNMENT);

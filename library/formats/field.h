@@ -1,7 +1,7 @@
 /* Numbers at fixed places in a binary header. */
 #pragma once
 
-#include "base/size.h"
+#include "common/size.h"
 #include "kernels/sample_type.h"
 
 /* One number or an array of them: SAMPLE_U8, I16, I32, I64, F32 or F64. */

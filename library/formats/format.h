@@ -4,8 +4,8 @@
 
 #include <jansson.h>
 
-#include "base/error.h"
 #include "base/volume.h"
+#include "common/error.h"
 #include "formats/layout.h"
 
 enum format {
@@ -51,6 +51,7 @@ struct read_options {
     bool raw_swapped;
     enum frame_axis frame_axis;
     const char *axes; /* as the user gave it, or nullptr */
+    struct thread_pool *threads;
     enum stacking stacking;
     bool named_as_stack;
     /* The most to unpack just to size a file or to reach its voxels; 0 for no limit. */

@@ -172,16 +172,17 @@ static void list_slice_offsets(const struct reading *reading, size_t *offsets)
 
     switch (layout->encoding) {
     case ENCODING_GZIP:
-        return gzip_unpack(layout->source, layout->skip_bytes, voxels, layout->voxel_bytes,
-                           padding_allowed(layout), err);
+        return gzip_unpack(reading->options.threads, layout->source, layout->skip_bytes, voxels,
+                           layout->voxel_bytes, padding_allowed(layout), err);
     case ENCODING_STREAM:
         return stream_unpack((struct stream){ layout->decompressor, layout->source,
                                               voxels + size_round_up(layout->voxel_bytes, 64) },
                              layout->skip_bytes, voxels, layout->voxel_bytes, padding_allowed(layout), err);
     case ENCODING_TEXT:
-        return numbers_parse(layout->source, type, voxels, layout->voxel_bytes / sample_bytes(type), err);
+        return numbers_parse(reading->options.threads, layout->source, type, voxels,
+                             layout->voxel_bytes / sample_bytes(type), err);
     default:
-        return tiff_decode(layout->tiff, layout->source, voxels, err);
+        return tiff_decode(reading->options.threads, layout->tiff, layout->source, voxels, err);
     }
 }
 

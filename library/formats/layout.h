@@ -1,7 +1,7 @@
 /* How a file stores its voxels: what a header says beyond the volume itself. */
 #pragma once
 
-#include "base/size.h"
+#include "common/size.h"
 
 constexpr int MAX_FILE_AXES = 16;
 

@@ -1,7 +1,7 @@
 /* The lines of a text header. */
 #pragma once
 
-#include "base/size.h"
+#include "common/size.h"
 
 /* Without white space at either end. */
 struct bytes line_trimmed(const unsigned char *start, const unsigned char *end);

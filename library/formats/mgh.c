@@ -169,7 +169,7 @@ static void mgh_write(struct writing *writing, const struct draft *draft)
     field_put_big(header, type, 0, TYPE_FLOAT);
     put_geometry(header, *geometry, result->n);
     field_put_big(footer, repetition_ms, 0, geometry->frame_step * geometry->frame_unit_seconds * 1e3);
-    parallel_for(size_div_up(swap.count, SWAP_CHUNK_VOXELS), swap_chunk, &swap);
+    parallel_for(result->threads, size_div_up(swap.count, SWAP_CHUNK_VOXELS), swap_chunk, &swap);
 
     writing_add(writing, header, MGH_BYTES);
     writing_add(writing, swap.to, result_bytes(result));

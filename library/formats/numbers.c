@@ -107,7 +107,8 @@ static void convert_words(void *context, size_t index, unsigned worker)
     }
 }
 
-bool numbers_parse(struct bytes text, enum sample_type type, void *values, size_t count, struct error *err)
+bool numbers_parse(struct thread_pool *threads, struct bytes text, enum sample_type type, void *values,
+                   size_t count, struct error *err)
 {
     struct parsing parsing = { .type = type, .values = values };
     size_t part_bytes = size_max(size_div_up(text.size, MAX_PARTS), MIN_PART_BYTES), part_count = 0,
@@ -117,7 +118,7 @@ bool numbers_parse(struct bytes text, enum sample_type type, void *values, size_
     for (const unsigned char *at = text.data; at < end; at = parsing.parts[part_count++].end)
         parsing.parts[part_count] =
             (struct part){ .start = at, .end = word_end(at + size_min(part_bytes, (size_t)(end - at)), end) };
-    parallel_for(part_count, count_words, &parsing);
+    parallel_for(threads, part_count, count_words, &parsing);
     for (size_t i = 0; i < part_count; i++) {
         parsing.parts[i].first_index = found;
         found += parsing.parts[i].count;
@@ -127,7 +128,7 @@ bool numbers_parse(struct bytes text, enum sample_type type, void *values, size_
             err, ERR_BAD_VOLUME, "the header declares %zu numbers, and the text has %zu: %s", count, found,
             found < count ? "it is cut short" : "the sizes are wrong, or commas stand for decimal points");
 
-    parallel_for(part_count, convert_words, &parsing);
+    parallel_for(threads, part_count, convert_words, &parsing);
     for (size_t i = 0; i < part_count; i++) {
         struct bytes word = parsing.parts[i].bad_word;
 

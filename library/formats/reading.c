@@ -122,7 +122,7 @@ bool reading_unwrap(struct reading *reading, void *memory, struct error *err)
 {
     struct bytes file = { memory, reading->unwrap_bytes };
 
-    if (!gzip_unpack(reading->layout.source, 0, memory, file.size, 0, err))
+    if (!gzip_unpack(reading->options.threads, reading->layout.source, 0, memory, file.size, 0, err))
         return false;
     reading->layout.source = file;
     reading->layout.encoding = ENCODING_RAW;

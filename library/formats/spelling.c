@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/size.h"
+#include "common/size.h"
 
 /* The signs come as UTF-8, as Latin-1, and escaped as ImageJ does. */
 static const char micrometre_spellings[] = "um,micron,microns,micrometer,micrometers,micrometre,micrometres,"

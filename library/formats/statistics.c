@@ -100,7 +100,7 @@ struct statistics statistics_of(const struct result *result)
         return (struct statistics){};
     sweep.part_values = size_max(size_div_up(sweep.count, MAX_PARTS), MIN_PART_VALUES);
     size_t part_count = size_div_up(sweep.count, sweep.part_values);
-    parallel_for(part_count, sweep_part, &sweep);
+    parallel_for(result->threads, part_count, sweep_part, &sweep);
 
     struct sums all = sweep.parts[0];
     for (size_t part = 1; part < part_count; part++)

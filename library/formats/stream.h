@@ -1,8 +1,8 @@
 /* Compressed data, unpacked in one pass and never past a bound. */
 #pragma once
 
-#include "base/error.h"
-#include "base/size.h"
+#include "common/error.h"
+#include "common/size.h"
 
 /* Moved along by each step. */
 struct stream_ends {

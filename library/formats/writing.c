@@ -85,7 +85,7 @@ void header_append_sizes(char *text, const struct result *result)
     if (format_packing(format) != PACK_NOTHING) {
         size_t file_bytes = size_add(needs.memory_bytes, result_bytes(result));
 
-        gzip_bytes = gzip_pack_memory(needs.piece_count, file_bytes);
+        gzip_bytes = gzip_pack_memory(result->threads, needs.piece_count, file_bytes);
         needs.piece_count = gzip_pack_pieces(needs.piece_count, file_bytes);
     }
     plan->codec_offset = size_round_up(size_mul(needs.piece_count, sizeof(struct bytes)), 64);
@@ -121,7 +121,7 @@ static size_t size_from(const struct writing *writing, size_t first_piece)
     size_t first_piece = draft->packing == PACK_FILE ? 0 : 1, count = writing->piece_count - first_piece;
     enum wrapper wrapper = draft->packing == PACK_VOXELS_AS_ZLIB ? WRAP_ZLIB : WRAP_GZIP;
 
-    if (!gzip_pack(wrapper, writing->pieces + first_piece, &count, memory, err))
+    if (!gzip_pack(draft->result->threads, wrapper, writing->pieces + first_piece, &count, memory, err))
         return false;
     writing->piece_count = first_piece + count;
     if (first_piece > 0 && codec->state_packed_size)

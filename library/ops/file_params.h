@@ -1,7 +1,7 @@
 /* The parameters that say how to read the input, and in which format to write the result. */
 #pragma once
 
-#include "base/param.h"
+#include "common/param.h"
 
 #define FORMAT_PARAM(preset_value, preset_words, ...)                                                       \
     { .name = "format",                                                                                     \

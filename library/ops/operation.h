@@ -1,8 +1,8 @@
 /* The table of operations. It drives validation, the help, the API's description and the console's form. */
 #pragma once
 
-#include "base/param.h"
 #include "base/volume.h"
+#include "common/param.h"
 
 enum part { PART_VOLUME, PART_REFERENCE, PART_MASK, PART_COUNT };
 enum part_use { PART_UNUSED, PART_OPTIONAL, PART_REQUIRED };

@@ -139,7 +139,7 @@ void exercise(struct bytes file)
         check_volume(&opened.reading.volume);
         write_and_read_back(&opened.reading.volume.geometry, formats[file.size % COUNT_OF(formats)]);
     } else {
-        assert(error_http_status(err.code) / 100 == 4 && err.detail[0]);
+        assert(err.code > ERR_NONE && err.code <= ERR_BAD_VOLUME && err.detail[0]);
     }
     close_file(&opened);
 }

@@ -1,7 +1,7 @@
 /* What every fuzz target does with a file. */
 #pragma once
 
-#include "base/size.h"
+#include "common/size.h"
 
 /* Reads the file as a job would. If it is accepted, holds the volume to all that `struct volume` promises,
  * and its geometry to a round trip through one of the writers. Aborts on a broken promise. */

@@ -32,7 +32,7 @@ fuzz-setup: setup-test setup-lint
 fuzz-programs: $(FUZZ_PROGRAMS)
 
 $(FUZZ_PROGRAMS): $(BUILD)/fuzz_%: tests/fuzz/targets.c $(BUILD)/tests/fuzz/exercise.c.o \
-		$(filter $(BUILD)/library/base/% $(BUILD)/library/formats/%,$(OBJECTS))
+		$(filter $(BUILD)/common/% $(BUILD)/library/base/% $(BUILD)/library/formats/%,$(OBJECTS))
 	@$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer -DFUZZ_TARGET='"$*"' -o $@ $^ $(ALL_LIBS)
 
 -include $(BUILD)/tests/fuzz/exercise.c.d

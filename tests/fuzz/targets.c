@@ -57,8 +57,8 @@ static void compare_split(struct bytes packed)
     unsigned char *in_parts = malloc(size), *in_one = malloc(size);
     if (!in_parts || !in_one)
         abort();
-    if (gzip_unpack_split(packed, PARTS, SKIP_BYTES, in_parts, size, PADDING_BYTES) &&
-        gzip_unpack(packed, SKIP_BYTES, in_one, size, PADDING_BYTES, &err) &&
+    if (gzip_unpack_split(nullptr, packed, PARTS, SKIP_BYTES, in_parts, size, PADDING_BYTES) &&
+        gzip_unpack(nullptr, packed, SKIP_BYTES, in_one, size, PADDING_BYTES, &err) &&
         memcmp(in_parts, in_one, size) != 0)
         abort();
     free(in_parts);

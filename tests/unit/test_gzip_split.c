@@ -37,23 +37,24 @@ static struct bytes pack(int level)
     return (struct bytes){ packed, stream.total_out };
 }
 
-static void check_split(bool echoes, int level)
+static void check_split(struct thread_pool *threads, bool echoes, int level)
 {
     fill(echoes);
     struct bytes file = pack(level);
 
-    CHECK(gzip_unpack_split(file, PARTS, SKIP, unpacked, WANTED, PADDING));
+    CHECK(gzip_unpack_split(threads, file, PARTS, SKIP, unpacked, WANTED, PADDING));
     CHECK(memcmp(unpacked, plain + SKIP, WANTED) == 0);
-    CHECK(!gzip_unpack_split(file, PARTS, SKIP, unpacked, WANTED, PADDING - 1));
+    CHECK(!gzip_unpack_split(threads, file, PARTS, SKIP, unpacked, WANTED, PADDING - 1));
     packed[file.size / 2] ^= 1;
-    CHECK(!gzip_unpack_split(file, PARTS, SKIP, unpacked, WANTED, PADDING));
+    CHECK(!gzip_unpack_split(threads, file, PARTS, SKIP, unpacked, WANTED, PADDING));
 }
 
 int main()
 {
-    parallel_start(3);
-    check_split(false, 1);
-    check_split(true, 6);
-    parallel_stop();
+    struct thread_pool *threads = parallel_start(3);
+
+    check_split(threads, false, 1);
+    check_split(threads, true, 6);
+    parallel_stop(threads);
     return check_status();
 }

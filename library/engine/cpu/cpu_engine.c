@@ -25,7 +25,7 @@ static void download(struct lane *lane, void *to, const void *from, size_t bytes
 
 static void sweep(struct lane *lane, const struct sweep *sweep)
 {
-    cpu_sweep(sweep, parallel_for);
+    cpu_sweep(sweep, parallel_for, lane->engine->threads);
 }
 
 static int32_t shell_groups(const struct engine *engine, const struct shells_args *args)
@@ -35,7 +35,7 @@ static int32_t shell_groups(const struct engine *engine, const struct shells_arg
 
 static void shells(struct lane *lane, const struct shells_args *args)
 {
-    cpu_shells(args, parallel_for);
+    cpu_shells(args, parallel_for, lane->engine->threads);
 }
 
 static const struct backend backend = {
@@ -59,10 +59,8 @@ static const struct backend backend = {
 
 void cpu_engine_start(struct engine *engine)
 {
-    static struct report reports[MAX_LANES];
-
     for (int i = 0; i < MAX_LANES; i++)
-        engine->lanes[i].report = &reports[i];
+        engine->lanes[i].report = &engine->lanes[i].host_report;
     engine->backend = &backend;
     engine->number = -1;
     snprintf(engine->name, sizeof engine->name, "this machine's memory");

@@ -5,12 +5,13 @@
 #include <stdlib.h>
 
 #include "base/parallel.h"
-#include "base/size.h"
+#include "common/size.h"
 #include "engine/cpu/line_fft.h"
 
 constexpr int MIN_TASK_BINS = 1 << 14;
 
 struct transform {
+    struct thread_pool *threads;
     const struct plan *plan;
     enum heading direction;
     float *volume;
@@ -59,7 +60,7 @@ bool fftw_transform_plan(struct engine *engine, struct plan *plan, struct error 
     for (int axis = 0; axis < 3; axis++) {
         axes[axis] = line_fft_of(plan->n[axis], line_count(plan, axis));
 
-        size_t workers = size_min(parallel_threads(), tile_count(plan, axis));
+        size_t workers = size_min(parallel_threads(engine->threads), tile_count(plan, axis));
 
         plan->work_bytes = size_max(plan->work_bytes, worker_bytes(plan, axis) * workers);
         plan->heap_bytes += line_fft_heap_bytes(&axes[axis], workers);
@@ -139,17 +140,22 @@ static void transform_axis(struct transform *transform, int axis)
         return;
     transform->axis = axis;
     transform->tiles = tile_count(transform->plan, axis);
-    transform->tiles_per_task = size_max(size_div_up(MIN_TASK_BINS, tile_bins(tile)),
-                                         transform->tiles / (16 * (size_t)parallel_threads()));
-    parallel_for(size_div_up(transform->tiles, transform->tiles_per_task), transform_tiles, transform);
+    transform->tiles_per_task =
+        size_max(size_div_up(MIN_TASK_BINS, tile_bins(tile)),
+                 transform->tiles / (16 * (size_t)parallel_threads(transform->threads)));
+    parallel_for(transform->threads, size_div_up(transform->tiles, transform->tiles_per_task),
+                 transform_tiles, transform);
 }
 
 void fftw_transform_forward(struct lane *lane, const struct plan *plan, const float *volume, cfloat *spectrum,
                             void *work)
 {
-    struct transform transform = {
-        .plan = plan, .direction = FORWARD, .volume = (float *)volume, .spectrum = spectrum, .work = work
-    };
+    struct transform transform = { .threads = lane->engine->threads,
+                                   .plan = plan,
+                                   .direction = FORWARD,
+                                   .volume = (float *)volume,
+                                   .spectrum = spectrum,
+                                   .work = work };
 
     for (int axis = 0; axis < 3; axis++)
         transform_axis(&transform, axis);
@@ -158,9 +164,12 @@ void fftw_transform_forward(struct lane *lane, const struct plan *plan, const fl
 void fftw_transform_inverse(struct lane *lane, const struct plan *plan, cfloat *spectrum, float *volume,
                             void *work)
 {
-    struct transform transform = {
-        .plan = plan, .direction = INVERSE, .volume = volume, .spectrum = spectrum, .work = work
-    };
+    struct transform transform = { .threads = lane->engine->threads,
+                                   .plan = plan,
+                                   .direction = INVERSE,
+                                   .volume = volume,
+                                   .spectrum = spectrum,
+                                   .work = work };
 
     for (int axis = 2; axis >= 0; axis--)
         transform_axis(&transform, axis);

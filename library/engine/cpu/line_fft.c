@@ -8,7 +8,7 @@
 
 #include <pthread.h>
 
-#include "base/size.h"
+#include "common/size.h"
 #include "kernels/factoring.h"
 
 constexpr int TILE_LINES = 16;         /* two cache lines of each row that a column crosses */

@@ -40,11 +40,11 @@ static size_t max_chunks(size_t piece_count, size_t size)
     return size_add(piece_count, size / CHUNK_BYTES);
 }
 
-size_t gzip_pack_memory(size_t piece_count, size_t size)
+size_t gzip_pack_memory(const struct thread_pool *threads, size_t piece_count, size_t size)
 {
     size_t for_chunks = size_mul(max_chunks(piece_count, size), sizeof(struct chunk) + CHUNK_GROWTH_BYTES);
 
-    return size_add(size_add(size, for_chunks), parallel_threads() * sizeof(struct deflater));
+    return size_add(size_add(size, for_chunks), parallel_threads(threads) * sizeof(struct deflater));
 }
 
 size_t gzip_pack_pieces(size_t piece_count, size_t size)
@@ -110,14 +110,14 @@ static void add_trailer(struct packing_job *job)
     last->packed_bytes += trailer_bytes;
 }
 
-bool gzip_pack(enum wrapper wrapper, struct bytes *pieces, size_t *piece_count, void *memory,
-               struct error *err)
+bool gzip_pack(struct thread_pool *threads, enum wrapper wrapper, struct bytes *pieces, size_t *piece_count,
+               void *memory, struct error *err)
 {
     struct packing_job job = { .wrapper = wrapper, .deflaters = memory };
 
-    job.chunks = (void *)(job.deflaters + parallel_threads());
+    job.chunks = (void *)(job.deflaters + parallel_threads(threads));
     cut_into_chunks(&job, pieces, *piece_count);
-    parallel_for(job.chunk_count, deflate_chunk, &job);
+    parallel_for(threads, job.chunk_count, deflate_chunk, &job);
     for (size_t i = 0; i < job.chunk_count; i++)
         if (job.chunks[i].packed_bytes == 0)
             return fail(err, ERR_INTERNAL, "the result could not be compressed");

@@ -36,6 +36,7 @@ struct inflater {
 };
 
 struct split {
+    struct thread_pool *threads;
     struct bytes stream; /* without gzip's header and trailer */
     struct part *parts;
     size_t part_count;
@@ -62,7 +63,7 @@ static bool find_parts(struct split *split)
     struct part *parts = split->parts;
     size_t count = 1;
 
-    parallel_for(split->part_count, find_start, split);
+    parallel_for(split->threads, split->part_count, find_start, split);
     for (size_t i = 1; i < split->part_count; i++)
         if (parts[i].start_bit != SIZE_MAX)
             parts[count++].start_bit = parts[i].start_bit;
@@ -171,7 +172,7 @@ static bool unpack_parts(struct split *split, struct trailer trailer)
     size_t total = 0;
     uLong crc = 0;
 
-    parallel_for(split->part_count, scout_part, split);
+    parallel_for(split->threads, split->part_count, scout_part, split);
     for (size_t i = 0; i < split->part_count; i++) {
         parts[i].offset = total;
         total += parts[i].size;
@@ -182,7 +183,7 @@ static bool unpack_parts(struct split *split, struct trailer trailer)
         total < split->skip_bytes + split->size || total > split->max_bytes)
         return false;
 
-    parallel_for(split->part_count, unpack_part, split);
+    parallel_for(split->threads, split->part_count, unpack_part, split);
     for (size_t i = 0; i < split->part_count; i++)
         crc = crc32_combine(crc, parts[i].crc, (z_off_t)parts[i].size);
     return !atomic_load(&split->failed) && crc == trailer.crc;
@@ -204,8 +205,8 @@ static bool find_stream(struct split *split, struct bytes packed)
     return split->stream.size > 0;
 }
 
-bool gzip_unpack_split(struct bytes packed, size_t part_count, size_t skip_bytes, void *memory, size_t size,
-                       size_t padding_bytes)
+bool gzip_unpack_split(struct thread_pool *threads, struct bytes packed, size_t part_count, size_t skip_bytes,
+                       void *memory, size_t size, size_t padding_bytes)
 {
     struct trailer trailer;
 
@@ -216,9 +217,10 @@ bool gzip_unpack_split(struct bytes packed, size_t part_count, size_t skip_bytes
         return false; /* several members, trailing zeros, or a wrong size */
 
     struct split split = {
+        .threads = threads,
         .parts = calloc(part_count, sizeof *split.parts),
         .part_count = part_count,
-        .inflaters = malloc(parallel_threads() * sizeof *split.inflaters),
+        .inflaters = malloc(parallel_threads(threads) * sizeof *split.inflaters),
         .memory = memory,
         .skip_bytes = skip_bytes,
         .size = size,

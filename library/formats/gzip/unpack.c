@@ -1,6 +1,5 @@
 /* Reads gzip, and zlib, which is the same but for its header and checksum. */
 #include <isa-l/igzip_lib.h>
-#include <stdatomic.h>
 
 #include "base/parallel.h"
 #include "formats/codec.h"
@@ -63,16 +62,16 @@ const struct decompressor zlib_decompressor = {
 };
 
 /* Splits only while no other job is unpacking: on a busy server the extra work would cost throughput. */
-bool gzip_unpack(struct bytes packed, size_t skip_bytes, unsigned char *memory, size_t size,
-                 size_t padding_bytes, struct error *err)
+bool gzip_unpack(struct thread_pool *threads, struct bytes packed, size_t skip_bytes, unsigned char *memory,
+                 size_t size, size_t padding_bytes, struct error *err)
 {
-    static atomic_uint running;
-    size_t parts = size_min(parallel_threads(), packed.size / MIN_PART_BYTES);
-    bool alone = atomic_fetch_add(&running, 1) == 0;
+    size_t parts = size_min(parallel_threads(threads), packed.size / MIN_PART_BYTES);
+    bool alone = parallel_begin_costly(threads);
     bool pays = parts >= MIN_SPLIT_PARTS && packed.size >= MIN_SPLIT_BYTES && packed.size < size;
-    bool ok = (alone && pays && gzip_unpack_split(packed, parts, skip_bytes, memory, size, padding_bytes)) ||
+    bool ok = (alone && pays &&
+               gzip_unpack_split(threads, packed, parts, skip_bytes, memory, size, padding_bytes)) ||
               stream_unpack(gzip_stream(packed), skip_bytes, memory, size, padding_bytes, err);
 
-    atomic_fetch_sub(&running, 1);
+    parallel_end_costly(threads);
     return ok;
 }

@@ -1,8 +1,8 @@
 /* An RGB picture to draw on. Coordinates are pixels from the top left; what falls outside is left out. */
 #pragma once
 
-#include "base/error.h"
-#include "base/size.h"
+#include "common/error.h"
+#include "common/size.h"
 
 /* Colours are 0xRRGGBB. */
 constexpr int COLOUR_PAPER = 0x1b1f27;

@@ -3,8 +3,8 @@
 
 #include <jansson.h>
 
-#include "base/error.h"
 #include "base/volume.h"
+#include "common/error.h"
 
 /* The three middle slices of each channel of the first frame. The picture's size, and the time that it takes,
  * are bounded whatever the volume's. */

@@ -104,14 +104,15 @@ static void decode_task(void *context, size_t index, unsigned worker)
         *decoding->err = err;
 }
 
-bool tiff_decode(const struct tiff_stack *stack, struct bytes file, void *voxels, struct error *err)
+bool tiff_decode(struct thread_pool *threads, const struct tiff_stack *stack, struct bytes file, void *voxels,
+                 struct error *err)
 {
-    unsigned workers = parallel_threads();
+    unsigned workers = parallel_threads(threads);
     struct decoding decoding = { stack, file, voxels, calloc(workers, sizeof *decoding.sources), false, err };
 
     if (!decoding.sources)
         return fail(err, ERR_INTERNAL, "out of memory");
-    parallel_for(stack->page_count, decode_task, &decoding);
+    parallel_for(threads, stack->page_count, decode_task, &decoding);
     for (unsigned worker = 0; worker < workers; worker++)
         tiff_source_close(&decoding.sources[worker]);
     free(decoding.sources);

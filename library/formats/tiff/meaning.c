@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "common/text.h"
 #include "formats/tiff/vendors.h"
 
 /* Returns whether a microscope's own program wrote the file. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "common/text.h"
 #include "formats/tiff/description.h"
 
 /* The names that a setting has had, from the newest version back to 3. */

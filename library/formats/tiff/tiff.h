@@ -31,8 +31,8 @@ void tiff_stack_free(struct tiff_stack *stack);
 void tiff_locate_slices(const struct tiff_stack *stack, size_t *offsets, size_t count);
 
 /* Decodes the pages in parallel, end to end. */
-[[nodiscard]] bool tiff_decode(const struct tiff_stack *stack, struct bytes file, void *voxels,
-                               struct error *err);
+[[nodiscard]] bool tiff_decode(struct thread_pool *threads, const struct tiff_stack *stack, struct bytes file,
+                               void *voxels, struct error *err);
 
 [[nodiscard]] bool tiff_measure(const struct result *result, struct needs *needs, struct error *err);
 void tiff_write(struct writing *writing, const struct draft *draft);
