@@ -3,6 +3,7 @@
 import fcntl
 import os
 import re
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -113,10 +114,28 @@ def check_main_job(clone, start_daemon, tmp_path):
     return check
 
 
+def check_example(root, folder):
+    """Builds and runs the manual's C example against what is installed under `root`, and nothing else."""
+    page = (ROOT / "docs/library.md").read_text()
+    [code] = re.findall(r"^```c\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
+    assert len(code.splitlines()) <= 30
+    (folder / "example.c").write_text(code)
+    [description] = root.rglob("pkgconfig/freqnorm.pc")
+    staged = {"PKG_CONFIG_SYSROOT_DIR": str(root)} if (root / "usr").exists() else {}
+    keep = "--keep-system-cflags", "--keep-system-libs"
+    flags = run("pkg-config", "--cflags", "--libs", *keep, description, **staged).split()
+    compiler = shlex.split(VARIABLES.get("CC", "cc"))
+    run(*compiler, "-std=c11", "-Wall", "-Werror", "example.c", *flags, "-lm", "-o", "example", cwd=folder)
+    printed = run(folder / "example", LD_LIBRARY_PATH=str(description.parents[1]))
+    assert printed.endswith(": 1.000\n")
+    assert f"`{printed.strip()}`" in page
+
+
 def test_installed_from_a_clone_it_runs_the_main_job(clone, tmp_path, check_main_job):
     prefix = tmp_path / "opt"
     make(clone, "install", f"PREFIX={prefix}")
     check_main_job("", prefix)
+    check_example(prefix, tmp_path)
     make(clone, "uninstall", f"PREFIX={prefix}")
     assert files_in(prefix) == set()
 
@@ -173,6 +192,8 @@ def test_what_is_installed_needs_neither_the_compiler_nor_the_toolkit(clone, pac
     assert (b".nv_fatbin" in packaged.read_bytes()) == has_cuda
     assert ("libcufft" in run("dpkg-deb", "--field", package, "Recommends")) == has_cuda
     assert dynamic_entries(packaged, "RPATH|RUNPATH") == ["/usr/local/cuda/lib64"] * has_cuda
+    [library] = tmp_path.glob("usr/lib/*/libfreqnorm.so.0")
+    assert dynamic_entries(library, "RPATH|RUNPATH") == ["/usr/local/cuda/lib64"] * has_cuda
     search_paths = dynamic_entries(installed, "RPATH|RUNPATH")
     assert len(search_paths) == has_cuda
     for path in search_paths:
@@ -188,6 +209,7 @@ def test_installed_from_the_package_it_runs_the_main_job(package, tmp_path, chec
 
     run(*dpkg, "--install", package)
     check_main_job(root, "/usr")
+    check_example(root, tmp_path)
     assert "GPL" in (root / "usr/share/doc/freqnorm/copyright").read_text()
     assert list(root.glob("etc/systemd/system/*.wants/freqnormd.*"))
 
