@@ -75,6 +75,9 @@ struct gpu_calls {
     int (*locate)(const struct engine *engine, const void *address, bool *managed);
     /* Whether a job on the GPU of that number can queue its work on a caller's stream, and wait for it. */
     bool (*check_stream)(int device, void *stream, struct error *err);
+    /* Copies to the host behind the work on a caller's stream, which is of the current device, and waits. */
+    bool (*fetch)(struct engine *engine, void *stream, void *to, const void *from, size_t bytes,
+                  struct error *err);
     /* Until the next call the lane queues on that stream; on its own with nullptr. */
     void (*use_stream)(struct lane *lane, void *stream);
 };

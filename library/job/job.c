@@ -109,6 +109,7 @@ void job_drop_result(struct freqnorm_job *job)
     job->shown_file = (struct freqnorm_file){};
     job_give_blocks(job, 0, BLOCK_COUNT);
     job->outcome = (struct outcome){};
+    job->knows_padding = false;
     memset(job->seconds, 0, sizeof job->seconds);
 }
 
@@ -116,6 +117,7 @@ void job_start_over(struct freqnorm_job *job)
 {
     job_drop_result(job);
     job->prepared = job->has_arrays = job->given.fills_gaps = false;
+    memset(job->given.padding, 0, sizeof job->given.padding);
     job->callers_result = job->stream = nullptr;
 }
 

@@ -47,7 +47,7 @@ struct freqnorm_job {
     struct freqnorm_block blocks[BLOCK_COUNT];
     struct reading readings[PART_COUNT];
     struct task task;
-    bool prepared, light;
+    bool prepared, light, knows_padding;
     enum format format;
     struct outcome outcome;
     struct writing file;
@@ -72,6 +72,10 @@ const char *job_usual_spelling(const char *name, const char *value);
 
 /* Makes `task` from `given` and `arrays`. */
 [[nodiscard]] bool job_prepare_arrays(struct freqnorm_job *job, struct error *err);
+
+/* padding_of() a part that lies on a GPU. */
+[[nodiscard]] bool job_device_padding(const struct freqnorm_job *job, int part, struct padding *padding,
+                                      struct error *err);
 
 /* On the parts' files or, with nullptr, on the job's arrays. `host` is set. */
 [[nodiscard]] bool job_carry_out(struct freqnorm_job *job, const struct freqnorm_bytes *parts,

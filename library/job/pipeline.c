@@ -92,12 +92,18 @@ static void enter(struct freqnorm_job *job, enum freqnorm_stage stage)
     return job->prepared && job_measure_file(job, err);
 }
 
-/* The task stands from the caller's own call, unless the job has met gaps since. */
+static bool has_new_padding(const struct freqnorm_job *job)
+{
+    return memcmp(job->given.padding, job->task.padding, sizeof job->task.padding) != 0;
+}
+
+/* The task stands from the caller's own call, unless the job has met gaps or padding since. */
 [[nodiscard]] static bool prepare_arrays(struct freqnorm_job *job, struct error *err)
 {
     struct task *task = &job->task;
+    bool stands = job->prepared && task->fills_gaps == job->given.fills_gaps && !has_new_padding(job);
 
-    if ((!job->prepared || task->fills_gaps != job->given.fills_gaps) && !job_prepare_arrays(job, err))
+    if (!stands && !job_prepare_arrays(job, err))
         return false;
     task->work.result_on_device = job->reaches[PART_COUNT].on_device;
     return !task->wants_table || job_measure_file(job, err);
@@ -161,6 +167,21 @@ static void began(void *job, enum activity activity)
     return !host->may_wait || host->may_wait(host->context, seconds, err);
 }
 
+/* Padding changes the sizes of transforms, and shows only after decoding: then the job must start over. */
+[[nodiscard]] static bool check_padding(struct freqnorm_job *job, struct error *err)
+{
+    for (int part = 0; part < PART_COUNT && !job->knows_padding; part++) {
+        if (!job->task.minds_padding[part])
+            continue;
+        if (!job->task.volumes[part].on_device)
+            job->given.padding[part] = padding_of(&job->task.volumes[part]);
+        else if (!job_device_padding(job, part, &job->given.padding[part], err))
+            return false;
+    }
+    job->knows_padding = true;
+    return !has_new_padding(job) || fail(err, ERR_BAD_VOLUME, "the plan did not allow for padding");
+}
+
 [[nodiscard]] static bool compute(struct freqnorm_job *job, struct placement *placement, struct error *err)
 {
     struct patience patience = { job_is_abandoned, began, may_wait, job, job->owner, job->stream };
@@ -169,7 +190,7 @@ static void began(void *job, enum activity activity)
     job_join_planner(job);
 
     struct run *run = run_plan(&job->task.work, placement, err);
-    bool done = run && take_memory(job, run, err) && decode(job, err);
+    bool done = run && take_memory(job, run, err) && decode(job, err) && check_padding(job, err);
 
     if (done) {
         void *result = job->callers_result ? job->callers_result : job->blocks[BLOCK_RESULT].memory;
@@ -233,7 +254,7 @@ bool job_carry_out(struct freqnorm_job *job, const struct freqnorm_bytes *parts,
     job->stage_start = clock_seconds();
     /* From the start again, because gaps and the CPU need more host memory, which is granted all at once. */
     while (!(done = attempt(job, parts, &placement, err)))
-        if (must_fill_gaps(job))
+        if (has_new_padding(job) || must_fill_gaps(job))
             placement = first;
         else if (err->code != ERR_DEVICE_FULL || !engines_offer_another(&placement, err))
             break;

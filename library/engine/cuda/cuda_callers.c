@@ -52,6 +52,14 @@ static int locate(const struct engine *engine, const void *address, bool *manage
                 device);
 }
 
+[[nodiscard]] static bool fetch(struct engine *engine, void *stream, void *to, const void *from, size_t bytes,
+                                struct error *err)
+{
+    cudaError_t status = cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream);
+
+    return cuda_explain(engine, status == cudaSuccess ? cudaStreamSynchronize(stream) : status, err);
+}
+
 /* A job waits for its work before it leaves the lane, so the lane's scratch is never on two streams. */
 static void use_stream(struct lane *lane, void *stream)
 {
@@ -64,5 +72,6 @@ const struct gpu_calls cuda_gpu_calls = {
     .plans_slowly = cuda_plans_with_cufft,
     .locate = locate,
     .check_stream = check_stream,
+    .fetch = fetch,
     .use_stream = use_stream,
 };
