@@ -13,7 +13,7 @@ static const unsigned char *row_of(const struct volume *volume, size_t frame, si
                              ? volume->slice_offsets[frame * volume->n[2] + z]
                              : frame * volume->frame_stride_bytes + z * volume->stride_bytes[2];
 
-    return volume->data + slice + y * volume->stride_bytes[1];
+    return volume->data + (ptrdiff_t)(slice + y * volume->stride_bytes[1]);
 }
 
 /* By value, since a product with a mask leaves zeros of both signs. NaN counts as Inf. */
@@ -36,14 +36,15 @@ static bool is_flat(const struct volume *volume, struct box box)
 
     for (size_t frame = 0; frame < volume->frames; frame++) {
         const double flat =
-            value_of(volume, bytes, row_of(volume, frame, box.first[1], box.first[2]) + box.first[0] * step);
+            value_of(volume, bytes,
+                     row_of(volume, frame, box.first[1], box.first[2]) + (ptrdiff_t)(box.first[0] * step));
 
         for (size_t z = box.first[2]; z < box.end[2]; z++) {
             for (size_t y = box.first[1]; y < box.end[1]; y++) {
                 const unsigned char *row = row_of(volume, frame, y, z);
 
                 for (size_t x = box.first[0]; x < box.end[0]; x++)
-                    if (value_of(volume, bytes, row + x * step) != flat)
+                    if (value_of(volume, bytes, row + (ptrdiff_t)(x * step)) != flat)
                         return false;
             }
         }
@@ -67,6 +68,16 @@ static bool peel(const struct volume *volume, struct box *box, int axis, bool at
         box->end[axis] -= at_end;
     }
     return peeled;
+}
+
+bool has_flat_face(const struct volume *volume)
+{
+    struct box box = { .end = { volume->n[0], volume->n[1], volume->n[2] } };
+
+    for (int side = 0; side < 6; side++)
+        if (peel(volume, &box, side / 2, side % 2))
+            return true;
+    return false;
 }
 
 struct padding padding_of(const struct volume *volume)
