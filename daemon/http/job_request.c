@@ -132,7 +132,7 @@ static void answer(struct job_request *request, bool succeeded)
     if (file) {
         request->err.code = ERR_NONE;
         snprintf(disposition, sizeof disposition, "inline; filename=\"%s.%s\"", request->record.operation,
-                 format_names[job_format(request->job)]);
+                 job_file_ending(request->job));
         reply_pieces(request->connection, format_media_type(job_format(request->job)), file->pieces,
                      file->piece_count, headers);
     } else {

@@ -56,6 +56,13 @@ const char *format_media_type(enum format format)
     return formats[format].media_type;
 }
 
+const char *format_ending(enum format format, const struct result *result)
+{
+    if (result->geometry.is_stack && formats[format].codec == &mrc_codec)
+        return format == FORMAT_MRC ? "mrcs" : "mrcs.gz";
+    return format_names[format];
+}
+
 const struct codec *format_codec(enum format format)
 {
     return formats[format].codec;

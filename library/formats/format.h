@@ -37,6 +37,9 @@ extern const char *const format_names[];
 
 const char *format_media_type(enum format format);
 
+/* Its name, except for a stack of images in MRC, which RELION knows by the ending mrcs alone. */
+const char *format_ending(enum format format, const struct result *result);
+
 /* In any letter case, and with the usual other spellings (tif, map, ccp4). */
 bool format_of_name(const char *name, enum format *format);
 /* The same for a file name's ending. */
@@ -44,6 +47,9 @@ bool format_of_file_name(const char *name, enum format *format);
 
 enum stacking { STACK_IF_MARKED, STACK_SLICES, STACK_NONE };
 enum frame_axis : int { FRAMES_UNSAID = -1, FRAMES_FIRST, FRAMES_LAST };
+
+/* What a probe may take from the heap without asking. */
+constexpr size_t UNRESERVED_BYTES = 256 << 10;
 
 struct read_options {
     size_t raw_n[3]; /* all 0 unless the body is raw */
@@ -55,6 +61,9 @@ struct read_options {
     bool named_as_stack;
     /* The most to unpack just to size a file or to reach its voxels; 0 for no limit. */
     size_t max_unwrap_bytes;
+    /* Asked at most once, for heap memory that may be held until reading_free(). May be nullptr. */
+    bool (*reserve)(void *context, size_t heap_bytes, struct error *err);
+    void *context;
 };
 
 /* A file on its way in. Start with one that is zeroed. */
@@ -62,6 +71,7 @@ struct reading {
     struct volume volume; /* whole after reading_decode(); before it, `data` and `slice_offsets` are not */
     enum format format;   /* the one that gives a result "as the input came" */
     size_t unwrap_bytes, decode_bytes;
+    size_t decode_heap_bytes; /* what reading_decode() takes from the heap at most */
 
     /* The readers' own. */
     struct read_options options;

@@ -47,6 +47,11 @@ static void *plan_ahead(void *job)
     return nullptr;
 }
 
+[[nodiscard]] static bool refuse_memory(void *, size_t, struct error *err)
+{
+    return fail(err, ERR_BUSY, "the job has not been admitted");
+}
+
 void job_look_ahead(struct job *job, struct bytes start)
 {
     struct read_options options;
@@ -57,6 +62,7 @@ void job_look_ahead(struct job *job, struct bytes start)
     if (job->looking_ahead || job->given.operation->recipe->ignores_voxels ||
         job->given.args.engine == ENGINE_CPU || !job_read_options(job, PART_VOLUME, &options, &cut_short))
         return;
+    options.reserve = refuse_memory;
     (void)reading_probe(&reading, start, &options, &cut_short);
     for (int axis = 0; axis < 3; axis++)
         n[axis] = reading.volume.n[axis] <= MAX_AXIS_LENGTH ? (int32_t)reading.volume.n[axis] : 0;
@@ -90,6 +96,11 @@ const struct writing *job_file(const struct job *job)
 enum format job_format(const struct job *job)
 {
     return job->format;
+}
+
+const char *job_file_ending(const struct job *job)
+{
+    return format_ending(job->format, &job->task.result);
 }
 
 double job_stage_seconds(const struct job *job, enum job_stage stage)

@@ -30,7 +30,7 @@ struct job_block {
 struct job_host {
     void *context;
     /* Lends all the blocks or none, waiting for room if need be. A job calls it with `last` false at most
-     * once for each part, and then once with `last` true. It may start over, but only after giving all back.
+     * twice for each part, and then once with `last` true. It may start over, but only after giving all back.
      */
     bool (*take)(void *context, struct job_block *blocks, size_t count, bool last, struct error *err);
     void (*give)(void *context, void *memory);
@@ -76,6 +76,7 @@ bool job_is_light(const struct job *job);
 /* After a job_run() that succeeded. */
 const struct writing *job_file(const struct job *job);
 enum format job_format(const struct job *job);
+const char *job_file_ending(const struct job *job);
 
 /* A new object with all that is known so far, for Freqnorm-Info; the caller adds `job`. It holds no text from
  * the input. */

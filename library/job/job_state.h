@@ -6,13 +6,14 @@
 
 constexpr int MAX_SETTINGS = 48; /* more than any operation has parameters */
 
-/* The host memory of a job. Each part has one of the first two. */
+/* The host memory of a job. Each part has one of the first three. */
 enum block {
     BLOCK_UNWRAPPED,
-    BLOCK_DECODED = PART_COUNT,
-    BLOCK_RESULT = 2 * PART_COUNT,
+    BLOCK_LISTED = PART_COUNT, /* a stand-in for what a probe takes */
+    BLOCK_DECODED = 2 * PART_COUNT,
+    BLOCK_RESULT = 3 * PART_COUNT,
     BLOCK_WORK,
-    BLOCK_PLANS, /* a stand-in */
+    BLOCK_PLANS, /* a stand-in, also for the decoders */
     BLOCK_ENCODED,
     BLOCK_DRAFT, /* a stand-in for a picture, or a table before it is text */
     BLOCK_COUNT

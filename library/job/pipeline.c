@@ -47,14 +47,30 @@ static void enter(struct job *job, enum job_stage stage)
     return true;
 }
 
+struct probing {
+    struct job *job;
+    enum block block;
+};
+
+[[nodiscard]] static bool reserve_for_probe(void *context, size_t heap_bytes, struct error *err)
+{
+    const struct probing *probing = context;
+
+    probing->job->blocks[probing->block] = (struct job_block){ .bytes = heap_bytes, .stand_in = true };
+    return take_blocks(probing->job, probing->block, probing->block + 1, err);
+}
+
 [[nodiscard]] static bool probe_part(struct job *job, enum part part, struct bytes body, struct error *err)
 {
     struct reading *reading = &job->readings[part];
     struct job_block *unwrapped = &job->blocks[BLOCK_UNWRAPPED + part];
+    struct probing probing = { job, BLOCK_LISTED + part };
     struct read_options options;
 
     if (!job_read_options(job, part, &options, err))
         return false;
+    options.reserve = reserve_for_probe;
+    options.context = &probing;
     if (!reading_probe(reading, body, &options, err))
         return blame(part, err);
     unwrapped->bytes = reading->unwrap_bytes;
@@ -100,6 +116,8 @@ static void enter(struct job *job, enum job_stage stage)
                                                     .for_device = on_device };
     job->blocks[BLOCK_WORK] = (struct job_block){ .bytes = run_host_bytes(run), .for_device = on_device };
     job->blocks[BLOCK_PLANS] = (struct job_block){ .bytes = run_heap_bytes(run), .stand_in = true };
+    for (int part = 0; part < PART_COUNT; part++)
+        job->blocks[BLOCK_PLANS].bytes += job->readings[part].decode_heap_bytes;
     job->light =
         run_is_light(run) && (!task->wants_table || task->table_rows * task->work.frames <= MAX_LIGHT_ROWS);
     return take_blocks(job, BLOCK_DECODED, BLOCK_COUNT, err);

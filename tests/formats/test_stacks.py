@@ -131,3 +131,17 @@ def test_run_takes_relions_stack_by_its_name_and_relion_opens_the_result(daemon,
         pytest.skip("RELION is not installed")
     subprocess.run(["relion_image_handler", "--i", "4@out.mrcs", "--o", "fourth.mrc"], check=True, **run)
     assert_near(mrcfile.read(tmp_path / "fourth.mrc").squeeze(), one_by_one(daemon)[3])
+
+
+@pytest.mark.parametrize(
+    ("parameters", "ending"),
+    [
+        ({}, "mrcs"),
+        ({"format": "mrc.gz"}, "mrcs.gz"),
+        ({"format": "npy"}, "npy"),
+        ({"frames": "none"}, "mrc"),
+    ],
+)
+def test_result_of_a_stack_is_named_as_relion_needs(daemon, parameters, ending):
+    reply = daemon.post("filter", stack_file(IMAGES), lowpass=4, **parameters).ok()
+    assert reply.headers.get_filename() == f"filter.{ending}"

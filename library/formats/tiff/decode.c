@@ -41,7 +41,7 @@ static bool read_block(TIFF *tiff, uint32_t block, unsigned char *out, size_t si
                                                                             (tmsize_t)size) == (tmsize_t)size;
 }
 
-/* `buffer` is nullptr where the blocks are whole rows of whole bytes, which are decoded into their place. */
+/* Without a `buffer` the block is decoded into its place. */
 static bool decode_block(TIFF *tiff, const struct tiff_shape *shape, const struct tiff_blocks *blocks,
                          uint32_t block, unsigned char *buffer, unsigned char *page)
 {
@@ -83,7 +83,7 @@ static bool decode_block(TIFF *tiff, const struct tiff_shape *shape, const struc
     struct tiff_blocks blocks = tiff_blocks_of(tiff, &stack->shape);
     if (blocks.count == 0)
         return tiff_source_fail(source, err);
-    bool needs_buffer = TIFFIsTiled(tiff) || stack->shape.bits % 8 != 0, ok = true;
+    bool needs_buffer = tiff_needs_buffer(tiff, &stack->shape), ok = true;
     unsigned char *buffer = needs_buffer ? malloc(blocks.row_bytes * blocks.height) : nullptr;
     if (needs_buffer && !buffer)
         return fail(err, ERR_INTERNAL, "out of memory");

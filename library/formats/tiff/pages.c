@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "formats/gzip/gzip.h"
+#include "formats/tiff/heap.h"
 
 static bool same_shape(struct tiff_shape a, struct tiff_shape b)
 {
@@ -124,10 +125,12 @@ static size_t max_ratio(uint16_t compression)
         return fail(err, ERR_BAD_VOLUME,
                     "the TIFF file is cut short: %zu bytes cannot hold its %u x %u pages", source->file.size,
                     shape.width, shape.height);
+    stack->decoder_bytes = size_max(stack->decoder_bytes, tiff_decoder_bytes(tiff, &shape, blocks));
     return add_page(stack, page, err);
 }
 
-bool tiff_list_pages(struct tiff_source *source, struct tiff_stack *stack, struct error *err)
+bool tiff_list_pages(struct tiff_source *source, struct tiff_stack *stack, size_t directories,
+                     struct error *err)
 {
     size_t least_bytes = 0;
 
@@ -135,6 +138,8 @@ bool tiff_list_pages(struct tiff_source *source, struct tiff_stack *stack, struc
         bool last = TIFFLastDirectory(source->tiff);
 
         source->message[0] = '\0';
+        if (stack->page_count > directories)
+            return fail(err, ERR_BAD_VOLUME, "the TIFF file is damaged: its directories overlap");
         if (source->cut || (!last && !TIFFReadDirectory(source->tiff)))
             return tiff_source_fail(source, err);
         if (last)

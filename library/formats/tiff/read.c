@@ -1,7 +1,9 @@
 /* Arranges a TIFF file's pages into slices and frames. */
 #include <stdlib.h>
 
+#include "base/parallel.h"
 #include "formats/tiff/axes.h"
+#include "formats/tiff/heap.h"
 #include "formats/tiff/meaning.h"
 #include "formats/tiff/pages.h"
 
@@ -77,7 +79,8 @@ static void choose_encoding(struct reading *reading, bool big_endian, bool slice
         layout->source = (struct bytes){ layout->source.data + first, layout->voxel_bytes };
 }
 
-[[nodiscard]] static bool parse_stack(struct reading *reading, struct tiff_source *source, struct error *err)
+[[nodiscard]] static bool parse_stack(struct reading *reading, struct tiff_source *source,
+                                      const struct tiff_survey *survey, struct error *err)
 {
     struct tiff_stack *stack = reading->layout.tiff;
     struct tiff_description description = {};
@@ -85,7 +88,7 @@ static void choose_encoding(struct reading *reading, bool big_endian, bool slice
     struct tiff_axes axes;
 
     stack->shape = tiff_shape_of(source->tiff);
-    if (!take_page_shape(reading, err) || !tiff_list_pages(source, stack, err))
+    if (!take_page_shape(reading, err) || !tiff_list_pages(source, stack, survey->directories, err))
         return false;
     if (!TIFFSetSubDirectory(source->tiff, stack->pages[0].directory))
         return tiff_source_fail(source, err);
@@ -100,17 +103,25 @@ static void choose_encoding(struct reading *reading, bool big_endian, bool slice
         volume->intercept = description.intercept;
     }
     choose_encoding(reading, TIFFIsBigEndian(source->tiff), description.within_page_count > 0);
+    if (reading->layout.encoding == ENCODING_PACKED_PAGES)
+        reading->decode_heap_bytes = size_min(parallel_threads(), stack->page_count) *
+                                     (stack->decoder_bytes + survey->directory_bytes);
     return true;
 }
 
 [[nodiscard]] static bool tiff_parse(struct reading *reading, struct bytes file, struct error *err)
 {
+    const struct read_options *options = &reading->options;
+    struct tiff_survey survey = tiff_survey(file);
     struct tiff_source source;
 
+    if (survey.listing_bytes > UNRESERVED_BYTES && options->reserve &&
+        !options->reserve(options->context, survey.listing_bytes, err))
+        return false;
     reading->layout.tiff = calloc(1, sizeof *reading->layout.tiff);
     if (!reading->layout.tiff)
         return fail(err, ERR_INTERNAL, "out of memory");
-    bool ok = tiff_source_open(&source, file, 0, err) && parse_stack(reading, &source, err);
+    bool ok = tiff_source_open(&source, file, 0, err) && parse_stack(reading, &source, &survey, err);
     tiff_source_close(&source);
     return ok;
 }

@@ -169,3 +169,8 @@ struct tiff_blocks tiff_blocks_of(TIFF *tiff, const struct tiff_shape *shape)
     blocks.row_bytes = size_div_up((size_t)blocks.width * (shape->samples / planes) * shape->bits, 8);
     return blocks;
 }
+
+bool tiff_needs_buffer(TIFF *tiff, const struct tiff_shape *shape)
+{
+    return TIFFIsTiled(tiff) || shape->bits % 8 != 0;
+}

@@ -33,5 +33,8 @@ void tiff_source_close(struct tiff_source *source);
 struct tiff_shape tiff_shape_of(TIFF *tiff);
 struct tiff_blocks tiff_blocks_of(TIFF *tiff, const struct tiff_shape *shape);
 
+/* Whether its blocks are other than whole rows of whole bytes, which can be decoded into their place. */
+bool tiff_needs_buffer(TIFF *tiff, const struct tiff_shape *shape);
+
 /* Of a tag that is one 16-bit number: its value, its default, or 0. */
 uint16_t tiff_short_tag(TIFF *tiff, uint32_t tag);

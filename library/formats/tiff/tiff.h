@@ -23,6 +23,7 @@ struct tiff_stack {
     size_t page_bytes; /* decoded */
     struct tiff_page *pages;
     size_t page_count;
+    size_t decoder_bytes; /* the most that a thread takes from the heap for a page */
 };
 
 void tiff_stack_free(struct tiff_stack *stack);

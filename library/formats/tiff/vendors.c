@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/field.h"
 #include "formats/spelling.h"
 #include "formats/tiff/places.h"
 
@@ -18,25 +17,6 @@ enum {
     TAG_ZEISS_LSM = 34412,
     TAG_MICROMANAGER = 51123,
 };
-
-static bool holds(struct tiff_file file, size_t offset, size_t bytes)
-{
-    return size_add(offset, bytes) <= file.bytes.size;
-}
-
-/* 0 past the end of the file. */
-static double number_at(struct tiff_file file, size_t offset, enum sample_type type)
-{
-    if (!holds(file, offset, sample_bytes(type)))
-        return 0;
-    return field_get((struct header){ file.bytes.data + offset, file.big_endian }, (struct field){ 0, type },
-                     0);
-}
-
-static size_t long_at(struct tiff_file file, size_t offset)
-{
-    return (uint32_t)(int32_t)number_at(file, offset, SAMPLE_I32);
-}
 
 static double rational_at(struct tiff_file file, size_t offset)
 {
@@ -61,33 +41,13 @@ static struct label label_at(struct tiff_file file, size_t offset, size_t bytes)
     return label;
 }
 
-/* A tag whose values lie outside its directory. Both are 0 if there is none. */
-struct tag {
-    size_t count, offset;
-};
-
-static size_t short_at(struct tiff_file file, size_t offset)
-{
-    return (uint16_t)(int16_t)number_at(file, offset, SAMPLE_I16);
-}
-
-/* A count or an offset, which in a BigTIFF has 8 bytes. */
-static size_t word_at(struct tiff_file file, size_t offset)
-{
-    return file.bigtiff ? (size_t)fabs(number_at(file, offset, SAMPLE_I64)) : long_at(file, offset);
-}
-
 static struct tag find_tag(struct tiff_file file, const struct tiff_stack *stack, size_t number)
 {
-    size_t directory = stack->pages[0].directory, word_bytes = file.bigtiff ? 8 : 4;
-    size_t entry = directory + (file.bigtiff ? 8 : 2);
-    size_t entries =
-        file.bigtiff ? size_min(word_at(file, directory), UINT16_MAX) : short_at(file, directory);
+    struct directory directory = directory_at(file, stack->pages[0].directory);
 
-    for (; entries > 0; entries--, entry += 4 + 2 * word_bytes)
+    for (size_t entry = directory.first; entry < directory.end; entry += directory.entry_bytes)
         if (short_at(file, entry) == number)
-            return (struct tag){ size_min(word_at(file, entry + 4), file.bytes.size),
-                                 word_at(file, entry + 4 + word_bytes) };
+            return tag_at(file, entry);
     return (struct tag){};
 }
 

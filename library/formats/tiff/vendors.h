@@ -2,11 +2,7 @@
 #pragma once
 
 #include "formats/tiff/description.h"
-
-struct tiff_file {
-    struct bytes bytes;
-    bool big_endian, bigtiff;
-};
+#include "formats/tiff/file.h"
 
 /* Reads a header of Zeiss, FluoView or MetaMorph, and returns whether the first directory has one. */
 bool description_of_vendor(struct tiff_description *description, struct tiff_file file,
