@@ -231,3 +231,33 @@ def test_times_and_channels_come_back_apart(daemon, axes):
 )
 def test_one_kind_of_frame_stays_what_it_was(daemon, file, expected):
     assert series_of(convert(daemon, file))[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("count", "options"),
+    [
+        (8, {"imagej": True}),
+        (8, {"ome": True}),
+        (5, {"imagej": True, "metadata": {"spacing": 2, "unit": "um"}}),
+        (5, {"ome": True, "metadata": {"PhysicalSizeZ": 2}}),
+    ],
+    ids=str,
+)
+def test_slices_that_tifffile_called_channels_ask_for_axes(daemon, count, options):
+    file = tiff_file(PAGES[:count], **options)
+    convert(daemon, file).problem(422, "axes=Z")
+    assert_reads(daemon, file, PAGES[:count], axes="Z")
+    assert_reads(daemon, file, PAGES[:count, None], axes="C")
+
+
+@pytest.mark.parametrize(
+    ("count", "options"),
+    [
+        (5, {"imagej": True}),
+        (8, {"imagej": True, "metadata": {"mode": "composite"}}),
+        (8, {"ome": True, "metadata": {"axes": "CYX", "Channel": {"Name": list("abcdefgh")}}}),
+    ],
+    ids=str,
+)
+def test_few_or_named_channels_of_one_image_are_channels(daemon, count, options):
+    assert_reads(daemon, tiff_file(PAGES[:count], **options), PAGES[:count, None])

@@ -20,6 +20,19 @@ static bool describe_acquisition(struct tiff_description *description, struct ti
     return true;
 }
 
+/* tifffile calls the third axis of an array channels unless it is told otherwise, so a stack of slices looks
+ * like one image with many. A z spacing gives that away, and so do more channels than ImageJ can blend. */
+static void doubt_tifffiles_channels(struct tiff_description *description, const char *text)
+{
+    const char *channel = strstr(text, "<Channel ");
+    bool meant = strstr(text, "\nmode=composite") || (channel && strstr(channel, " Name="));
+
+    if (!meant && description->axis_count == 1 && description->letters[0] == 'C' &&
+        (description->spacing[2] != 0 || description->lengths[0] > 7))
+        description->doubt =
+            "tifffile calls them channels, as it does when it is not told, but they look like slices";
+}
+
 /* A program that names the axes may have copied the tags of the one before it, so it comes first. */
 [[nodiscard]] static bool describe(const struct tiff_source *source, struct tiff_stack *stack,
                                    struct tiff_description *description, struct error *err)
@@ -51,6 +64,8 @@ static bool describe_acquisition(struct tiff_description *description, struct ti
         if (is_json)
             description_of_tifffile(description, text, stack);
     }
+    if (text_starts_with(software, "tifffile") && !is_json && !description->doubt)
+        doubt_tifffiles_channels(description, text);
     if (text_starts_with(software, "InsightToolkit") && !description->names_unit)
         description->wanted_unit = UNIT_MILLIMETRE; /* which it writes as dots per inch */
     if ((description->doubt || !names_axes) && description->within_page_count == 0 &&
