@@ -44,7 +44,7 @@ struct codec {
 extern const struct codec nifti_codec, mrc_codec, nrrd_codec, tiff_codec, mgh_codec, metaimage_codec,
     npy_codec, raw_codec;
 
-/* nullptr for pictures and tables. */
+/* nullptr for pictures, tables and archives. */
 const struct codec *format_codec(enum format format);
 enum packing format_packing(enum format format);
 
@@ -80,6 +80,9 @@ struct result stack_as_slices(const struct result *result);
 bool bytes_match(struct bytes bytes, size_t offset, const char *magic, size_t magic_bytes);
 #define BYTES_MATCH(bytes, offset, literal) bytes_match(bytes, offset, literal, sizeof(literal) - 1)
 
+/* writing_measure() for a format with a codec, with the most pieces that the file can have. */
+[[nodiscard]] bool writing_measure_volume(enum format format, const struct result *result,
+                                          size_t *memory_bytes, size_t *piece_count, struct error *err);
 void writing_add(struct writing *writing, const void *data, size_t size);
 
 /* printf to the end of a header's text, which stays below half of HEADER_BYTES. */

@@ -9,27 +9,28 @@
 #define GZIP "application/gzip"
 
 /* X(NAME, name, media type, codec, packing) */
-#define FORMATS(X)                                             \
-    X(NII, "nii", BINARY, &nifti_codec, PACK_NOTHING)          \
-    X(NII_GZ, "nii.gz", GZIP, &nifti_codec, PACK_FILE)         \
-    X(MRC, "mrc", BINARY, &mrc_codec, PACK_NOTHING)            \
-    X(MRC_GZ, "mrc.gz", GZIP, &mrc_codec, PACK_FILE)           \
-    X(NRRD, "nrrd", BINARY, &nrrd_codec, PACK_NOTHING)         \
-    X(TIFF, "tiff", "image/tiff", &tiff_codec, PACK_NOTHING)   \
-    X(NPY, "npy", BINARY, &npy_codec, PACK_NOTHING)            \
-    X(RAW, "raw", BINARY, &raw_codec, PACK_NOTHING)            \
-    X(PNG, "png", "image/png", nullptr, PACK_NOTHING)          \
-    X(JSON, "json", "application/json", nullptr, PACK_NOTHING) \
-    X(CSV, "csv", "text/csv", nullptr, PACK_NOTHING)           \
-    X(NRRD_GZ, "nrrd.gz", GZIP, &nrrd_codec, PACK_FILE)        \
-    X(TIFF_GZ, "tiff.gz", GZIP, &tiff_codec, PACK_FILE)        \
-    X(NPY_GZ, "npy.gz", GZIP, &npy_codec, PACK_FILE)           \
-    X(GZ_NRRD, "gz.nrrd", BINARY, &nrrd_codec, PACK_VOXELS)    \
-    X(MGH, "mgh", BINARY, &mgh_codec, PACK_NOTHING)            \
-    X(MGZ, "mgz", GZIP, &mgh_codec, PACK_FILE)                 \
-    X(MHA, "mha", BINARY, &metaimage_codec, PACK_NOTHING)      \
-    X(MHA_GZ, "mha.gz", GZIP, &metaimage_codec, PACK_FILE)     \
-    X(ZLIB_MHA, "zlib.mha", BINARY, &metaimage_codec, PACK_VOXELS_AS_ZLIB)
+#define FORMATS(X)                                                         \
+    X(NII, "nii", BINARY, &nifti_codec, PACK_NOTHING)                      \
+    X(NII_GZ, "nii.gz", GZIP, &nifti_codec, PACK_FILE)                     \
+    X(MRC, "mrc", BINARY, &mrc_codec, PACK_NOTHING)                        \
+    X(MRC_GZ, "mrc.gz", GZIP, &mrc_codec, PACK_FILE)                       \
+    X(NRRD, "nrrd", BINARY, &nrrd_codec, PACK_NOTHING)                     \
+    X(TIFF, "tiff", "image/tiff", &tiff_codec, PACK_NOTHING)               \
+    X(NPY, "npy", BINARY, &npy_codec, PACK_NOTHING)                        \
+    X(RAW, "raw", BINARY, &raw_codec, PACK_NOTHING)                        \
+    X(PNG, "png", "image/png", nullptr, PACK_NOTHING)                      \
+    X(JSON, "json", "application/json", nullptr, PACK_NOTHING)             \
+    X(CSV, "csv", "text/csv", nullptr, PACK_NOTHING)                       \
+    X(NRRD_GZ, "nrrd.gz", GZIP, &nrrd_codec, PACK_FILE)                    \
+    X(TIFF_GZ, "tiff.gz", GZIP, &tiff_codec, PACK_FILE)                    \
+    X(NPY_GZ, "npy.gz", GZIP, &npy_codec, PACK_FILE)                       \
+    X(GZ_NRRD, "gz.nrrd", BINARY, &nrrd_codec, PACK_VOXELS)                \
+    X(MGH, "mgh", BINARY, &mgh_codec, PACK_NOTHING)                        \
+    X(MGZ, "mgz", GZIP, &mgh_codec, PACK_FILE)                             \
+    X(MHA, "mha", BINARY, &metaimage_codec, PACK_NOTHING)                  \
+    X(MHA_GZ, "mha.gz", GZIP, &metaimage_codec, PACK_FILE)                 \
+    X(ZLIB_MHA, "zlib.mha", BINARY, &metaimage_codec, PACK_VOXELS_AS_ZLIB) \
+    X(ZIP, "zip", "application/zip", nullptr, PACK_NOTHING)
 
 #define FORMAT_NAME(NAME, name, media_type, codec, packing) [FORMAT_##NAME] = name,
 #define FORMAT_ROW(NAME, name, media_type, codec, packing) [FORMAT_##NAME] = { media_type, codec, packing },
@@ -60,6 +61,8 @@ const char *format_ending(enum format format, const struct result *result)
 {
     if (result->geometry.is_stack && formats[format].codec == &mrc_codec)
         return format == FORMAT_MRC ? "mrcs" : "mrcs.gz";
+    if (format == FORMAT_GZ_NRRD || format == FORMAT_ZLIB_MHA)
+        return strchr(format_names[format], '.') + 1;
     return format_names[format];
 }
 

@@ -29,6 +29,7 @@ enum format {
     FORMAT_MHA,
     FORMAT_MHA_GZ,
     FORMAT_ZLIB_MHA, /* a plain header and `CompressedData = True` */
+    FORMAT_ZIP,      /* of other formats: see archive.h */
     FORMAT_COUNT
 };
 
@@ -37,7 +38,7 @@ extern const char *const format_names[];
 
 const char *format_media_type(enum format format);
 
-/* Its name, except for a stack of images in MRC, which RELION knows by the ending mrcs alone. */
+/* For naming the result's file. RELION knows a stack of images by the ending mrcs alone. */
 const char *format_ending(enum format format, const struct result *result);
 
 /* In any letter case, and with the usual other spellings (tif, map, ccp4). */
@@ -107,6 +108,9 @@ struct writing {
                                    struct error *err);
 [[nodiscard]] bool writing_encode(struct writing *writing, enum format format, const struct result *result,
                                   void *memory, struct error *err);
+
+/* What a PNG takes from the heap, as pixels and then as a file. A plot has 0 channels. */
+size_t writing_picture_bytes(size_t channels);
 
 /* A PNG of a table as the JSON reply has it. */
 [[nodiscard]] bool writing_encode_plot(struct writing *writing, const json_t *table, struct error *err);

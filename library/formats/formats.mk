@@ -1,4 +1,4 @@
-# zlib, which libtiff needs anyway, joins the checksums of gzip's parts and finds their starts.
+# zlib, which libtiff needs anyway, joins the checksums of gzip and zip, and finds where deflate's blocks start.
 LIBRARIES += zlib
 # libbz2 has no pkg-config file in Debian.
 ALL_LIBS += -lbz2

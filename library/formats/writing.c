@@ -61,8 +61,7 @@ void header_append_sizes(char *text, const struct result *result)
     if (!codec)
         return fail(err, ERR_BAD_PARAMETER,
                     "format=%s is for tables; for a volume use nii, nii.gz, mrc, mrc.gz, nrrd, tiff, mgz, "
-                    "mha, npy, raw "
-                    "or png",
+                    "mha, npy, raw, png or zip",
                     format_names[format]);
     if (result->type == RESULT_COMPLEX64 && !codec->holds_complex)
         return fail(err, ERR_BAD_PARAMETER,
@@ -95,15 +94,32 @@ void header_append_sizes(char *text, const struct result *result)
     return true;
 }
 
-bool writing_measure(enum format format, const struct result *result, size_t *memory_bytes, struct error *err)
+bool writing_measure_volume(enum format format, const struct result *result, size_t *memory_bytes,
+                            size_t *piece_count, struct error *err)
 {
     struct result stored = stack_as_slices(result);
-    struct memory_plan plan = {};
+    struct memory_plan plan;
 
-    if (format != FORMAT_PNG && !plan_memory(format, &stored, &plan, err))
+    if (!plan_memory(format, &stored, &plan, err))
         return false;
     *memory_bytes = plan.bytes;
+    *piece_count = plan.codec_offset / sizeof(struct bytes);
     return true;
+}
+
+bool writing_measure(enum format format, const struct result *result, size_t *memory_bytes, struct error *err)
+{
+    size_t piece_count;
+
+    *memory_bytes = 0;
+    return format == FORMAT_PNG || writing_measure_volume(format, result, memory_bytes, &piece_count, err);
+}
+
+/* A channel takes up to 1400 x 400 pixels of 3 bytes, and many channels are drawn smaller, so that they take
+ * no more than ten. */
+size_t writing_picture_bytes(size_t channels)
+{
+    return (1 + size_min(channels, 10)) * (4 << 20);
 }
 
 static size_t size_from(const struct writing *writing, size_t first_piece)
