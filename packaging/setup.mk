@@ -16,7 +16,7 @@ package_of.fftw3f := libfftw3-dev
 packages_of = $(foreach library,$1,$(or $(package_of.$(library)),$(error no package is known for $(library))))
 
 BUILD_PACKAGES = gcc libc6-dev pkgconf libbz2-dev $(call packages_of,$(LIBRARIES)) $(if $(filter 1,$(CUDA)),g++)
-TEST_PACKAGES += curl dpkg-dev git groff-base man-db openssl python3-venv
+TEST_PACKAGES += curl dpkg-dev git groff-base man-db openssl python3-venv unzip
 # The tests that need these say that they skipped without them. `make test` leaves them out because they
 # are large or are servers; `make setup-all` installs them.
 EXTRA_PACKAGES += haproxy nginx-light prometheus relion systemd

@@ -50,7 +50,7 @@ struct result {
     /* For a result in frequency space, the geometry of its bins: the steps are in cycles per `unit`. */
     struct geometry geometry;
     bool in_frequency_space;
-    const void *data; /* [channel][frame][z][y][x], dense, little-endian, aligned to 64 bytes */
+    const void *data; /* [channel][frame][z][y][x], dense, little-endian */
 };
 
 /* NumPy's names, in the order of enum sample_type, then nullptr. */

@@ -4,26 +4,28 @@
 #include "job/job_state.h"
 #include "ops/tabulation.h"
 
-/* A picture's pixels, and then its PNG. A channel takes up to 1400 x 400 pixels of 3 bytes, and many channels
- * are drawn smaller, so that they take no more than ten. */
-constexpr size_t PICTURE_CHANNEL_BYTES = 4 << 20;
-constexpr size_t PICTURE_CHANNELS = 10;
-
-[[nodiscard]] static bool measure_table(struct job *job, struct error *err)
+bool job_measure_table(const struct job *job, struct table_needs *needs, struct error *err)
 {
     const struct task *task = &job->task;
     json_t *outline = task_table_outline(task, err);
 
     if (!outline)
         return false;
-
-    struct table_needs needs = table_measure(outline, task->table_rows, task->work.frames);
-
+    *needs = table_measure(outline, task->table_rows, task->work.frames);
     json_decref(outline);
+    return true;
+}
+
+[[nodiscard]] static bool measure_table(struct job *job, struct error *err)
+{
+    struct table_needs needs;
+
+    if (!job_measure_table(job, &needs, err))
+        return false;
     job->blocks[BLOCK_DRAFT].bytes += needs.heap_bytes;
     job->blocks[BLOCK_ENCODED].bytes = job->format == FORMAT_PNG ? 0 : needs.text_bytes;
     return job->format == FORMAT_JSON || job->format == FORMAT_CSV || job->format == FORMAT_PNG ||
-           fail(err, ERR_BAD_PARAMETER, "format=%s is for volumes; for a table use json, csv or png",
+           fail(err, ERR_BAD_PARAMETER, "format=%s is for volumes; for a table use json, csv, png or zip",
                 format_names[job->format]);
 }
 
@@ -32,11 +34,10 @@ bool job_measure_file(struct job *job, struct error *err)
     const struct result *result = &job->task.result;
 
     job->blocks[BLOCK_DRAFT] =
-        (struct job_block){ .bytes = job->format == FORMAT_PNG
-                                         ? PICTURE_CHANNEL_BYTES *
-                                               (1 + size_min(result->channels, PICTURE_CHANNELS))
-                                         : 0,
+        (struct job_block){ .bytes = job->format == FORMAT_PNG ? writing_picture_bytes(result->channels) : 0,
                             .stand_in = true };
+    if (job->format == FORMAT_ZIP)
+        return job_measure_zip(job, err);
     return job->task.wants_table
                ? measure_table(job, err)
                : writing_measure(job->format, result, &job->blocks[BLOCK_ENCODED].bytes, err);
@@ -51,12 +52,19 @@ static json_t *table_of_frame(void *context, size_t frame, struct error *err)
     return task_table(&job->task, job->task.result.data, frame, err);
 }
 
+struct table job_table(struct job *job)
+{
+    return (struct table){ job->task.work.frames, table_of_frame, job };
+}
+
 bool job_encode_file(struct job *job, struct error *err)
 {
     const struct job_block *encoded = &job->blocks[BLOCK_ENCODED];
-    struct table table = { job->task.work.frames, table_of_frame, job };
+    struct table table = job_table(job);
 
     job->task.result.data = job->blocks[BLOCK_RESULT].memory;
+    if (job->format == FORMAT_ZIP)
+        return job_encode_zip(job, err);
     return job->task.wants_table
                ? table_encode(&job->file, job->format, &table, encoded->memory, encoded->bytes, err)
                : writing_encode(&job->file, job->format, &job->task.result, encoded->memory, err);

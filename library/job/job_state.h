@@ -1,6 +1,7 @@
 /* The inside of a job, for the files of this folder. */
 #pragma once
 
+#include "formats/table.h"
 #include "job/job.h"
 #include "ops/task.h"
 
@@ -40,6 +41,11 @@ struct job {
     enum format format;
     struct outcome outcome;
     struct writing file;
+    struct { /* as measured */
+        enum format channel_format;
+        struct table_needs table_needs;
+        size_t info_bytes;
+    } zip;
 
     enum job_stage stage;
     double stage_start, seconds[STAGE_COUNT];
@@ -57,6 +63,12 @@ enum format job_result_format(const struct job *job);
 
 /* Makes `file` from BLOCK_RESULT. */
 [[nodiscard]] bool job_encode_file(struct job *job, struct error *err);
+
+/* The same two for FORMAT_ZIP, and what they need of a table. */
+[[nodiscard]] bool job_measure_zip(struct job *job, struct error *err);
+[[nodiscard]] bool job_encode_zip(struct job *job, struct error *err);
+[[nodiscard]] bool job_measure_table(const struct job *job, struct table_needs *needs, struct error *err);
+struct table job_table(struct job *job);
 
 bool job_is_abandoned(void *job);
 

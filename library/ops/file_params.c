@@ -34,5 +34,5 @@ const struct param input_params[] = {
 const struct param volume_format_params[] = { FORMAT_PARAM(nullptr, "as the input came", VOLUME_FORMATS),
                                               END_OF_TABLE };
 
-const struct param table_format_params[] = { FORMAT_PARAM("json", nullptr, "json", "csv", "png"),
+const struct param table_format_params[] = { FORMAT_PARAM("json", nullptr, "json", "csv", "png", "zip"),
                                              END_OF_TABLE };

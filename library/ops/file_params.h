@@ -14,7 +14,7 @@
 
 #define VOLUME_FORMATS                                                                                      \
     "nii", "nii.gz", "mrc", "mrc.gz", "nrrd", "nrrd.gz", "gz.nrrd", "tiff", "tiff.gz", "mgh", "mgz", "mha", \
-        "mha.gz", "zlib.mha", "npy", "npy.gz", "raw", "png"
+        "mha.gz", "zlib.mha", "npy", "npy.gz", "raw", "png", "zip"
 
 /* The choices of `frames`. */
 enum frames_choice : int { CHOSE_FIRST, CHOSE_LAST, CHOSE_SLICES, CHOSE_NONE };
