@@ -16,7 +16,7 @@ class Console:
         self.page = page
         self.daemon = daemon
         page.goto(daemon.url)
-        page.wait_for_selector("#summary:not(:empty)")
+        page.wait_for_selector(".step")
         self.settle()
 
     def settle(self):
@@ -33,11 +33,16 @@ class Console:
         file = {"name": name, "mimeType": "application/octet-stream", "buffer": file_bytes(volume)}
         self.page.set_input_files(f"#{part}-field", file)
 
+    def add_step(self, operation, **parameters):
+        self.page.click("#add-step")
+        self.choose(operation, **parameters)
+
     def choose(self, operation, **parameters):
-        self.page.select_option("#operation", operation)
+        """For the last step."""
+        self.page.locator(".step > select").last.select_option(operation)
         self.page.evaluate("document.querySelector('#more').open = true")
         for name, value in parameters.items():
-            control = self.page.get_by_label(name, exact=True)
+            control = self.page.get_by_label(name, exact=True).last
             is_list = control.evaluate("control => control.tagName") == "SELECT"
             (control.select_option if is_list else control.fill)(str(value))
 

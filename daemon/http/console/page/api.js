@@ -51,7 +51,7 @@ async function request(path, { body, signal, onProgress = () => {} } = {}) {
 
 export const getJson = async (path) => JSON.parse(await (await request(path)).response.text());
 
-// A job is { operation, parameters, parts }: a name, texts by name, and files by name.
+// A job is { operation, parameters, parts }: a name or a chain's names, texts by name, and files by name.
 // All that the server takes from a file's name is whether it marks a stack, so it is told no more.
 const stackName = (file) => (/\.mrcs(\.gz)?$/i.test(file?.name) ? "stack.mrcs" : "");
 

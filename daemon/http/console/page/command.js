@@ -17,13 +17,13 @@ export function resultName({ operation, parameters, parts }, isTable) {
   const input = parts.volume?.name ?? "";
   const asInput = input ? (EXTENSION.exec(input)?.[0] ?? "") : ".npy";
   const extension = parameters.format ? `.${parameters.format}` : isTable ? ".json" : asInput;
-  return `${input && `${input.replace(EXTENSION, "")}-`}${operation}${extension}`;
+  return `${input && `${input.replace(EXTENSION, "")}-`}${operation.replaceAll(",", "-")}${extension}`;
 }
 
 export function curlCommand(job, outputName) {
   const files = Object.entries(job.parts);
   const names = [outputName, ...files.map(([, file]) => file.name)];
-  const words = ["curl", "-f"];
+  const words = ["curl", "-fw", quoted("%header{freqnorm-error}\\n"), "--remove-on-error"];
   if (names.some((name) => /[[\]{}#\\]/.test(name)) || location.hostname.startsWith("[")) words.push("--globoff");
   if (token()) words.push('-H "Authorization: Bearer $TOKEN"');
   for (const [part, { name }] of files) {

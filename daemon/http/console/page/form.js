@@ -1,37 +1,35 @@
-// The form of a job, made from the API's description.
+// The form of a job: a chain of one or more steps, and what they have in common.
 import { $, element } from "./dom.js";
+import { choices, field, outputsFields, parameterField, valuesIn } from "./fields.js";
 
 const FIRST_OPERATION = "congruency";
+const ADDED_OPERATION = "monogenic";
 const SIZE = ["nx", "ny", "nz"];
+const OF_THE_RESULT = ["format", "outputs", "dtype"];
+// Many operations have these, but in a chain each step has its own.
+const OF_EACH_STEP = ["pad", "units"];
 
 export const operations = new Map();
 const extraParts = new Map();
+let shownLast = null;
 
-export const chosenOperation = () => operations.get($("#operation").value);
+const steps = () => [...$("#steps").children];
 
-function field(name, control, help) {
-  const hint = element("p", { className: "hint", id: `${name}-help` }, help);
-  control.id = `${name}-field`;
-  control.setAttribute("aria-describedby", hint.id);
-  return element("div", { className: "field" }, element("label", { htmlFor: control.id }, name), control, hint);
-}
+const operationOf = (step) => operations.get($("select", step).value);
 
-const presetOf = (parameter) => String(parameter.schema.default ?? parameter["x-default"] ?? "");
+const chain = () => steps().map(operationOf);
 
-function choices(parameter) {
-  const others = parameter.schema.enum.filter((choice) => choice !== presetOf(parameter));
-  return [new Option(presetOf(parameter) || "not set", ""), ...others.map((choice) => new Option(choice))];
-}
+export const lastOperation = () => chain().at(-1);
 
-// An empty control means the default. The daemon judges the values, and says what is wrong in its own words.
-function parameterField(parameter, earlier) {
-  const { name, schema } = parameter;
-  const control = schema.enum
-    ? element("select", { name }, ...choices(parameter))
-    : element("input", { name, placeholder: presetOf(parameter), autocomplete: "off", spellcheck: false });
-  if (!schema.enum || [...control.options].some(({ value }) => value === earlier)) control.value = earlier ?? "";
-  return field(name, control, parameter.description);
-}
+export const requiredParts = () => [...new Set(chain().flatMap(({ required }) => required))];
+
+const takenParts = () => Object.assign({}, ...chain().map(({ parts }) => parts));
+
+const isOfStep = ({ name, "x-common": common }) =>
+  !OF_THE_RESULT.includes(name) && (!common || OF_EACH_STEP.includes(name));
+
+// An operation that needs no file shows its size among its own parameters.
+const isInStep = (parameter, { required }) => isOfStep(parameter) || (!required.length && SIZE.includes(parameter.name));
 
 function partField([name, part]) {
   const input = extraParts.get(name) ?? element("input", { type: "file" });
@@ -39,50 +37,81 @@ function partField([name, part]) {
   return field(name, input, part.description);
 }
 
-// The text is what counts, and may give an order or further names. The boxes are a quick way to write it.
-function outputsFields(parameter, channels) {
-  const textField = parameterField(parameter);
-  const text = $("input", textField);
-  const boxes = channels.map(({ name, default: defaultChecked }) =>
-    element("input", { type: "checkbox", value: name, defaultChecked }),
-  );
-  const labels = boxes.map((box, i) => element("label", { title: channels[i].description }, box, box.value));
-  const row = element("div", { className: "row", role: "group", ariaLabel: "Channels" }, ...labels);
+function showStep(step, index, all, earlier) {
+  const operation = operationOf(step);
+  const first = all.findIndex((other) => operationOf(other) === operation);
+  const own = first < index ? [] : operation.parameters.filter((p) => isInStep(p, operation));
+  const select = $("select", step);
 
-  row.addEventListener("input", () => {
-    const isDefault = boxes.every((box) => box.checked === box.defaultChecked);
-    text.value = isDefault ? "" : boxes.filter((box) => box.checked).map((box) => box.value);
+  select.id = `operation-${index + 1}`;
+  Object.assign($("label", step), {
+    htmlFor: select.id,
+    textContent: all.length > 1 ? `Step ${index + 1}` : "Operation",
   });
-  text.addEventListener("input", () => {
-    const names = text.value.split(",");
-    for (const box of boxes) box.checked = text.value ? names.includes(box.value) : box.defaultChecked;
-  });
-  return [textField, row];
+  Object.assign($("button", step), { hidden: all.length === 1, ariaLabel: `Remove step ${index + 1}` });
+  $(".hint", step).textContent = first < index ? `With the parameters of step ${first + 1}.` : operation.summary;
+  $(".fields", step).dataset.operation = own.length ? operation.name : "";
+  $(".fields", step).replaceChildren(...own.map((p) => parameterField(p, earlier?.[p.name], `${operation.name}-${p.name}`)));
 }
 
-const valuesIn = (root) =>
-  Object.fromEntries(
-    [...root.querySelectorAll("[name]")].map(({ name, value }) => [name, value.trim()]).filter(([, text]) => text),
-  );
-
-function showOperation() {
-  const { summary, parameters, parts, channels, required } = chosenOperation();
-  const isOwn = (parameter) => !parameter["x-common"] || (!required.length && SIZE.includes(parameter.name));
-  const common = valuesIn($("#common-parameters"));
-  const listed = parameters.filter(({ name }) => name !== "format" && name !== "outputs");
+function showLast({ parameters, channels }) {
   const named = (wanted) => parameters.find(({ name }) => name === wanted);
   const earlierFormat = $("#format").value;
 
-  $("#summary").textContent = summary;
-  $("#parts").replaceChildren(...Object.entries(parts).filter(([name]) => name !== "volume").map(partField));
   $("#outputs").replaceChildren(...(channels.length > 1 ? outputsFields(named("outputs"), channels) : []));
-  $("#own-parameters").replaceChildren(...listed.filter(isOwn).map((p) => parameterField(p)));
-  $("#common-parameters").replaceChildren(
-    ...listed.filter((p) => !isOwn(p)).map((p) => parameterField(p, common[p.name])),
-  );
   $("#format").replaceChildren(...choices(named("format")));
   $("#format").value = earlierFormat;
   if ($("#format").selectedIndex < 0) $("#format").value = "";
+}
+
+// By the name of the operation, since its steps share them.
+const stepValues = () =>
+  Object.fromEntries(steps().map((step) => [$(".fields", step).dataset.operation, valuesIn($(".fields", step))]));
+
+function showChain(earlier = stepValues()) {
+  const [first, last] = [chain()[0], lastOperation()];
+  const common = valuesIn($("#common-parameters"));
+  const shared = [
+    ...last.parameters.filter(({ name }) => name === "dtype"),
+    ...first.parameters.filter((p) => !isInStep(p, first) && !OF_THE_RESULT.includes(p.name)),
+  ];
+
+  steps().forEach((step, index, all) => showStep(step, index, all, earlier[operationOf(step).name]));
+  $("#add-step").disabled = last.domain !== "space";
+  $("#parts").replaceChildren(...Object.entries(takenParts()).filter(([name]) => name !== "volume").map(partField));
+  $("#common-parameters").replaceChildren(...shared.map((p) => parameterField(p, common[p.name])));
+  if (last !== shownLast) showLast((shownLast = last));
+}
+
+// The rest of the page follows the form's input events.
+function announceChange(focused) {
+  focused.focus();
+  $("#job").dispatchEvent(new Event("input", { bubbles: true }));
+}
+
+function removeStep(step) {
+  const earlier = stepValues();
+  step.remove();
+  showChain(earlier);
+  announceChange($("select", steps().at(-1)));
+}
+
+function addStep(name) {
+  const select = element("select", { oninput: () => showChain() }, ...[...operations.keys()].map((n) => new Option(n)));
+  const remove = element("button", { type: "button", onclick: () => removeStep(step) }, "×");
+  const step = element(
+    "div",
+    { className: "step" },
+    element("div", { className: "row" }, element("h2", {}, element("label")), remove),
+    select,
+    element("p", { className: "hint" }),
+    element("div", { className: "fields" }),
+  );
+
+  select.value = name;
+  $("#steps").append(step);
+  showChain();
+  return select;
 }
 
 export function buildForm(description) {
@@ -98,20 +127,23 @@ export function buildForm(description) {
       ...post["x-result"],
     });
   }
-  $("#operation").replaceChildren(...[...operations.keys()].map((name) => new Option(name)));
-  $("#operation").value = FIRST_OPERATION;
-  $("#operation").addEventListener("input", showOperation);
-  showOperation();
+  addStep(FIRST_OPERATION);
+  $("#add-step").addEventListener("click", () => announceChange(addStep(ADDED_OPERATION)));
 }
 
 // The job that the form describes, without its format.
 export function readJob(volume) {
-  const { name, parts: taken } = chosenOperation();
-  const parameters = valuesIn($("#job"));
+  const parameters = {};
   const parts = volume ? { volume } : {};
 
-  for (const [part, input] of extraParts) {
-    if (part in taken && input.files.length) parts[part] = input.files[0];
+  for (const [operation, values] of Object.entries(stepValues())) {
+    for (const [name, value] of Object.entries(values)) {
+      parameters[steps().length > 1 && !SIZE.includes(name) ? `${operation}.${name}` : name] = value;
+    }
   }
-  return { operation: name, parameters, parts };
+  Object.assign(parameters, valuesIn($("#outputs")), valuesIn($("#common-parameters")));
+  for (const [part, input] of extraParts) {
+    if (part in takenParts() && input.files.length) parts[part] = input.files[0];
+  }
+  return { operation: chain().map(({ name }) => name).join(), parameters, parts };
 }

@@ -2,13 +2,13 @@
 import { Problem, getJson, jobPath, runJob, setToken } from "./api.js";
 import { curlCommand, resultName } from "./command.js";
 import { $, duration, element, megabytes, rounded } from "./dom.js";
-import { buildForm, chosenOperation, operations, readJob } from "./form.js";
+import { buildForm, lastOperation, operations, readJob, requiredParts } from "./form.js";
 import { showStatus, watchStatus } from "./status.js";
 import { showInput, showPlot, showResult } from "./viewer.js";
 import { Volume } from "./volume.js";
 
 // The parameters that say how to read a file, which the view of the input needs too.
-const READING = ["nx", "ny", "nz", "input_dtype", "endian", "frames", "dx", "dy", "dz", "spacing", "nonfinite"];
+const READING = ["nx", "ny", "nz", "input_dtype", "endian", "frames", "axes", "dx", "dy", "dz", "spacing", "nonfinite"];
 const SAMPLE_JOB = { operation: "sample", parameters: { format: "nii" }, parts: {} };
 const DOWNLOAD_URL_LIFE_MS = 60_000;
 
@@ -67,9 +67,9 @@ async function perform(task) {
 
 const jobToSave = () => withFormat(readJob(volume), $("#format").value);
 
-const nameOf = (job) => resultName(job, chosenOperation().domain === "table");
+const nameOf = (job) => resultName(job, lastOperation().domain === "table");
 
-const missingParts = (job) => chosenOperation().required.filter((part) => !job.parts[part]);
+const missingParts = (job) => requiredParts().filter((part) => !job.parts[part]);
 
 function refresh() {
   if (!operations.size) return;
@@ -130,7 +130,7 @@ function requireParts(job) {
 }
 
 async function run(watcher) {
-  const operation = chosenOperation();
+  const operation = lastOperation();
   const job = readJob(volume);
   const isTable = operation.domain === "table";
   const viewed = withFormat(job, isTable ? "png" : "raw");

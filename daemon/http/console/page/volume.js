@@ -51,19 +51,20 @@ function levelsOf({ colours }) {
 }
 
 export class Volume {
-  constructor({ blob, info }, { domain, channels }) {
+  constructor({ blob, info }, { name: operation, domain, channels }) {
     const spacing = [info.dx, info.dy, info.dz];
+    const units = info.parameters[`${operation}.units`] ?? info.parameters.units;
     this.blob = blob;
     this.n = [info.nx, info.ny, info.nz];
-    this.frames = info.frames;
     // A name that the table lacks, such as a higher order of riesz, is of the first channel's kind.
     const paletteOf = (name) => (channels.find((channel) => channel.name === name) ?? channels[0]).palette;
     this.channels = info.channels.map((name) => ({ name, palette: paletteOf(name) }));
-    this.frameBytes = blob.size / this.frames / this.channels.length;
-    this.isComplex = this.frameBytes === 8 * info.nx * info.ny * info.nz;
+    this.isComplex = this.channels[0].palette.window === "decades";
+    this.frameBytes = (this.isComplex ? 8 : 4) * info.nx * info.ny * info.nz;
+    this.frames = blob.size / this.frameBytes / this.channels.length;
     this.extent = this.n.map((length, axis) => {
       if (domain === "space") return length * spacing[axis];
-      return info.parameters.units === "index" ? length : 1 / spacing[axis];
+      return units === "index" ? length : 1 / spacing[axis];
     });
     if (this.frameBytes > MAX_FRAME_BYTES) {
       const detail = `One volume takes ${megabytes(this.frameBytes)}. Download the result, or a png picture of it.`;
@@ -71,8 +72,9 @@ export class Volume {
     }
   }
 
+  // In a chain the result may have the input's frames several times over.
   async load(channel, frame) {
-    const start = (channel * this.frames + Math.min(frame, this.frames - 1)) * this.frameBytes;
+    const start = (channel * this.frames + (frame % this.frames)) * this.frameBytes;
     this.wanted = start;
     const floats = new Float32Array(await this.blob.slice(start, start + this.frameBytes).arrayBuffer());
     if (this.wanted !== start) return;
