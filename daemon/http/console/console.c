@@ -15,6 +15,7 @@
     X(api, "/console/api.js", "api.js", SCRIPT)                            \
     X(command, "/console/command.js", "command.js", SCRIPT)                \
     X(dom, "/console/dom.js", "dom.js", SCRIPT)                            \
+    X(fields, "/console/fields.js", "fields.js", SCRIPT)                   \
     X(form, "/console/form.js", "form.js", SCRIPT)                         \
     X(main, "/console/main.js", "main.js", SCRIPT)                         \
     X(status, "/console/status.js", "status.js", SCRIPT)                   \
