@@ -1,13 +1,12 @@
 """Nothing crosses a face by default, and a gain of 1 returns the input under every boundary."""
 
-import nibabel
 import numpy as np
 import pytest
 from scipy import ndimage
 
 from support.accuracy import assert_near
-from support.environment import shared_path
 from support.jobs import BOUNDARIES
+from support.scans import scan
 from support.volumes import SKEWED_STEPS, noise, scene, with_steps
 
 SHAPE = (20, 27, 34)
@@ -55,11 +54,12 @@ def test_the_first_slices_edges_do_not_show_in_the_last(daemon):
     assert edges[-1].max() < 0.2 and edges[-1].mean() < 0.01
 
 
-def test_the_lungs_stay_out_of_the_pelvis(daemon):
-    volume = nibabel.load(shared_path("volumes/example_ct_sm.nii.gz")).get_fdata(dtype="f4").T
+@pytest.mark.parametrize("name", ["body CT", "example_ct_sm.nii.gz"])
+def test_the_lungs_stay_out_of_the_pelvis(daemon, name):
+    volume = scan(name).get_fdata(dtype="f4").T
     changed = volume.copy()
     changed[-3:] += 1000
-    first_slices = [daemon.post("filter", scan, lowpass=4).array[0] for scan in (volume, changed)]
+    first_slices = [daemon.post("filter", voxels, lowpass=4).array[0] for voxels in (volume, changed)]
     assert np.abs(first_slices[0] - first_slices[1]).max() < 1
 
 

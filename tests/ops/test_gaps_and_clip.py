@@ -10,8 +10,8 @@ from matplotlib.image import imread
 from scipy import ndimage
 
 from support.accuracy import assert_near, result_of
-from support.environment import shared_path
 from support.jobs import BOUNDARIES, IN_SPACE, ON_VOXELS, required, thorough
+from support.scans import scan
 from support.volumes import coloured_noise, scene
 
 SHAPE = (30, 37, 44)
@@ -54,16 +54,18 @@ def test_the_rim_of_a_smooth_field_is_no_edge(daemon):
     field += 5 * field.std()
     rim = BALL & ~ndimage.binary_erosion(BALL)
     kept, zeroed = (
-        daemon.post("congruency", in_nan(field), threshold=0, nonfinite=way).array[rim] for way in (None, "zero")
+        daemon.post("congruency", in_nan(field), threshold=0, nonfinite=way).array[rim]
+        for way in (None, "zero")
     )
     assert zeroed.mean() > 0.4
     assert kept.mean() < zeroed.mean() / 2.5
 
 
-def test_a_statistical_map_has_no_rim_of_false_edges(daemon):
-    path = shared_path("volumes/beta_0001.nii.gz")
-    inside = np.isfinite(nibabel.load(path).get_fdata().T)
-    edges = daemon.post("congruency", path.read_bytes(), format="npy").array
+@pytest.mark.parametrize("name", ["estimates", "beta_0001.nii.gz"])
+def test_a_statistical_map_has_no_rim_of_false_edges(daemon, name):
+    image = scan(name)
+    inside = np.isfinite(image.get_fdata().T)
+    edges = daemon.post("congruency", image.to_bytes(), format="npy").array
     core = ndimage.binary_erosion(inside)
     assert np.isnan(edges[~inside]).all()
     assert edges[inside & ~core].mean() < 0.15
@@ -95,7 +97,9 @@ def test_gaps_pass_through_float16_headers_and_pictures(daemon, tmp_path):
 def test_clip_is_the_same_as_clipping_first(daemon, operation):
     volume = scene((12, 13, 14))
     given = required(operation, volume)
-    clipped = {name: np.clip(value, 0.5, 6) if name == "reference" else value for name, value in given.items()}
+    clipped = {
+        name: np.clip(value, 0.5, 6) if name == "reference" else value for name, value in given.items()
+    }
     ours = result_of(daemon.post(operation, volume, clip="0.5,6", **given))
     theirs = result_of(daemon.post(operation, np.clip(volume, 0.5, 6), **clipped))
     for column in ("power", "correlation"):
