@@ -116,7 +116,7 @@ static void keep_periodic_component(struct run *run, struct analysis *analysis, 
 void analysis_finish(struct run *run, const struct task *task, struct analysis *analysis,
                      const struct samples *samples)
 {
-    struct survey_args survey = survey_of_samples(run, task, samples, false);
+    struct survey_args survey = survey_of_samples(run, task, samples);
 
     analysis->level = samples->level;
     analysis->gaps = samples->gaps;
@@ -157,7 +157,7 @@ void emit_volume(struct run *run, const struct analysis *analysis, size_t channe
 }
 
 /* The smooth part is harmonic, and a radial filter does to such a function what it does to the mean. */
-static void add_smooth_part(struct run *run, const struct analysis *analysis, struct synthesis synthesis)
+void add_smooth_part(struct run *run, const struct analysis *analysis, struct synthesis synthesis)
 {
     synthesis.gain.kind = GAIN_ONE;
     synthesis.keeps_mean = false;

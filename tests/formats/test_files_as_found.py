@@ -8,7 +8,7 @@ import pytest
 
 from format_files import assert_reads, convert, mrc_file, nifti_file, nrrd_file, ome_xml, tiff_file, voxels
 from support.accuracy import assert_near, assert_right
-from support.scans import GENERATED, scan
+from support.nifti_scans import GENERATED, scan
 from tiff_files import described
 
 nibabel = pytest.importorskip("nibabel")

@@ -6,7 +6,7 @@ from scipy import ndimage
 
 from support.accuracy import assert_near
 from support.jobs import BOUNDARIES
-from support.scans import scan
+from support.nifti_scans import scan
 from support.volumes import SKEWED_STEPS, noise, scene, with_steps
 
 SHAPE = (20, 27, 34)

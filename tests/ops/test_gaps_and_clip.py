@@ -11,7 +11,7 @@ from scipy import ndimage
 
 from support.accuracy import assert_near, result_of
 from support.jobs import BOUNDARIES, IN_SPACE, ON_VOXELS, required, thorough
-from support.scans import scan
+from support.nifti_scans import scan
 from support.volumes import coloured_noise, scene
 
 SHAPE = (30, 37, 44)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from support.accuracy import assert_right, result_of
-from support.scans import scan
+from support.nifti_scans import scan
 
 SCANS = [
     "stripped head",
