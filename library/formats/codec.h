@@ -83,6 +83,8 @@ bool bytes_match(struct bytes bytes, size_t offset, const char *magic, size_t ma
 /* writing_measure() for a format with a codec, with the most pieces that the file can have. */
 [[nodiscard]] bool writing_measure_volume(enum format format, const struct result *result,
                                           size_t *memory_bytes, size_t *piece_count, struct error *err);
+/* Takes over a malloc'd file, even on failure. */
+[[nodiscard]] bool writing_adopt(struct writing *writing, struct bytes file, struct error *err);
 void writing_add(struct writing *writing, const void *data, size_t size);
 
 /* printf to the end of a header's text, which stays below half of HEADER_BYTES. */

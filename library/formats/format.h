@@ -112,8 +112,5 @@ struct writing {
 /* What a PNG takes from the heap, as pixels and then as a file. A plot has 0 channels. */
 size_t writing_picture_bytes(size_t channels);
 
-/* A PNG of a table as the JSON reply has it. */
-[[nodiscard]] bool writing_encode_plot(struct writing *writing, const json_t *table, struct error *err);
-
 /* Safe on a zeroed writing and after a failure. */
 void writing_free(struct writing *writing);

@@ -4,6 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "formats/codec.h"
+#include "formats/picture/picture.h"
+
 /* The most that prints 0.1 as 0.1. */
 constexpr int DIGITS = 15;
 
@@ -43,8 +46,7 @@ struct table_needs table_measure(const json_t *outline, size_t rows, size_t fram
         rows * (contents.arrays * CELL_TEXT_BYTES + sizeof "1048576,") + contents.other_bytes;
 
     return (struct table_needs){ .text_bytes = SPARE_BYTES + frames * frame_bytes,
-                                 .heap_bytes = SPARE_BYTES + rows * contents.arrays * CELL_HEAP_BYTES +
-                                               frames * 2 * sizeof(json_t *) };
+                                 .heap_bytes = SPARE_BYTES + rows * contents.arrays * CELL_HEAP_BYTES };
 }
 
 static void print_cell(FILE *out, const json_t *value)
@@ -109,19 +111,11 @@ static void print_json(FILE *out, json_t *table, size_t frame, size_t frames)
 [[nodiscard]] static bool encode_plot(struct writing *writing, const struct table *table, struct error *err)
 {
     json_t *first = table->frame(table->context, 0, err);
+    struct bytes png;
+    bool drawn = first && picture_of_table(table->chart, first, table->frames, &png, err);
 
-    if (!first)
-        return false;
-
-    json_t *all = json_pack("{s[o]}", "frames", first);
-
-    for (size_t frame = 1; frame < table->frames; frame++)
-        json_array_append_new(json_object_get(all, "frames"), json_null());
-
-    bool encoded = writing_encode_plot(writing, all, err);
-
-    json_decref(all);
-    return encoded;
+    json_decref(first);
+    return drawn && writing_adopt(writing, png, err);
 }
 
 [[nodiscard]] static bool print_frames(FILE *out, enum format format, const struct table *table,

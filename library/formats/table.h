@@ -1,6 +1,9 @@
 /* Tables as files. */
 #pragma once
 
+#include <jansson.h>
+
+#include "base/chart.h"
 #include "formats/format.h"
 
 struct table {
@@ -8,6 +11,7 @@ struct table {
     /* A new object, or nullptr with an error. */
     json_t *(*frame)(void *context, size_t frame, struct error *err);
     void *context;
+    const struct chart *chart; /* for FORMAT_PNG */
 };
 
 struct table_needs {

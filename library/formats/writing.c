@@ -1,4 +1,4 @@
-/* From a result or a table to the pieces of a file. */
+/* From a result to the pieces of a file. */
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,8 +38,8 @@ void header_append_sizes(char *text, const struct result *result)
         header_append(text, " %zu", result->channels);
 }
 
-/* Takes over a malloc'd file, even on failure. The list of its one piece goes behind it. */
-[[nodiscard]] static bool writing_adopt(struct writing *writing, struct bytes file, struct error *err)
+/* The list of its one piece goes behind the file. */
+bool writing_adopt(struct writing *writing, struct bytes file, struct error *err)
 {
     size_t list_offset = size_round_up(file.size, sizeof(struct bytes));
     unsigned char *owned = realloc((void *)file.data, list_offset + sizeof(struct bytes));
@@ -182,13 +182,6 @@ bool writing_encode(struct writing *writing, enum format format, const struct re
     if (format == FORMAT_PNG)
         return picture_of_result(result, &png, err) && writing_adopt(writing, png, err);
     return encode_volume(writing, format, result, memory, err);
-}
-
-bool writing_encode_plot(struct writing *writing, const json_t *table, struct error *err)
-{
-    struct bytes png;
-
-    return picture_of_table(table, &png, err) && writing_adopt(writing, png, err);
 }
 
 void writing_free(struct writing *writing)

@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "base/chart.h"
 #include "base/error.h"
 #include "base/volume.h"
 
@@ -10,5 +11,7 @@
  * are bounded whatever the volume's. */
 [[nodiscard]] bool picture_of_result(const struct result *result, struct bytes *png, struct error *err);
 
-/* A plot of the JSON reply of `spectrum` or `fsc`; of its first frame, if it has several. */
-[[nodiscard]] bool picture_of_table(const json_t *table, struct bytes *png, struct error *err);
+/* A plot of the first of `frames` tables. Its member `unit`, which every table has, names the unit of length.
+ */
+[[nodiscard]] bool picture_of_table(const struct chart *chart, const json_t *table, size_t frames,
+                                    struct bytes *png, struct error *err);

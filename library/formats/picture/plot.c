@@ -1,4 +1,4 @@
-/* The picture of a table: power or correlation against frequency. */
+/* The picture of a table, as its chart describes it. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,23 +13,13 @@ constexpr int LEFT = 76;
 constexpr int RIGHT = 868;
 constexpr int TOP = 56;
 constexpr int BOTTOM = 474;
-constexpr int COLOUR_CURVE = 0x5cc8ff;
 constexpr int COLOUR_THRESHOLD = 0xffb35c;
 constexpr int MOST_TICKS = 10;
 constexpr int DASH = 6;
 
 constexpr double LEAST_FILL = 0.05;
 
-/* A table has the power, or the correlation, which a mask gives three more curves. The last lies on top. */
-static const struct line {
-    const char *column, *label;
-    uint32_t colour;
-    double thickness;
-} lines[] = {
-    { "randomized", "randomized", 0xf07178, 1.4 }, { "unmasked", "unmasked", COLOUR_FAINT, 1.4 },
-    { "masked", "masked", 0x8fd18a, 1.4 },         { "correlation", "corrected", COLOUR_CURVE, 2.2 },
-    { "power", "power", COLOUR_CURVE, 2.2 },
-};
+static const uint32_t line_colours[MAX_CHART_LINES] = { 0x5cc8ff, 0x8fd18a, COLOUR_FAINT, 0xf07178 };
 
 struct axis {
     double low, high, tick;
@@ -37,18 +27,24 @@ struct axis {
 
 struct plot {
     struct canvas canvas;
-    const json_t *table, *frequencies;
+    const struct chart *chart;
+    const json_t *table, *frequencies, *lines[MAX_CHART_LINES];
     size_t shells;
-    bool is_power; /* the y axis is then log10 of the value */
     const char *unit;
     struct axis x, y;
 };
 
-/* NAN for a shell that cannot be drawn. Shell 0 is the mean, which would dwarf the rest. */
-static double height_of(const struct plot *plot, const struct line *line, size_t shell)
+static const json_t *member_of(const struct plot *plot, const char *name)
 {
-    const json_t *value = json_array_get(json_object_get(plot->table, line->column), shell);
-    double height = plot->is_power ? log10(json_number_value(value)) : json_number_value(value);
+    return name ? json_object_get(plot->table, name) : nullptr;
+}
+
+/* NAN for a shell that cannot be drawn. Shell 0 is the mean, which would dwarf the rest. */
+static double height_of(const struct plot *plot, int line, size_t shell)
+{
+    const json_t *value = json_array_get(plot->lines[line], shell);
+    double height =
+        plot->chart->scale == CHART_DECADES ? log10(json_number_value(value)) : json_number_value(value);
 
     return shell > 0 && json_is_number(value) && isfinite(height) ? height : NAN;
 }
@@ -74,13 +70,13 @@ static size_t shells_worth_drawing(const json_t *counts)
     return shells;
 }
 
-/* A correlation ends with the first shell that reaches Nyquist. */
+/* Ends with the first shell that reaches the limit. */
 static size_t shells_to_draw(const struct plot *plot)
 {
-    const double nyquist = json_number_value(json_object_get(plot->table, "nyquist"));
-    size_t shells = shells_worth_drawing(json_object_get(plot->table, "count"));
+    const json_t *limit = member_of(plot, plot->chart->limit);
+    size_t shells = shells_worth_drawing(member_of(plot, plot->chart->counts));
 
-    while (!plot->is_power && shells > 2 && frequency_of(plot, shells - 2) >= nyquist)
+    while (limit && shells > 2 && frequency_of(plot, shells - 2) >= json_number_value(limit))
         shells--;
     return shells;
 }
@@ -97,7 +93,7 @@ static void choose_axes(struct plot *plot)
 {
     double last = plot->shells > 1 ? frequency_of(plot, plot->shells - 1) : 1, low = NAN, high = NAN;
 
-    for (const struct line *line = lines; line < lines + COUNT_OF(lines); line++) {
+    for (int line = 0; line < MAX_CHART_LINES; line++) {
         for (size_t shell = 0; shell < plot->shells; shell++) {
             double height = height_of(plot, line, shell);
 
@@ -106,7 +102,7 @@ static void choose_axes(struct plot *plot)
         }
     }
     plot->x = (struct axis){ 0, last, tick_for(last) };
-    if (!plot->is_power) {
+    if (plot->chart->scale == CHART_UP_TO_ONE) {
         plot->y = (struct axis){ fmin(floor(low / 0.2), 0) * 0.2, 1, 0.2 };
         return;
     }
@@ -133,6 +129,8 @@ static int last_tick(struct axis axis)
 
 static void draw_axes(struct plot *plot)
 {
+    const struct chart *chart = plot->chart;
+    const char *unit = plot->unit ? plot->unit : "unit of length";
     struct canvas *canvas = &plot->canvas;
 
     for (int i = first_tick(plot->x); i <= last_tick(plot->x); i++) {
@@ -140,7 +138,7 @@ static void draw_axes(struct plot *plot)
 
         canvas_fill(canvas, (int)x, TOP, 1, BOTTOM - TOP, rgb_of(COLOUR_RULE));
         text_draw(canvas, (struct point){ x, BOTTOM + 22 }, TEXT_NOTE(TEXT_CENTRE), "%g", i * plot->x.tick);
-        if (i > 0 && !plot->is_power)
+        if (i > 0 && chart->inverse)
             text_draw(canvas, (struct point){ x, BOTTOM + 39 }, TEXT_NOTE(TEXT_CENTRE), "(%.3g)",
                       1 / (i * plot->x.tick));
     }
@@ -149,18 +147,20 @@ static void draw_axes(struct plot *plot)
 
         canvas_fill(canvas, LEFT, (int)y, RIGHT - LEFT, 1, rgb_of(COLOUR_RULE));
         text_draw(canvas, (struct point){ LEFT - 10, y + 6 }, TEXT_NOTE(TEXT_RIGHT), "%s%g",
-                  plot->is_power ? "1e" : "", value);
+                  chart->scale == CHART_DECADES ? "1e" : "", value);
     }
     canvas_fill(canvas, LEFT, TOP, 1, BOTTOM - TOP, rgb_of(COLOUR_FAINT));
     canvas_fill(canvas, LEFT, BOTTOM, RIGHT - LEFT, 1, rgb_of(COLOUR_FAINT));
-    text_draw(canvas, (struct point){ LEFT, TOP - 22 }, TEXT_TITLE, "%s",
-              plot->is_power ? "mean power in each shell" : "fourier shell correlation");
-    text_draw(canvas, (struct point){ (LEFT + RIGHT) / 2.0, BOTTOM + (plot->is_power ? 48 : 58) },
-              TEXT_NOTE(TEXT_CENTRE), "frequency, cycles per %s%s",
-              plot->unit ? plot->unit : "unit of length", plot->is_power ? "" : " (resolution)");
+    text_draw(canvas, (struct point){ LEFT, TOP - 22 }, TEXT_TITLE, "%s", chart->title);
+    if (chart->inverse)
+        text_draw(canvas, (struct point){ (LEFT + RIGHT) / 2.0, BOTTOM + 58 }, TEXT_NOTE(TEXT_CENTRE),
+                  "frequency, cycles per %s (%s)", unit, chart->inverse);
+    else
+        text_draw(canvas, (struct point){ (LEFT + RIGHT) / 2.0, BOTTOM + 48 }, TEXT_NOTE(TEXT_CENTRE),
+                  "frequency, cycles per %s", unit);
 }
 
-static void draw_curve(struct plot *plot, const struct line *line)
+static void draw_curve(struct plot *plot, int line)
 {
     struct point pen = { NAN, NAN };
     double top = 0, bottom = 0; /* of what is drawn in the pen's column of pixels */
@@ -171,7 +171,8 @@ static void draw_curve(struct plot *plot, const struct line *line)
 
         /* A table may have millions of shells: within a column, draw only what reaches further. */
         if (!isnan(next.y) && (!same_column || next.y < top || next.y > bottom)) {
-            canvas_line(&plot->canvas, isnan(pen.y) ? next : pen, next, line->thickness, line->colour);
+            canvas_line(&plot->canvas, isnan(pen.y) ? next : pen, next, line == 0 ? 2.2 : 1.4,
+                        line_colours[line]);
             top = same_column ? fmin(top, floor(next.y)) : next.y;
             bottom = same_column ? fmax(bottom, ceil(next.y)) : next.y;
         }
@@ -183,64 +184,77 @@ static void draw_legend(struct plot *plot)
 {
     struct point pen = { LEFT + 260, TOP - 22 };
 
-    for (size_t i = COUNT_OF(lines); i-- > 0;) {
+    for (int line = 0; line < MAX_CHART_LINES; line++) {
         struct text_style style = TEXT_NOTE(TEXT_LEFT);
 
-        style.colour = lines[i].colour;
-        if (json_object_get(plot->table, lines[i].column))
-            pen.x += text_draw(&plot->canvas, pen, style, "%s", lines[i].label) + 16;
+        style.colour = line_colours[line];
+        if (plot->lines[line])
+            pen.x += text_draw(&plot->canvas, pen, style, "%s", plot->chart->lines[line].label) + 16;
     }
 }
 
-/* The label goes where the curves are not: signal is high on the left, where noise is at its wildest. */
-static void draw_threshold(struct plot *plot, const char *level, const json_t *resolution)
+static struct chart_miss miss_of(const struct plot *plot, const char *threshold)
 {
-    const char *status = json_string_value(json_object_get(json_object_get(plot->table, "status"), level));
-    const bool is_noise = status && !strcmp(status, "uncorrelated");
-    struct text_style style = TEXT_NOTE(is_noise ? TEXT_RIGHT : TEXT_LEFT);
-    double threshold = strtod(level, nullptr), y = place(plot, 0, threshold).y;
-    struct point label = { is_noise ? RIGHT - 6 : LEFT + 8, y - 8 };
+    const char *status =
+        json_string_value(json_object_get(member_of(plot, plot->chart->statuses), threshold));
+    const struct chart_miss *misses = plot->chart->misses;
+
+    for (int i = 0; status && i < MAX_CHART_MISSES && misses[i].status; i++)
+        if (!strcmp(status, misses[i].status))
+            return misses[i];
+    return (struct chart_miss){ .label = "no crossing" };
+}
+
+/* The label goes where the curves are not: signal is high on the left, where noise is at its wildest. */
+static void draw_threshold(struct plot *plot, const char *threshold, const json_t *length)
+{
+    const struct chart_miss miss = miss_of(plot, threshold);
+    struct text_style style = TEXT_NOTE(miss.lies_below ? TEXT_RIGHT : TEXT_LEFT);
+    double height = strtod(threshold, nullptr), y = place(plot, 0, height).y;
+    struct point label = { miss.lies_below ? RIGHT - 6 : LEFT + 8, y - 8 };
 
     style.colour = COLOUR_THRESHOLD;
     for (int x = LEFT; x < RIGHT; x += 2 * DASH)
         canvas_fill(&plot->canvas, x, (int)y, DASH, 1, rgb_of(COLOUR_THRESHOLD));
-    if (!json_is_number(resolution)) {
-        text_draw(&plot->canvas, label, style, "%s: %s", level, is_noise ? status : "above it up to nyquist");
+    if (!json_is_number(length)) {
+        text_draw(&plot->canvas, label, style, "%s: %s", threshold, miss.label);
         return;
     }
-    struct point crossing = place(plot, 1 / json_number_value(resolution), threshold);
+    struct point crossing = place(plot, 1 / json_number_value(length), height);
 
     canvas_line(&plot->canvas, crossing, crossing, 9, COLOUR_THRESHOLD);
-    text_draw(&plot->canvas, label, style, "%s: resolution %.4g %s", level, json_number_value(resolution),
-              plot->unit ? plot->unit : "");
+    text_draw(&plot->canvas, label, style, "%s: %s %.4g %s", threshold, plot->chart->inverse,
+              json_number_value(length), plot->unit ? plot->unit : "");
 }
 
-bool picture_of_table(const json_t *table, struct bytes *png, struct error *err)
+bool picture_of_table(const struct chart *chart, const json_t *table, size_t frames, struct bytes *png,
+                      struct error *err)
 {
-    const json_t *frames = json_object_get(table, "frames"), *resolution;
-    const json_t *shown = json_is_array(frames) ? json_array_get(frames, 0) : table;
-    const json_t *power = json_object_get(shown, "power");
-    const char *unit = json_string_value(json_object_get(shown, "unit")), *level;
-    struct plot plot = { .table = shown,
-                         .frequencies = json_object_get(shown, "frequency"),
-                         .is_power = power != nullptr,
+    const char *unit = json_string_value(json_object_get(table, "unit")), *threshold;
+    struct plot plot = { .chart = chart,
+                         .table = table,
+                         .frequencies = json_object_get(table, chart->frequencies),
                          .unit = unit && strcmp(unit, unit_name(UNIT_UNKNOWN)) != 0 ? unit : nullptr };
+    const json_t *length;
+    int line_count = 0;
 
-    if (!power && !json_object_get(shown, "correlation"))
-        return fail(err, ERR_BAD_PARAMETER, "this table has no plot; ask for format=json");
+    for (int line = 0; line < MAX_CHART_LINES; line++) {
+        plot.lines[line] = member_of(&plot, chart->lines[line].column);
+        line_count += plot.lines[line] != nullptr;
+    }
     if (!canvas_create(&plot.canvas, WIDTH, HEIGHT))
         return canvas_no_memory(err);
     plot.shells = shells_to_draw(&plot);
     choose_axes(&plot);
     draw_axes(&plot);
-    for (size_t i = 0; i < COUNT_OF(lines); i++)
-        draw_curve(&plot, &lines[i]);
-    if (json_object_get(shown, "masked"))
+    for (int line = MAX_CHART_LINES; line-- > 0;)
+        draw_curve(&plot, line);
+    if (line_count > 1)
         draw_legend(&plot);
-    json_object_foreach(json_object_get(shown, "resolution"), level, resolution)
-        draw_threshold(&plot, level, resolution);
-    if (json_array_size(frames) > 1)
+    json_object_foreach((json_t *)member_of(&plot, chart->crossings), threshold, length)
+        draw_threshold(&plot, threshold, length);
+    if (frames > 1)
         text_draw(&plot.canvas, (struct point){ RIGHT, TOP - 22 }, TEXT_NOTE(TEXT_RIGHT),
-                  "first of %zu frames", json_array_size(frames));
+                  "first of %zu frames", frames);
     return canvas_finish(&plot.canvas, png, err);
 }
