@@ -54,7 +54,7 @@ static json_t *table_of_frame(void *context, size_t frame, struct error *err)
 
 struct table job_table(struct job *job)
 {
-    return (struct table){ job->task.work.frames, table_of_frame, job };
+    return (struct table){ job->task.work.frames, table_of_frame, job, job->task.operation->chart };
 }
 
 bool job_encode_file(struct job *job, struct error *err)

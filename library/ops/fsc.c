@@ -234,6 +234,22 @@ static json_t *tabulate(const struct task *task, const void *fetched)
     return table;
 }
 
+static const struct chart chart = {
+    .title = "fourier shell correlation",
+    .scale = CHART_UP_TO_ONE,
+    .frequencies = "frequency",
+    .counts = "count",
+    .limit = "nyquist",
+    .inverse = "resolution",
+    .lines = { { "correlation", "corrected" },
+               { "masked", "masked" },
+               { "unmasked", "unmasked" },
+               { "randomized", "randomized" } },
+    .crossings = "resolution",
+    .statuses = "status",
+    .misses = { { "nyquist", "above it up to nyquist", false }, { "uncorrelated", "uncorrelated", true } },
+};
+
 const struct operation fsc_operation = {
     .name = "fsc",
     .summary = "The Fourier shell correlation of the volume and the reference, with the resolution at 0.143 "
@@ -241,5 +257,6 @@ const struct operation fsc_operation = {
     .domain = DOMAIN_TABLE,
     .parts = { [PART_VOLUME] = PART_REQUIRED, [PART_REFERENCE] = PART_REQUIRED, [PART_MASK] = PART_OPTIONAL },
     .params = { TABLE_PARAMS, geometry_params },
+    .chart = &chart,
     .recipe = &(const struct recipe){ .prepare = prepare, .compute = compute, .tabulate = tabulate },
 };

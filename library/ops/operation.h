@@ -1,6 +1,7 @@
 /* The table of operations. It drives validation, the help, the API's description and the console's form. */
 #pragma once
 
+#include "base/chart.h"
 #include "base/param.h"
 #include "base/volume.h"
 
@@ -29,6 +30,7 @@ struct operation {
     const struct param *params[MAX_PARAM_TABLES];
     /* The values of `outputs=`, ending with a row without a name. nullptr for tables. */
     const struct channel *channels;
+    const struct chart *chart; /* for tables */
     const struct recipe *recipe;
 };
 

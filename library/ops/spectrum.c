@@ -35,11 +35,20 @@ static json_t *tabulate(const struct task *task, const void *fetched)
     return shell_table(task, fetched, SHELL_FIELDS_SINGLE, "power", power);
 }
 
+static const struct chart chart = {
+    .title = "mean power in each shell",
+    .scale = CHART_DECADES,
+    .frequencies = "frequency",
+    .counts = "count",
+    .lines = { { "power", "power" } },
+};
+
 const struct operation spectrum_operation = {
     .name = "spectrum",
     .summary = "The radial power spectrum, shell by shell.",
     .domain = DOMAIN_TABLE,
     .parts = { [PART_VOLUME] = PART_REQUIRED },
     .params = { periodic_params, pad_params, TABLE_PARAMS },
+    .chart = &chart,
     .recipe = &(const struct recipe){ .prepare = prepare, .compute = compute, .tabulate = tabulate },
 };
