@@ -1,7 +1,7 @@
 /* The inside of a job, for the files of this folder. */
 #pragma once
 
-#include "formats/format.h"
+#include "formats/table.h"
 #include "job/array_view.h"
 #include "ops/task.h"
 
@@ -14,13 +14,14 @@ struct setting {
     char name[];
 };
 
-/* The host memory of a job. Each part has one of the first two. */
+/* The host memory of a job. Each part has one of the first three. */
 enum block {
     BLOCK_UNWRAPPED,
-    BLOCK_DECODED = PART_COUNT,
-    BLOCK_RESULT = 2 * PART_COUNT,
+    BLOCK_LISTED = PART_COUNT, /* a stand-in for what a probe takes */
+    BLOCK_DECODED = 2 * PART_COUNT,
+    BLOCK_RESULT = 3 * PART_COUNT,
     BLOCK_WORK,
-    BLOCK_PLANS, /* a stand-in */
+    BLOCK_PLANS, /* a stand-in, also for the decoders */
     BLOCK_ENCODED,
     BLOCK_DRAFT, /* a stand-in for a picture, or a table before it is text */
     BLOCK_COUNT
@@ -53,6 +54,11 @@ struct freqnorm_job {
     struct writing file;
     struct freqnorm_file shown_file; /* with a list of pieces of its own */
     char *info;
+    struct { /* as measured */
+        enum format channel_format;
+        struct table_needs table_needs;
+        size_t info_bytes;
+    } zip;
 
     enum freqnorm_stage stage;
     double stage_start, seconds[FREQNORM_STAGE_COUNT];
@@ -97,6 +103,16 @@ enum format job_result_format(const struct freqnorm_job *job);
 
 /* Makes `file` from BLOCK_RESULT. */
 [[nodiscard]] bool job_encode_file(struct freqnorm_job *job, struct error *err);
+
+/* The same two for FORMAT_ZIP, and what they need of a table. */
+[[nodiscard]] bool job_measure_zip(struct freqnorm_job *job, struct error *err);
+[[nodiscard]] bool job_encode_zip(struct freqnorm_job *job, struct error *err);
+[[nodiscard]] bool job_measure_table(const struct freqnorm_job *job, struct table_needs *needs,
+                                     struct error *err);
+struct table job_table(struct freqnorm_job *job);
+
+/* freqnorm_job_info() as a new object. */
+json_t *job_info(const struct freqnorm_job *job);
 
 bool job_is_abandoned(void *job);
 

@@ -12,6 +12,11 @@ static void *plan_ahead(void *context)
     return nullptr;
 }
 
+[[nodiscard]] static bool refuse_memory(void *, size_t, struct error *err)
+{
+    return fail(err, ERR_BUSY, "the job has not been admitted");
+}
+
 void freqnorm_job_look_ahead(struct freqnorm_job *job, struct freqnorm_context *context,
                              struct freqnorm_bytes start)
 {
@@ -25,6 +30,7 @@ void freqnorm_job_look_ahead(struct freqnorm_job *job, struct freqnorm_context *
         job->given.operation->recipe->ignores_voxels || job->given.args.engine == ENGINE_CPU ||
         !job_read_options(job, PART_VOLUME, &options, &cut_short))
         return;
+    options.reserve = refuse_memory;
     (void)reading_probe(&reading, (struct bytes){ start.data, start.size }, &options, &cut_short);
     for (int axis = 0; axis < 3; axis++)
         n[axis] = reading.volume.n[axis] <= MAX_AXIS_LENGTH ? (int32_t)reading.volume.n[axis] : 0;

@@ -10,8 +10,8 @@ from matplotlib.image import imread
 from scipy import ndimage
 
 from support.accuracy import assert_near, result_of
-from support.environment import shared_path
 from support.jobs import BOUNDARIES, IN_SPACE, ON_VOXELS, required, thorough
+from support.nifti_scans import scan
 from support.volumes import coloured_noise, scene
 
 SHAPE = (30, 37, 44)
@@ -61,10 +61,11 @@ def test_the_rim_of_a_smooth_field_is_no_edge(daemon):
     assert kept.mean() < zeroed.mean() / 2.5
 
 
-def test_a_statistical_map_has_no_rim_of_false_edges(daemon):
-    path = shared_path("volumes/beta_0001.nii.gz")
-    inside = np.isfinite(nibabel.load(path).get_fdata().T)
-    edges = daemon.post("congruency", path.read_bytes(), format="npy").array
+@pytest.mark.parametrize("name", ["estimates", "beta_0001.nii.gz"])
+def test_a_statistical_map_has_no_rim_of_false_edges(daemon, name):
+    image = scan(name)
+    inside = np.isfinite(image.get_fdata().T)
+    edges = daemon.post("congruency", image.to_bytes(), format="npy").array
     core = ndimage.binary_erosion(inside)
     assert np.isnan(edges[~inside]).all()
     assert edges[inside & ~core].mean() < 0.15
