@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/parallel.h"
-#include "engine/cpu/fftw_transform.h"
+#include "engine/cpu/cpu_transform.h"
 #include "kernels/cpu/loops.h"
 
 static void holds_nothing(struct engine *engine)
@@ -40,21 +40,21 @@ static void shells(struct lane *lane, const struct shells_args *args)
 
 static const struct backend backend = {
     .name = "cpu",
-    .library = "fftw",
+    .library = "tiled",
     .shares_host_memory = true,
     .stop = holds_nothing,
     .trim = holds_nothing,
-    .plan_make = fftw_transform_plan,
-    .plan_fill = fftw_transform_fill,
-    .plan_free = fftw_transform_free,
+    .plan_make = cpu_transform_plan,
+    .plan_fill = cpu_transform_fill,
+    .plan_free = cpu_transform_free,
     .download = download,
 
     .finish = finish,
     .sweep = sweep,
     .shell_groups = shell_groups,
     .shells = shells,
-    .forward = fftw_transform_forward,
-    .inverse = fftw_transform_inverse,
+    .forward = cpu_transform_forward,
+    .inverse = cpu_transform_inverse,
 };
 
 void cpu_engine_start(struct engine *engine)

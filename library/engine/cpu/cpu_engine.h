@@ -1,4 +1,4 @@
-/* The engine that runs on the host's threads, with FFTW. */
+/* The engine that runs on the host's threads. */
 #pragma once
 
 #include "engine/backend.h"

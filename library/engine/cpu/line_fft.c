@@ -1,157 +1,174 @@
-/* A length with a large prime factor is a convolution with a chirp (Bluestein), because
- *
- *     2jk = j^2 + k^2 - (k - j)^2.
- *
- * FFTW's estimated plans for such lengths are several times slower. So is a long length that FFTW would
- * take long to plan, because its planner serves one thread at a time. */
+/* Splits a length into radices, and tabulates what their stages read. */
 #include "engine/cpu/line_fft.h"
 
-#include <pthread.h>
+#include <stdlib.h>
 
 #include "base/size.h"
 #include "kernels/factoring.h"
 
-constexpr int TILE_LINES = 16;         /* two cache lines of each row that a column crosses */
-constexpr int MAX_TILE_BINS = 1 << 15; /* longer lines come fewer at a time */
-constexpr int MAX_DIRECT_PRIME = 31;
-constexpr int MAX_CHIRP_LENGTH = 4096; /* so that a convolution stays in the cache */
-
-/* FFTW plans any length up to the first of these in milliseconds, and longer ones that have few divisors. It
- * takes 0.9 s for 720720, which has 240. */
-constexpr int MAX_QUICK_LENGTH = 1 << 14;
-constexpr int MAX_QUICK_DIVISORS = 64;
-
-/* FFTW's planner is not thread-safe. */
-static pthread_mutex_t planner_lock = PTHREAD_MUTEX_INITIALIZER;
+const struct tile_kernels *widest_kernels(size_t most)
+{
+#ifdef __x86_64__
+    if (most >= tiles_of_16.width && __builtin_cpu_supports("avx512f"))
+        return &tiles_of_16;
+    if (most >= tiles_of_8.width && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        return &tiles_of_8;
+#endif
+    return most >= tiles_of_4.width ? &tiles_of_4 : &tiles_of_1;
+}
 
 static bool has_large_prime(int32_t n)
 {
-    return largest_prime_factor(n) > MAX_DIRECT_PRIME;
+    return largest_prime_factor(n) > MAX_TILE_RADIX;
 }
 
-static bool plans_slowly(int32_t n)
+/* The fewest stages that have butterflies, then the large primes, which so mostly need no twiddles. */
+static struct line_fft stages_of(int32_t n)
 {
-    int divisors = 0;
+    struct line_fft fft = { .n = n };
+    int32_t small[MAX_TILE_STAGES] = {}, large[MAX_TILE_STAGES];
+    int small_count = 0, large_count = 0;
 
-    for (int32_t low = 1; low * low <= n; low++)
-        divisors += n % low ? 0 : 2;
-    return n > MAX_QUICK_LENGTH && (divisors > MAX_QUICK_DIVISORS || has_large_prime(n));
-}
-
-/* A power of 2, or five times one: FFTW is twice as fast at those as at others nearby. */
-static size_t convolution_terms(int32_t n)
-{
-    size_t power = 8;
-
-    if (!plans_slowly(n) && (n > MAX_CHIRP_LENGTH || !has_large_prime(n)))
-        return 0;
-    while (power < 2 * (size_t)n - 1)
-        power *= 2;
-    return power / 8 * 5 >= 2 * (size_t)n - 1 ? power / 8 * 5 : power;
-}
-
-static void execute(const struct line_fft *fft, enum heading direction, cfloat *in, cfloat *out)
-{
-    fftwf_execute_dft(fft->plans[direction], (fftwf_complex *)in, (fftwf_complex *)out);
-}
-
-/* The chirp is exp(-+ i pi j^2 / n). The kernel is the transform of its conjugate, divided by `terms`. */
-static bool tabulate_chirp(struct line_fft *fft, enum heading direction, cfloat *scratch)
-{
-    const size_t n = fft->tile.n, terms = fft->terms;
-    cfloat *chirp = fft->chirps[direction] = (cfloat *)fftwf_alloc_complex(n);
-
-    fft->kernels[direction] = (cfloat *)fftwf_alloc_complex(terms);
-    if (!chirp || !fft->kernels[direction])
-        return false;
-    memset(scratch, 0, terms * sizeof *scratch);
-    for (size_t j = 0; j < n; j++) {
-        const double angle = (direction == FORWARD ? -PI : PI) * (double)(j * j % (2 * n)) / (double)n;
-
-        chirp[j] = complex_of((float)cos(angle), (float)sin(angle));
-        scratch[j] = scratch[(terms - j) % terms] =
-            complex_of((float)(cos(angle) / (double)terms), (float)(-sin(angle) / (double)terms));
+    while (has_large_prime(n)) {
+        large[large_count] = largest_prime_factor(n);
+        n /= large[large_count++];
     }
-    execute(fft, FORWARD, scratch, fft->kernels[direction]);
+    while (!split(n, small_count, MAX_TILE_RADIX, small))
+        small_count++;
+    for (int i = 0; i < small_count; i++)
+        fft.stages[fft.stage_count++].radix = small[i];
+    while (large_count > 0)
+        fft.stages[fft.stage_count++].radix = large[--large_count];
+    return fft;
+}
+
+/* The length of a large prime's correlation. If prime - 1 has a large prime in turn, it is padded to a radix
+ * times a power of 2 that holds all the 2 prime - 3 lags. */
+static int32_t correlation_terms(int32_t prime)
+{
+    const size_t lags = 2 * (size_t)prime - 3;
+    size_t power = 1;
+
+    if (!has_large_prime(prime - 1))
+        return prime - 1;
+    while (power * MAX_TILE_RADIX < lags)
+        power *= 2;
+    return (int32_t)size_round_up(lags, power);
+}
+
+size_t line_fft_heap_bytes(int32_t n)
+{
+    const struct line_fft fft = stages_of(n);
+    size_t bytes = n * (sizeof *fft.roots + sizeof *fft.places);
+
+    for (const struct stage *stage = fft.stages; stage < fft.stages + fft.stage_count; stage++) {
+        if (stage->radix > MAX_TILE_RADIX) {
+            const int32_t terms = correlation_terms(stage->radix);
+
+            bytes += sizeof *stage->prime + stage->radix * sizeof *stage->prime->powers +
+                     terms * sizeof *stage->prime->kernel + line_fft_heap_bytes(terms);
+        }
+    }
+    return bytes;
+}
+
+size_t line_fft_spare_values(int32_t n)
+{
+    size_t most = 0;
+
+    for (; has_large_prime(n); n /= largest_prime_factor(n))
+        most = size_max(most, 2 * (size_t)correlation_terms(largest_prime_factor(n)));
+    return most;
+}
+
+static void tabulate_roots(cfloat *roots, size_t n)
+{
+    roots[0] = complex_of(1, 0);
+    for (size_t j = 1; j <= n / 2; j++) {
+        const double angle = 2 * PI * (double)j / (double)n;
+
+        roots[j] = complex_of((float)cos(angle), (float)-sin(angle));
+        roots[n - j] = conjugate(roots[j]);
+    }
+}
+
+/* The digits of k, reversed. */
+static void tabulate_places(struct line_fft *fft)
+{
+    size_t known = 1;
+
+    fft->places[0] = 0;
+    for (int i = 0; i < fft->stage_count; i++) {
+        const size_t next = known * fft->stages[i].radix, span = fft->n / next;
+
+        for (size_t k = known; k < next; k++)
+            fft->places[k] = fft->places[k - known] + span;
+        known = next;
+    }
+}
+
+/* Tries each g until one's powers come back to 1 only after all the others. */
+static void tabulate_powers(uint32_t *powers, uint32_t prime)
+{
+    powers[0] = 1;
+    for (uint64_t g = 2, m = 0; m != prime - 1; g++)
+        for (m = 1; (powers[m] = powers[m - 1] * g % prime) != 1;)
+            m++;
+}
+
+[[nodiscard]] static bool fill_prime(const struct line_fft *fft, struct stage *stage)
+{
+    const size_t p = stage->radix, terms = correlation_terms(stage->radix), step = fft->n / p;
+    struct large_prime *prime = stage->prime = calloc(1, sizeof *prime);
+
+    if (!prime)
+        return false;
+    prime->powers = malloc(p * sizeof *prime->powers);
+    prime->kernel = malloc(terms * sizeof *prime->kernel);
+    if (!prime->powers || !prime->kernel || !line_fft_fill(&prime->fft, (int32_t)terms))
+        return false;
+    tabulate_powers(prime->powers, p);
+    for (size_t m = 0; m < terms; m++) {
+        const cfloat root = fft->roots[prime->powers[m % (p - 1)] * step];
+
+        prime->kernel[m ? terms - m : 0] = complex_of(root.re / (float)terms, root.im / (float)terms);
+    }
+    tiles_of_1.stages(&prime->fft, prime->kernel);
     return true;
 }
 
-struct line_fft line_fft_of(int32_t n, size_t lines)
+bool line_fft_fill(struct line_fft *fft, int32_t n)
 {
-    const size_t terms = convolution_terms(n);
-    const int length = terms ? (int)terms : n;
-    /* An odd number of cache lines, so that lines share no set. */
-    const int stride = (int)size_round_up(length, 16) + 8;
+    *fft = stages_of(n);
+    fft->roots = malloc(n * sizeof *fft->roots);
+    fft->places = malloc(n * sizeof *fft->places);
 
-    lines = size_min(size_min(lines, TILE_LINES), size_div_up(MAX_TILE_BINS, length));
-    return (struct line_fft){ .tile = { .n = n, .lines = lines, .line_stride = stride }, .terms = terms };
-}
+    bool filled = fft->roots && fft->places;
 
-/* FFTW 3.3.10 was measured to keep up to 12 bytes for each bin, or 60 where it convolves by itself, which
- * takes 17 more in each thread that runs it. */
-size_t line_fft_heap_bytes(const struct line_fft *fft, size_t threads)
-{
-    const size_t n = fft->tile.n, least = 16 << 10;
-
-    if (fft->terms) /* two chirps; two kernels, their scratch, and FFTW's part */
-        return least + sizeof(cfloat) * (2 * n + 4 * fft->terms);
-    return least + n * (has_large_prime((int32_t)n) ? 64 + 24 * threads : 16);
-}
-
-bool line_fft_fill(struct line_fft *fft)
-{
-    const size_t terms = fft->terms, lines = fft->tile.lines;
-    const int length = (int)(terms ? terms : fft->tile.n), stride = (int)fft->tile.line_stride;
-
-    /* An estimate never touches the arrays, so they cost no memory. A convolution goes line by line. */
-    fftwf_complex *in = fftwf_alloc_complex(2 * lines * stride);
-
-    if (!in)
-        return false;
-    pthread_mutex_lock(&planner_lock);
-    for (int direction = FORWARD; direction <= INVERSE; direction++)
-        fft->plans[direction] = fftwf_plan_many_dft(
-            1, &length, terms ? 1 : (int)lines, in, nullptr, 1, stride, in + lines * stride, nullptr, 1,
-            stride, direction == FORWARD ? FFTW_FORWARD : FFTW_BACKWARD, FFTW_ESTIMATE);
-    pthread_mutex_unlock(&planner_lock);
-
-    bool planned = fft->plans[FORWARD] && fft->plans[INVERSE] &&
-                   (!terms || (tabulate_chirp(fft, FORWARD, (cfloat *)in) &&
-                               tabulate_chirp(fft, INVERSE, (cfloat *)in)));
-
-    fftwf_free(in);
-    if (!planned)
+    if (filled) {
+        tabulate_roots(fft->roots, n);
+        tabulate_places(fft);
+    }
+    for (int i = 0; filled && i < fft->stage_count; i++)
+        filled = fft->stages[i].radix <= MAX_TILE_RADIX || fill_prime(fft, &fft->stages[i]);
+    if (!filled)
         line_fft_empty(fft);
-    return planned;
+    return filled;
 }
 
 void line_fft_empty(struct line_fft *fft)
 {
-    pthread_mutex_lock(&planner_lock);
-    for (int direction = FORWARD; direction <= INVERSE; direction++) {
-        if (fft->plans[direction])
-            fftwf_destroy_plan(fft->plans[direction]);
-        fftwf_free(fft->chirps[direction]);
-        fftwf_free(fft->kernels[direction]);
-    }
-    pthread_mutex_unlock(&planner_lock);
-    *fft = (struct line_fft){ .tile = fft->tile, .terms = fft->terms };
-}
+    for (int i = 0; i < fft->stage_count; i++) {
+        struct large_prime *prime = fft->stages[i].prime;
 
-void line_fft_run(const struct line_fft *fft, enum heading direction, cfloat *in, cfloat *out, size_t lines)
-{
-    const size_t n = fft->tile.n;
-
-    if (!fft->terms) {
-        execute(fft, direction, in, out);
-        return;
+        if (prime) {
+            line_fft_empty(&prime->fft);
+            free(prime->powers);
+            free(prime->kernel);
+            free(prime);
+        }
     }
-    for (size_t line = 0; line < lines; line++, in += fft->tile.line_stride, out += fft->tile.line_stride) {
-        line_multiply(in, in, fft->chirps[direction], n);
-        memset(in + n, 0, (fft->terms - n) * sizeof *in);
-        execute(fft, FORWARD, in, out);
-        line_multiply(in, out, fft->kernels[direction], fft->terms);
-        execute(fft, INVERSE, in, out);
-        line_multiply(out, out, fft->chirps[direction], n);
-    }
+    free(fft->roots);
+    free(fft->places);
+    *fft = (struct line_fft){};
 }
