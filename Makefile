@@ -2,7 +2,7 @@
 #
 #   CC=gcc-16     the C compiler; by default the first that has C23, see docs/building.md
 #   CUDA=0        leave out the CUDA engine (the default where there is no nvcc)
-#   CPU=0         leave out the CPU engine, and with it FFTW
+#   CPU=0         leave out the CPU engine
 #   CUDA_ARCHS=90 compile for these compute capabilities only
 #   SANITIZE=address,undefined or thread; FAULTS=1 adds the `fault` parameter for tests
 #   BUILD=dir     where objects and programs go; use one for each set of options
@@ -19,7 +19,7 @@ CUDA_BUILD ?= $(BUILD)
 .DEFAULT_GOAL := all
 include packaging/toolchain.mk
 
-LIBRARIES := libmicrohttpd jansson libisal libtiff-4 expat libsystemd gnutls $(if $(filter 1,$(CPU)),fftw3f)
+LIBRARIES := libmicrohttpd jansson libisal libtiff-4 expat libsystemd gnutls
 
 CFLAGS ?= -O2 -g
 PROJECT_FLAGS := -I. -Idaemon -Ilibrary -D_GNU_SOURCE -DFREQNORM_VERSION='"$(VERSION)"' \

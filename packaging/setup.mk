@@ -12,7 +12,6 @@ package_of.zlib := zlib1g-dev
 package_of.expat := libexpat1-dev
 package_of.libsystemd := libsystemd-dev
 package_of.gnutls := libgnutls28-dev
-package_of.fftw3f := libfftw3-dev
 packages_of = $(foreach library,$1,$(or $(package_of.$(library)),$(error no package is known for $(library))))
 
 BUILD_PACKAGES = gcc libc6-dev pkgconf libbz2-dev $(call packages_of,$(LIBRARIES)) $(if $(filter 1,$(CUDA)),g++)
