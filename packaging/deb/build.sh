@@ -13,7 +13,7 @@ date=$(date -Ru ${SOURCE_DATE_EPOCH:+-d "@$SOURCE_DATE_EPOCH"})
 command -v dpkg-shlibdeps >/dev/null || { echo "make deb needs the package dpkg-dev" >&2 && exit 1; }
 
 strip --remove-section=.comment "$stage/usr/bin/freqnormd"
-cat "$here/copyright" "$docs/LICENSE" >"$docs/copyright"
+{ cat "$docs/NOTICE.md" && echo && cat "$docs/LICENSE"; } >"$docs/copyright"
 printf 'freqnorm (%s) unstable; urgency=medium\n\n  * See CHANGELOG.md.\n\n -- %s  %s\n' \
     "$version" "$maintainer" "$date" >"$docs/changelog"
 gzip -9n "$docs/changelog" "$stage"/usr/share/man/man1/*.1

@@ -156,7 +156,7 @@ def test_man_pages_have_the_version_and_every_option(clone, tmp_path, program):
 
 def test_the_package_depends_on_what_the_program_links(package):
     depends = run("dpkg-deb", "--field", package, "Depends")
-    for name in ("libc6", "libmicrohttpd", "libjansson", "libfftw3", "libisal", "libtiff", "curl"):
+    for name in ("libc6", "libmicrohttpd", "libjansson", "libisal", "libtiff", "curl"):
         assert name in depends
 
 
@@ -188,7 +188,8 @@ def test_installed_from_the_package_it_runs_the_main_job(package, tmp_path, chec
 
     run(*dpkg, "--install", package)
     check_main_job(root, "/usr")
-    assert "GPL" in (root / "usr/share/doc/freqnorm/copyright").read_text()
+    notices = (root / "usr/share/doc/freqnorm/copyright").read_text()
+    assert all(licence in notices for licence in ("MIT License", "LGPL", "NVIDIA"))
     assert list(root.glob("etc/systemd/system/*.wants/freqnormd.*"))
 
     settings = root / "etc/freqnorm/freqnormd.json"
