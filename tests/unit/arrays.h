@@ -24,6 +24,12 @@ static inline void fill_with_wave(float *voxels, double amplitude)
         voxels[i] = (float)(amplitude * cos(phase_at(i)));
 }
 
+static inline void fill_with_noise(float *voxels, unsigned seed)
+{
+    for (int i = 0; i < VOXELS; i++)
+        voxels[i] = (float)(rand_r(&seed) % 1000) / 1000;
+}
+
 /* R_j cos(2 pi k.x) = k_j / |k| sin(2 pi k.x), with k in cycles per unit of length. `channel_step` counts
  * floats. */
 static inline bool is_riesz_of_wave(const float *result, size_t channel_step, double amplitude, double dz)
@@ -80,3 +86,35 @@ static inline bool refused(struct freqnorm_error err, enum freqnorm_code code, c
 }
 
 #define HOST_RESULT(array) ((struct freqnorm_result){ .data = (array), .bytes = sizeof(array) })
+
+/* match takes no notice of flat planes around its reference, here one that is read backwards along z. `place`
+ * puts the reference where the job is to find it. */
+static inline void padding_is_found_anew(struct freqnorm_context *context,
+                                         const float *(*place)(const float *voxels), bool on_device)
+{
+    struct freqnorm_job *job = JOB_OF("match");
+    float volume[VOXELS], reference[VOXELS], whole[VOXELS], padded[VOXELS], cropped[VOXELS];
+    struct freqnorm_array parts[] = { dense_array(volume), dense_array(nullptr) };
+    struct freqnorm_shape shape;
+    double change = 0;
+
+    fill_with_noise(volume, 1);
+    fill_with_noise(reference, 2);
+    parts[1].data = place(reference) + VOXELS - NX * NY;
+    parts[1].strides[2] *= -1;
+    parts[1].on_device = on_device;
+    CHECK(freqnorm_job_prepare(job, parts, 2, &shape, nullptr) &&
+          freqnorm_job_compute(job, context, &HOST_RESULT(whole), nullptr));
+    memset(reference, 0, 2 * NX * NY * sizeof *reference);
+    place(reference);
+    CHECK(freqnorm_job_compute(job, context, &HOST_RESULT(padded), nullptr));
+    parts[1].n[2] -= 2;
+    CHECK(freqnorm_job_prepare(job, parts, 2, &shape, nullptr) &&
+          freqnorm_job_compute(job, context, &HOST_RESULT(cropped), nullptr));
+    for (int i = 0; i < VOXELS; i++) {
+        CHECK_NEAR(padded[i], cropped[i], 1e-5);
+        change = fmax(change, fabsf(padded[i] - whole[i]));
+    }
+    CHECK(change > 1e-3);
+    freqnorm_job_free(job);
+}

@@ -128,8 +128,7 @@ static void a_table_is_json()
     struct freqnorm_shape shape;
     struct freqnorm_error err;
 
-    for (unsigned i = 0, seed = 1; i < VOXELS; i++)
-        noise[i] = (float)(rand_r(&seed) % 1000);
+    fill_with_noise(noise, 1);
     CHECK(!freqnorm_job_prepare(job, halves, 1, &shape, &err) &&
           refused(err, FREQNORM_BAD_REQUEST, "'reference'"));
     CHECK(freqnorm_job_prepare(job, halves, 2, &shape, nullptr) && shape.channels == 0 && shape.bytes == 0);
@@ -138,10 +137,15 @@ static void a_table_is_json()
 
         json_t *table = json_loads(freqnorm_job_table(job), 0, nullptr);
 
-        CHECK_NEAR(json_number_value(json_array_get(json_object_get(table, "fsc"), 2)), 1, 1e-5);
+        CHECK_NEAR(json_number_value(json_array_get(json_object_get(table, "correlation"), 2)), 1, 1e-5);
         json_decref(table);
     }
     freqnorm_job_free(job);
+}
+
+static const float *as_it_lies(const float *voxels)
+{
+    return voxels;
 }
 
 #define REFUSES_ARRAY(change, code, words)                                 \
@@ -228,6 +232,7 @@ int main()
     the_shape_is_told_first();
     a_job_serves_again();
     a_table_is_json();
+    padding_is_found_anew(context, as_it_lies, false);
     freqnorm_close(context);
     return check_status();
 }

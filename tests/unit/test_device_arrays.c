@@ -108,6 +108,12 @@ static void gaps_and_tables_work_there()
     freqnorm_job_free(job);
 }
 
+static const float *uploaded(const float *voxels)
+{
+    upload(input, voxels, VOXELS);
+    return input;
+}
+
 static void wrong_places_are_refused()
 {
     struct freqnorm_context *cpu =
@@ -170,6 +176,7 @@ static void test_on(int gpus)
         strides_are_followed();
         the_job_queues_behind_the_callers_work();
         gaps_and_tables_work_there();
+        padding_is_found_anew(context, uploaded, true);
         if (gpus > 1)
             other_gpus_are_told_apart();
         freqnorm_close(context);
