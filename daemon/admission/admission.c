@@ -81,8 +81,8 @@ static struct census take_census()
     return census;
 }
 
-/* One light job runs beside max_running others. */
-static bool may_run(const struct ticket *ticket, const struct census *census)
+/* One light job works beside max_running others. */
+static bool may_start(const struct ticket *ticket, const struct census *census)
 {
     return census->usage.running - (census->light_running > 0) < limits.max_running ||
            (ticket->light && census->light_running == 0);
@@ -99,7 +99,7 @@ static enum verdict judge(const struct ticket *ticket, const struct census *cens
          gathered - largest > share_bytes - (own > kept ? kept : 0)))
         return AWAIT_GATHERING;
     if (census->usage.held_bytes + ticket->wanted_bytes > budget_bytes ||
-        (ticket->wants_last && !may_run(ticket, census)))
+        (ticket->wants_last && !may_start(ticket, census)))
         return AWAIT_RUNNING;
     return GO;
 }

@@ -31,7 +31,7 @@ struct ticket {
     enum ticket_phase phase;
     size_t held_bytes, wanted_bytes;
     bool waiting, wants_last, turned_away;
-    bool passed; /* was served out of turn, and has not had its turn to run since */
+    bool passed; /* was served out of turn, and has not had its turn since */
     pthread_cond_t decided;
     TAILQ_ENTRY(ticket) link;
 };

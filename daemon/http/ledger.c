@@ -108,11 +108,11 @@ static void describe(const struct job_record *record, bool closed, json_t *job, 
     json_object_set_new(job, "bytes_in", json_integer((json_int_t)record->bytes_in));
     json_object_set_new(job, "bytes_out", json_integer((json_int_t)record->bytes_out));
     for (int stage = 0; stage < RECORD_STAGES; stage++) {
-        double running = !closed && stage == record->stage ? clock_seconds() - record->stage_since : 0;
+        double so_far = !closed && stage == record->stage ? clock_seconds() - record->stage_since : 0;
 
         snprintf(key, sizeof key, "%s%s", record_stage_name(stage), key_suffix);
-        json_object_set_new(timings, key, milliseconds(record->seconds[stage] + running));
-        total += record->seconds[stage] + running;
+        json_object_set_new(timings, key, milliseconds(record->seconds[stage] + so_far));
+        total += record->seconds[stage] + so_far;
     }
     json_object_set_new(job, "total_ms", milliseconds(total));
 }

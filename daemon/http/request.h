@@ -1,4 +1,4 @@
-/* libmicrohttpd's two callbacks for a request. Both run on the connection's own thread. */
+/* libmicrohttpd's two callbacks for a request. Both are called on the connection's own thread. */
 #pragma once
 
 #include <microhttpd.h>

@@ -265,17 +265,20 @@ bool job_carry_out(struct freqnorm_job *job, const struct freqnorm_bytes *parts,
                    struct error *err)
 {
     const struct placement first = placement;
+    struct error last; /* an attempt may fail in a job that succeeds */
     bool done;
 
     job->owner = placement.owner;
     job->stage = FREQNORM_STAGE_DECODE;
     job->stage_start = clock_seconds();
     /* From the start again, because gaps and the CPU need more host memory, which is granted all at once. */
-    while (!(done = attempt(job, parts, &placement, err)))
+    while (!(done = attempt(job, parts, &placement, &last)))
         if (has_new_padding(job) || must_fill_gaps(job))
             placement = first;
-        else if (err->code != ERR_DEVICE_FULL || !engines_offer_another(&placement, err))
+        else if (last.code != ERR_DEVICE_FULL || !engines_offer_another(&placement, &last))
             break;
     job->seconds[job->stage] += clock_seconds() - job->stage_start;
+    if (!done)
+        *err = last;
     return done;
 }

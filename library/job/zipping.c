@@ -3,7 +3,7 @@
 #include "formats/archive.h"
 #include "job/job.h"
 
-constexpr size_t OUTCOME_BYTES = 4096; /* what the info gains once the job has run */
+constexpr size_t OUTCOME_BYTES = 4096; /* what the info gains once the job is computed */
 
 static json_t *info_as_table(void *job, size_t, struct error *)
 {

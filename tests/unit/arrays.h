@@ -101,6 +101,7 @@ static inline void padding_is_found_anew(struct freqnorm_context *context,
     fill_with_noise(volume, 1);
     fill_with_noise(reference, 2);
     parts[1].data = place(reference) + VOXELS - NX * NY;
+    parts[0].n[0]--; /* of one size, neither would be taken for padded */
     parts[1].strides[2] *= -1;
     parts[1].on_device = on_device;
     CHECK(freqnorm_job_prepare(job, parts, 2, &shape, nullptr) &&
@@ -111,7 +112,7 @@ static inline void padding_is_found_anew(struct freqnorm_context *context,
     parts[1].n[2] -= 2;
     CHECK(freqnorm_job_prepare(job, parts, 2, &shape, nullptr) &&
           freqnorm_job_compute(job, context, &HOST_RESULT(cropped), nullptr));
-    for (int i = 0; i < VOXELS; i++) {
+    for (size_t i = 0; i < shape.bytes / sizeof(float); i++) {
         CHECK_NEAR(padded[i], cropped[i], 1e-5);
         change = fmax(change, fabsf(padded[i] - whole[i]));
     }

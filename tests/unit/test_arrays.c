@@ -94,7 +94,7 @@ static void the_shape_is_told_first()
     freqnorm_job_free(job);
 }
 
-/* Also after a gap, for which it starts over, and after a parameter that was refused. */
+/* Also after a gap, for which it starts over, and after a parameter that was refused, whose error stays. */
 static void a_job_serves_again()
 {
     struct freqnorm_job *job = JOB_OF("riesz", "boundary", "periodic");
@@ -108,7 +108,8 @@ static void a_job_serves_again()
     for (int amplitude = 1; amplitude <= 3; amplitude++) {
         fill_with_wave(voxels, amplitude);
         voxels[100] = amplitude == 2 ? NAN : voxels[100];
-        CHECK(freqnorm_job_compute(job, context, &HOST_RESULT(result), nullptr));
+        CHECK(freqnorm_job_compute(job, context, &HOST_RESULT(result), &err) &&
+              err.code == FREQNORM_BAD_PARAMETER);
         CHECK(amplitude == 2 ? isnan(result[100]) && isfinite(result[101])
                              : is_riesz_of_wave(result, VOXELS, amplitude, 1));
         CHECK(strstr(freqnorm_job_info(job), amplitude == 2 ? "\"nonfinite\":1," : "\"nonfinite\":0,"));

@@ -34,7 +34,7 @@ void cuda_engine_stop(struct engine *engine)
             return status;           \
     } while (0)
 
-/* Ends with a kernel, so that a card that cannot run ours stops the start. */
+/* Ends with a kernel, so that a card that cannot take ours stops the start. */
 static cudaError_t open_stream(struct lane *lane, const struct cudaDeviceProp *card)
 {
     struct stream *stream = stream_of(lane);
