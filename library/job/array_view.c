@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static_assert((int)FREQNORM_FLOAT16 == SAMPLE_F16 && (int)FREQNORM_COMPLEX64 == SAMPLE_TYPE_COUNT);
+static_assert((unsigned)FREQNORM_FLOAT16 == SAMPLE_F16 && (unsigned)FREQNORM_COMPLEX64 == SAMPLE_TYPE_COUNT);
 
 /* Widens the reach by one axis. False if it leaves the address space. */
 static bool reach_along(struct reach *reach, size_t n, ptrdiff_t stride)

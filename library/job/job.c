@@ -34,7 +34,8 @@ const char *freqnorm_job_label(const struct freqnorm_job *job)
 
 enum freqnorm_need freqnorm_job_needs(const struct freqnorm_job *job, enum freqnorm_part part)
 {
-    static_assert((int)FREQNORM_OPTIONAL == PART_OPTIONAL && (int)FREQNORM_REQUIRED == PART_REQUIRED);
+    static_assert((unsigned)FREQNORM_OPTIONAL == PART_OPTIONAL &&
+                  (unsigned)FREQNORM_REQUIRED == PART_REQUIRED);
     return job && (unsigned)part < PART_COUNT ? (enum freqnorm_need)job->given.operation->parts[part]
                                               : FREQNORM_UNUSED;
 }

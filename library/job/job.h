@@ -5,7 +5,7 @@
 #include "job/array_view.h"
 #include "ops/task.h"
 
-static_assert((int)FREQNORM_MASK == PART_MASK && (int)FREQNORM_PART_COUNT == PART_COUNT);
+static_assert((unsigned)FREQNORM_MASK == PART_MASK && (unsigned)FREQNORM_PART_COUNT == PART_COUNT);
 
 /* A parameter as it was given. The task points at the text. */
 struct setting {

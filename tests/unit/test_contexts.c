@@ -15,7 +15,7 @@ static struct freqnorm_context *open_with(int threads)
 
 static void *work_in(void *context)
 {
-    float wave[VOXELS], result[3 * VOXELS];
+    float wave[VOXELS], result[3 * VOXELS] = {};
 
     for (int amplitude = 1; amplitude <= 40; amplitude++) {
         fill_with_wave(wave, amplitude);
@@ -46,7 +46,7 @@ static void one_works_while_others_come_and_go(struct freqnorm_context *lasting)
 static void one_fails_alone(struct freqnorm_context *lasting)
 {
     struct freqnorm_context *failing = open_with(1);
-    float wave[VOXELS] = {}, result[3 * VOXELS];
+    float wave[VOXELS] = {}, result[3 * VOXELS] = {};
 
     engines_fail(failing, "a test broke it");
     CHECK(refused(riesz(failing, dense_array(wave), HOST_RESULT(result)), FREQNORM_DEVICE_FAILED,
