@@ -66,7 +66,7 @@ static void move_picture(struct writing *file, struct bytes *piece)
     *file = (struct writing){ .pieces = piece, .piece_count = 1, .size = piece->size };
 }
 
-bool archive_encode(struct writing *writing, const struct member *members, size_t count, void *memory,
+bool archive_encode(struct thread_pool *threads, struct writing *writing, const struct member *members, size_t count, void *memory,
                     struct error *err)
 {
     struct zip_entry entries[MAX_MEMBERS] = {};
@@ -87,6 +87,6 @@ bool archive_encode(struct writing *writing, const struct member *members, size_
                  format_ending(member->format, &member->result));
         memory = (char *)memory + share.memory_bytes;
     }
-    zip_write(writing, entries, count, memory);
+    zip_write(threads, writing, entries, count, memory);
     return true;
 }

@@ -1,10 +1,10 @@
 /* A job's result as a file, and the memory that this takes. A table becomes text frame by frame, since as
  * JSON values it is many times larger. */
 #include "formats/table.h"
-#include "job/job_state.h"
+#include "job/job.h"
 #include "ops/tabulation.h"
 
-bool job_measure_table(const struct job *job, struct table_needs *needs, struct error *err)
+bool job_measure_table(const struct freqnorm_job *job, struct table_needs *needs, struct error *err)
 {
     const struct task *task = &job->task;
     json_t *outline = task_table_outline(task, err);
@@ -16,7 +16,7 @@ bool job_measure_table(const struct job *job, struct table_needs *needs, struct 
     return true;
 }
 
-[[nodiscard]] static bool measure_table(struct job *job, struct error *err)
+[[nodiscard]] static bool measure_table(struct freqnorm_job *job, struct error *err)
 {
     struct table_needs needs;
 
@@ -29,12 +29,13 @@ bool job_measure_table(const struct job *job, struct table_needs *needs, struct 
                 format_names[job->format]);
 }
 
-bool job_measure_file(struct job *job, struct error *err)
+bool job_measure_file(struct freqnorm_job *job, struct error *err)
 {
     const struct result *result = &job->task.result;
 
+    job->task.result.threads = job->owner->threads;
     job->blocks[BLOCK_DRAFT] =
-        (struct job_block){ .bytes = job->format == FORMAT_PNG ? writing_picture_bytes(result->channels) : 0,
+        (struct freqnorm_block){ .bytes = job->format == FORMAT_PNG ? writing_picture_bytes(result->channels) : 0,
                             .stand_in = true };
     if (job->format == FORMAT_ZIP)
         return job_measure_zip(job, err);
@@ -45,21 +46,23 @@ bool job_measure_file(struct job *job, struct error *err)
 
 static json_t *table_of_frame(void *context, size_t frame, struct error *err)
 {
-    const struct job *job = context;
+    const struct freqnorm_job *job = context;
 
-    if (!patience_holds(&(struct patience){ .abandoned = job_is_abandoned, .context = context }, err))
+    if (!patience_holds(
+            &(struct patience){ .abandoned = job_is_abandoned, .context = context, .owner = job->owner },
+            err))
         return nullptr;
     return task_table(&job->task, job->task.result.data, frame, err);
 }
 
-struct table job_table(struct job *job)
+struct table job_table(struct freqnorm_job *job)
 {
     return (struct table){ job->task.work.frames, table_of_frame, job, job->task.operation->chart };
 }
 
-bool job_encode_file(struct job *job, struct error *err)
+bool job_encode_file(struct freqnorm_job *job, struct error *err)
 {
-    const struct job_block *encoded = &job->blocks[BLOCK_ENCODED];
+    const struct freqnorm_block *encoded = &job->blocks[BLOCK_ENCODED];
     struct table table = job_table(job);
 
     job->task.result.data = job->blocks[BLOCK_RESULT].memory;

@@ -1,16 +1,20 @@
 /* What format=zip holds: each channel in the input's format, or a table in each of its formats; and the info.
  */
 #include "formats/archive.h"
-#include "job/job_state.h"
+#include "job/job.h"
 
 constexpr size_t OUTCOME_BYTES = 4096; /* what the info gains once the job has run */
 
-static json_t *info_as_table(void *job, size_t, struct error *)
+static json_t *info_as_table(void *job, size_t, struct error *err)
 {
-    return job_info(job);
+    json_t *info = json_loads(freqnorm_job_info(job), 0, nullptr);
+
+    if (!info)
+        error_set(err, ERR_BUSY, "out of memory; try again later");
+    return info;
 }
 
-static size_t list_members(struct job *job, struct member members[MAX_MEMBERS])
+static size_t list_members(struct freqnorm_job *job, struct member members[MAX_MEMBERS])
 {
     static const enum format table_formats[] = { FORMAT_JSON, FORMAT_CSV, FORMAT_PNG };
     const struct task *task = &job->task;
@@ -30,12 +34,14 @@ static size_t list_members(struct job *job, struct member members[MAX_MEMBERS])
     return count;
 }
 
-bool job_measure_zip(struct job *job, struct error *err)
+bool job_measure_zip(struct freqnorm_job *job, struct error *err)
 {
     struct member members[MAX_MEMBERS];
     struct archive_needs needs;
-    json_t *info = job_info(job);
+    json_t *info = info_as_table(job, 0, err);
 
+    if (!info)
+        return false;
     job->zip.info_bytes = json_dumpb(info, nullptr, 0, 0) + OUTCOME_BYTES;
     json_decref(info);
     job->zip.channel_format = job->task.has[PART_VOLUME] ? job->readings[PART_VOLUME].format : FORMAT_NPY;
@@ -47,10 +53,10 @@ bool job_measure_zip(struct job *job, struct error *err)
     return true;
 }
 
-bool job_encode_zip(struct job *job, struct error *err)
+bool job_encode_zip(struct freqnorm_job *job, struct error *err)
 {
     struct member members[MAX_MEMBERS];
 
-    return archive_encode(&job->file, members, list_members(job, members), job->blocks[BLOCK_ENCODED].memory,
+    return archive_encode(job->owner->threads, &job->file, members, list_members(job, members), job->blocks[BLOCK_ENCODED].memory,
                           err);
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/chart.h"
-#include "base/param.h"
 #include "base/volume.h"
+#include "common/param.h"
 
 enum part { PART_VOLUME, PART_REFERENCE, PART_MASK, PART_COUNT };
 enum part_use { PART_UNUSED, PART_OPTIONAL, PART_REQUIRED };

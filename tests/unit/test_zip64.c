@@ -54,7 +54,7 @@ int main()
         large_crc = crc32_combine(large_crc, piece_crc, PIECE_BYTES);
     }
     CHECK(zip_memory(2, PIECES + 1) <= sizeof memory);
-    zip_write(&archive, entries, 2, memory);
+    zip_write(nullptr, &archive, entries, 2, memory);
 
     size_t end = archive.size - 22, locator = end - 20, end64 = number_at(locator + 8, 8);
 

@@ -104,7 +104,7 @@ static void choose_encoding(struct reading *reading, bool big_endian, bool slice
     }
     choose_encoding(reading, TIFFIsBigEndian(source->tiff), description.within_page_count > 0);
     if (reading->layout.encoding == ENCODING_PACKED_PAGES)
-        reading->decode_heap_bytes = size_min(parallel_threads(), stack->page_count) *
+        reading->decode_heap_bytes = size_min(parallel_threads(reading->options.threads), stack->page_count) *
                                      (stack->decoder_bytes + survey->directory_bytes);
     return true;
 }

@@ -40,7 +40,7 @@ static void sum_span(void *context, size_t span, unsigned)
     summing->sums[span] = sum;
 }
 
-static uint32_t crc_of(const struct writing *file)
+static uint32_t crc_of(struct thread_pool *threads, const struct writing *file)
 {
     struct summing summing = { .file = file,
                                .span_bytes =
@@ -48,7 +48,7 @@ static uint32_t crc_of(const struct writing *file)
     size_t spans = size_div_up(file->size, summing.span_bytes);
     uLong sum = 0;
 
-    parallel_for(spans, sum_span, &summing);
+    parallel_for(threads, spans, sum_span, &summing);
     for (size_t span = 0; span < spans; span++)
         sum = crc32_combine(sum, summing.sums[span],
                             (z_off_t)size_min(summing.span_bytes, file->size - span * summing.span_bytes));
@@ -161,14 +161,14 @@ static void append(struct writing *archive, const unsigned char *data, size_t si
     archive->size += size;
 }
 
-void zip_write(struct writing *archive, const struct zip_entry *entries, size_t count, void *memory)
+void zip_write(struct thread_pool *threads, struct writing *archive, const struct zip_entry *entries, size_t count, void *memory)
 {
     unsigned char *header = memory, *directory = header + count * RECORD_BYTES, *line = directory;
 
     *archive = (struct writing){ .pieces = (void *)(header + records_bytes(count)) };
     for (const struct zip_entry *entry = entries; entry < entries + count; entry++) {
         const struct writing *file = &entry->file;
-        const struct facts facts = { entry->name, crc_of(file), file->size, archive->size,
+        const struct facts facts = { entry->name, crc_of(threads, file), file->size, archive->size,
                                      size_max(file->size, archive->size) >= UINT32_MAX };
         const unsigned char *start = header;
 
