@@ -66,8 +66,8 @@ static void move_picture(struct writing *file, struct bytes *piece)
     *file = (struct writing){ .pieces = piece, .piece_count = 1, .size = piece->size };
 }
 
-bool archive_encode(struct thread_pool *threads, struct writing *writing, const struct member *members, size_t count, void *memory,
-                    struct error *err)
+bool archive_encode(struct thread_pool *threads, struct writing *writing, const struct member *members,
+                    size_t count, void *memory, struct error *err)
 {
     struct zip_entry entries[MAX_MEMBERS] = {};
 

@@ -26,5 +26,6 @@ struct member member_of_channel(const struct result *result, size_t channel, enu
  */
 [[nodiscard]] bool archive_measure(const struct member *members, size_t count, struct archive_needs *needs,
                                    struct error *err);
-[[nodiscard]] bool archive_encode(struct thread_pool *threads, struct writing *writing, const struct member *members, size_t count,
-                                  void *memory, struct error *err);
+[[nodiscard]] bool archive_encode(struct thread_pool *threads, struct writing *writing,
+                                  const struct member *members, size_t count, void *memory,
+                                  struct error *err);

@@ -34,9 +34,9 @@ bool job_measure_file(struct freqnorm_job *job, struct error *err)
     const struct result *result = &job->task.result;
 
     job->task.result.threads = job->owner->threads;
-    job->blocks[BLOCK_DRAFT] =
-        (struct freqnorm_block){ .bytes = job->format == FORMAT_PNG ? writing_picture_bytes(result->channels) : 0,
-                            .stand_in = true };
+    job->blocks[BLOCK_DRAFT] = (struct freqnorm_block){
+        .bytes = job->format == FORMAT_PNG ? writing_picture_bytes(result->channels) : 0, .stand_in = true
+    };
     if (job->format == FORMAT_ZIP)
         return job_measure_zip(job, err);
     return job->task.wants_table

@@ -107,7 +107,8 @@ enum format job_result_format(const struct freqnorm_job *job)
     for (size_t i = 0; i < file->piece_count; i++)
         pieces[i] = (struct freqnorm_bytes){ file->pieces[i].data, file->pieces[i].size };
     job->shown_file = (struct freqnorm_file){ pieces, file->piece_count, file->size,
-                                              format_ending(job->format, &job->task.result), format_media_type(job->format) };
+                                              format_ending(job->format, &job->task.result),
+                                              format_media_type(job->format) };
     return true;
 }
 

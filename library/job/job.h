@@ -107,7 +107,8 @@ enum format job_result_format(const struct freqnorm_job *job);
 /* The same two for FORMAT_ZIP, and what they need of a table. */
 [[nodiscard]] bool job_measure_zip(struct freqnorm_job *job, struct error *err);
 [[nodiscard]] bool job_encode_zip(struct freqnorm_job *job, struct error *err);
-[[nodiscard]] bool job_measure_table(const struct freqnorm_job *job, struct table_needs *needs, struct error *err);
+[[nodiscard]] bool job_measure_table(const struct freqnorm_job *job, struct table_needs *needs,
+                                     struct error *err);
 struct table job_table(struct freqnorm_job *job);
 
 bool job_is_abandoned(void *job);

@@ -61,7 +61,8 @@ struct probing {
     return take_blocks(probing->job, probing->block, probing->block + 1, err);
 }
 
-[[nodiscard]] static bool probe_part(struct freqnorm_job *job, enum part part, struct bytes body, struct error *err)
+[[nodiscard]] static bool probe_part(struct freqnorm_job *job, enum part part, struct bytes body,
+                                     struct error *err)
 {
     struct reading *reading = &job->readings[part];
     struct freqnorm_block *unwrapped = &job->blocks[BLOCK_UNWRAPPED + part];

@@ -57,6 +57,6 @@ bool job_encode_zip(struct freqnorm_job *job, struct error *err)
 {
     struct member members[MAX_MEMBERS];
 
-    return archive_encode(job->owner->threads, &job->file, members, list_members(job, members), job->blocks[BLOCK_ENCODED].memory,
-                          err);
+    return archive_encode(job->owner->threads, &job->file, members, list_members(job, members),
+                          job->blocks[BLOCK_ENCODED].memory, err);
 }

@@ -161,7 +161,8 @@ static void append(struct writing *archive, const unsigned char *data, size_t si
     archive->size += size;
 }
 
-void zip_write(struct thread_pool *threads, struct writing *archive, const struct zip_entry *entries, size_t count, void *memory)
+void zip_write(struct thread_pool *threads, struct writing *archive, const struct zip_entry *entries,
+               size_t count, void *memory)
 {
     unsigned char *header = memory, *directory = header + count * RECORD_BYTES, *line = directory;
 

@@ -13,4 +13,5 @@ struct zip_entry {
 size_t zip_memory(size_t entry_count, size_t piece_count);
 
 /* The entries' pieces must stay where they are, but the entries need not. */
-void zip_write(struct thread_pool *threads, struct writing *archive, const struct zip_entry *entries, size_t count, void *memory);
+void zip_write(struct thread_pool *threads, struct writing *archive, const struct zip_entry *entries,
+               size_t count, void *memory);
