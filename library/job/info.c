@@ -34,7 +34,7 @@ static json_t *describe_outcome(const struct outcome *outcome)
     return facts;
 }
 
-static json_t *describe_job(const struct freqnorm_job *job)
+json_t *job_info(const struct freqnorm_job *job)
 {
     const struct task *task = job->prepared ? &job->task : &job->given;
     json_t *info = json_pack("{ss}", "operation", freqnorm_job_name(job));
@@ -61,7 +61,7 @@ const char *freqnorm_job_info(struct freqnorm_job *job)
     if (!job)
         return nullptr;
 
-    json_t *info = describe_job(job);
+    json_t *info = job_info(job);
 
     free(job->info);
     job->info = json_dumps(info, JSON_ONE_LINE);

@@ -111,6 +111,9 @@ enum format job_result_format(const struct freqnorm_job *job);
                                      struct error *err);
 struct table job_table(struct freqnorm_job *job);
 
+/* freqnorm_job_info() as a new object. */
+json_t *job_info(const struct freqnorm_job *job);
+
 bool job_is_abandoned(void *job);
 
 /* Waits for freqnorm_job_look_ahead()'s thread. */

@@ -5,13 +5,9 @@
 
 constexpr size_t OUTCOME_BYTES = 4096; /* what the info gains once the job has run */
 
-static json_t *info_as_table(void *job, size_t, struct error *err)
+static json_t *info_as_table(void *job, size_t, struct error *)
 {
-    json_t *info = json_loads(freqnorm_job_info(job), 0, nullptr);
-
-    if (!info)
-        error_set(err, ERR_BUSY, "out of memory; try again later");
-    return info;
+    return job_info(job);
 }
 
 static size_t list_members(struct freqnorm_job *job, struct member members[MAX_MEMBERS])
@@ -38,10 +34,8 @@ bool job_measure_zip(struct freqnorm_job *job, struct error *err)
 {
     struct member members[MAX_MEMBERS];
     struct archive_needs needs;
-    json_t *info = info_as_table(job, 0, err);
+    json_t *info = job_info(job);
 
-    if (!info)
-        return false;
     job->zip.info_bytes = json_dumpb(info, nullptr, 0, 0) + OUTCOME_BYTES;
     json_decref(info);
     job->zip.channel_format = job->task.has[PART_VOLUME] ? job->readings[PART_VOLUME].format : FORMAT_NPY;

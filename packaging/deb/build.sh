@@ -14,7 +14,7 @@ command -v dpkg-shlibdeps >/dev/null || { echo "make deb needs the package dpkg-
 
 strip --remove-section=.comment "$stage/usr/bin/freqnormd"
 strip --remove-section=.comment --strip-unneeded "$stage"/usr/lib/*/libfreqnorm.so.*
-cat "$here/copyright" "$docs/LICENSE" >"$docs/copyright"
+{ cat "$docs/NOTICE.md" && echo && cat "$docs/LICENSE"; } >"$docs/copyright"
 printf 'freqnorm (%s) unstable; urgency=medium\n\n  * See CHANGELOG.md.\n\n -- %s  %s\n' \
     "$version" "$maintainer" "$date" >"$docs/changelog"
 gzip -9n "$docs/changelog" "$stage"/usr/share/man/man1/*.1

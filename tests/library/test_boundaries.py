@@ -19,7 +19,6 @@ LIBRARY = BUILD / "libfreqnorm.so"
 HEADER = ROOT / "library/freqnorm.h"
 
 FORCED_STATE = {
-    "library/engine/cpu/line_fft.c": "FFTW has one planner for the process, which takes one thread at a time",
     "library/formats/tiff/source.c": "libtiff prints some errors through handlers of the whole process",
 }
 
