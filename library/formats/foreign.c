@@ -80,10 +80,10 @@ static const char *describe(struct bytes file)
                "numpy.load(name)[key])`";
     for (size_t i = 0; i < COUNT_OF(zarr_marks); i++)
         if (mentions(file, zarr_marks[i]))
-            return "Zarr, or part of a Zarr store; save the array as npy: "
+            return "Zarr, or a piece of a Zarr store; save the array as npy: "
                    "`numpy.save('volume.npy', zarr.open(path)[:])`";
     if (is_zip)
-        return "a zip archive; unzip it and send one volume (for DICOM slices, run `dcm2niix` first)";
+        return "a zip archive; unzip it and send one volume (for DICOM slices, use `dcm2niix` first)";
     for (size_t i = 0; i < COUNT_OF(signatures); i++)
         if (bytes_match(file, signatures[i].offset, signatures[i].magic, signatures[i].magic_bytes))
             return signatures[i].description;

@@ -8,15 +8,15 @@ static void add_frame_axis(struct layout *layout, size_t length, size_t stride_b
 {
     if (length == 1)
         return;
-    if (layout->frame_run_count > 0) {
-        struct frame_run *last = &layout->frame_runs[layout->frame_run_count - 1];
+    if (layout->frame_group_count > 0) {
+        struct frame_group *last = &layout->frame_groups[layout->frame_group_count - 1];
 
         if (size_mul(last->count, last->stride_bytes) == stride_bytes) {
             last->count = size_mul(last->count, length);
             return;
         }
     }
-    layout->frame_runs[layout->frame_run_count++] = (struct frame_run){ length, stride_bytes };
+    layout->frame_groups[layout->frame_group_count++] = (struct frame_group){ length, stride_bytes };
 }
 
 [[nodiscard]] static bool check_limits(const size_t n[3], size_t frames, size_t bytes, struct error *err)
@@ -64,7 +64,7 @@ bool layout_set_axes(struct reading *reading, const struct file_axis *axes, size
         dense_stride = volume->stride_bytes[axis] * n[axis];
     }
     volume->frames = frames;
-    volume->frame_stride_bytes = frames > 1 ? layout->frame_runs[0].stride_bytes : bytes;
+    volume->frame_stride_bytes = frames > 1 ? layout->frame_groups[0].stride_bytes : bytes;
     layout->voxel_bytes = bytes;
     return true;
 }
@@ -138,7 +138,8 @@ bool layout_check(struct reading *reading, struct error *err)
         (encoding == ENCODING_STREAM && !check_packed(reading, reading->layout.decompressor, err)) ||
         (encoding == ENCODING_TEXT && !check_text(reading, err)))
         return false;
-    reading->volume.has_slice_offsets = reading->layout.frame_run_count > 1 || encoding == ENCODING_RAW_PAGES;
+    reading->volume.has_slice_offsets =
+        reading->layout.frame_group_count > 1 || encoding == ENCODING_RAW_PAGES;
     reading->decode_bytes =
         offset_table_bytes(&reading->volume) + (in_place ? 0 : reading->layout.voxel_bytes);
     if (encoding == ENCODING_STREAM) /* the decompressor works behind the voxels */
@@ -155,9 +156,9 @@ static void list_slice_offsets(const struct reading *reading, size_t *offsets)
     for (size_t frame = 0; frame < volume->frames; frame++) {
         size_t start = 0, rest = frame;
 
-        for (size_t run = 0; run < layout->frame_run_count; run++) {
-            start += rest % layout->frame_runs[run].count * layout->frame_runs[run].stride_bytes;
-            rest /= layout->frame_runs[run].count;
+        for (size_t group = 0; group < layout->frame_group_count; group++) {
+            start += rest % layout->frame_groups[group].count * layout->frame_groups[group].stride_bytes;
+            rest /= layout->frame_groups[group].count;
         }
         for (size_t z = 0; z < volume->n[2]; z++)
             *offsets++ = start + z * volume->stride_bytes[2];

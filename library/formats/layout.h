@@ -14,7 +14,7 @@ enum encoding {
     ENCODING_PACKED_PAGES /* TIFF pages that libtiff must decode */
 };
 
-struct frame_run {
+struct frame_group {
     size_t count, stride_bytes;
 };
 
@@ -25,7 +25,7 @@ struct layout {
     size_t skip_bytes;                       /* before the first voxel, counted after unpacking */
     size_t voxel_bytes;
     /* The axes that count frames, fastest first, neighbours merged. More than one needs slice offsets. */
-    struct frame_run frame_runs[MAX_FILE_AXES];
-    size_t frame_run_count;
+    struct frame_group frame_groups[MAX_FILE_AXES];
+    size_t frame_group_count;
     struct tiff_stack *tiff;
 };

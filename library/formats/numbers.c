@@ -1,4 +1,4 @@
-/* Parses text in parallel: one sweep counts the numbers in each part, and the next converts them. */
+/* Parses text in parallel: one sweep counts the numbers in each span, and the next converts them. */
 #include "formats/numbers.h"
 
 #include <stdlib.h>
@@ -6,11 +6,11 @@
 
 #include "base/parallel.h"
 
-constexpr int MAX_PARTS = 128;
-constexpr int MIN_PART_BYTES = 64 << 10;
+constexpr int MAX_SPANS = 128;
+constexpr int MIN_SPAN_BYTES = 64 << 10;
 constexpr int MAX_WORD_BYTES = 400;
 
-struct part {
+struct span {
     const unsigned char *start, *end;
     size_t first_index, count;
     struct bytes bad_word;
@@ -19,7 +19,7 @@ struct part {
 struct parsing {
     enum sample_type type;
     void *values;
-    struct part parts[MAX_PARTS];
+    struct span spans[MAX_SPANS];
 };
 
 static bool is_separator(unsigned char c)
@@ -36,14 +36,14 @@ static const unsigned char *word_end(const unsigned char *at, const unsigned cha
 
 static void count_words(void *context, size_t index, unsigned worker)
 {
-    struct part *part = &((struct parsing *)context)->parts[index];
-    const unsigned char *text = part->start;
-    size_t size = (size_t)(part->end - text), count = size > 0 && !is_separator(text[0]);
+    struct span *span = &((struct parsing *)context)->spans[index];
+    const unsigned char *text = span->start;
+    size_t size = (size_t)(span->end - text), count = size > 0 && !is_separator(text[0]);
 
     (void)worker;
     for (size_t i = 1; i < size; i++)
         count += is_separator(text[i - 1]) && !is_separator(text[i]);
-    part->count = count;
+    span->count = count;
 }
 
 /* Up to 15 digits and their power of ten are both exact in a double, so the quotient is
@@ -85,18 +85,18 @@ static bool convert(struct bytes word, double *value)
 static void convert_words(void *context, size_t index, unsigned worker)
 {
     struct parsing *parsing = context;
-    struct part *part = &parsing->parts[index];
-    const unsigned char *at = part->start;
+    struct span *span = &parsing->spans[index];
+    const unsigned char *at = span->start;
 
     (void)worker;
-    for (size_t i = part->first_index; i < part->first_index + part->count; i++) {
+    for (size_t i = span->first_index; i < span->first_index + span->count; i++) {
         while (is_separator(*at))
             at++;
-        struct bytes word = { at, (size_t)(word_end(at, part->end) - at) };
+        struct bytes word = { at, (size_t)(word_end(at, span->end) - at) };
         double value;
 
         if (!convert(word, &value)) {
-            part->bad_word = word;
+            span->bad_word = word;
             return;
         }
         if (parsing->type == SAMPLE_F32)
@@ -111,26 +111,26 @@ bool numbers_parse(struct thread_pool *threads, struct bytes text, enum sample_t
                    size_t count, struct error *err)
 {
     struct parsing parsing = { .type = type, .values = values };
-    size_t part_bytes = size_max(size_div_up(text.size, MAX_PARTS), MIN_PART_BYTES), part_count = 0,
+    size_t span_bytes = size_max(size_div_up(text.size, MAX_SPANS), MIN_SPAN_BYTES), span_count = 0,
            found = 0;
     const unsigned char *end = text.data + text.size;
 
-    for (const unsigned char *at = text.data; at < end; at = parsing.parts[part_count++].end)
-        parsing.parts[part_count] =
-            (struct part){ .start = at, .end = word_end(at + size_min(part_bytes, (size_t)(end - at)), end) };
-    parallel_for(threads, part_count, count_words, &parsing);
-    for (size_t i = 0; i < part_count; i++) {
-        parsing.parts[i].first_index = found;
-        found += parsing.parts[i].count;
+    for (const unsigned char *at = text.data; at < end; at = parsing.spans[span_count++].end)
+        parsing.spans[span_count] =
+            (struct span){ .start = at, .end = word_end(at + size_min(span_bytes, (size_t)(end - at)), end) };
+    parallel_for(threads, span_count, count_words, &parsing);
+    for (size_t i = 0; i < span_count; i++) {
+        parsing.spans[i].first_index = found;
+        found += parsing.spans[i].count;
     }
     if (found != count)
         return fail(
             err, ERR_BAD_VOLUME, "the header declares %zu numbers, and the text has %zu: %s", count, found,
             found < count ? "it is cut short" : "the sizes are wrong, or commas stand for decimal points");
 
-    parallel_for(threads, part_count, convert_words, &parsing);
-    for (size_t i = 0; i < part_count; i++) {
-        struct bytes word = parsing.parts[i].bad_word;
+    parallel_for(threads, span_count, convert_words, &parsing);
+    for (size_t i = 0; i < span_count; i++) {
+        struct bytes word = parsing.spans[i].bad_word;
 
         if (word.data)
             return fail(err, ERR_BAD_VOLUME, "the voxels' text holds \"%.*s\", which is not a number",

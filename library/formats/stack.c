@@ -6,7 +6,7 @@
 /* The slices become the fastest of the axes that count frames. */
 [[nodiscard]] static bool slices_to_frames(struct volume *volume, struct layout *layout, struct error *err)
 {
-    struct frame_run slices = { volume->n[2], volume->stride_bytes[2] }, *runs = layout->frame_runs;
+    struct frame_group slices = { volume->n[2], volume->stride_bytes[2] }, *groups = layout->frame_groups;
 
     if (slices.count * volume->frames > MAX_FRAMES)
         return fail(err, ERR_TOO_LARGE, "the stack has %zu images; the most is %zu",
@@ -16,11 +16,12 @@
     if (slices.count == 1)
         return true;
 
-    if (layout->frame_run_count > 0 && runs[0].stride_bytes == slices.count * slices.stride_bytes) {
-        runs[0] = (struct frame_run){ slices.count * runs[0].count, slices.stride_bytes };
+    if (layout->frame_group_count > 0 && groups[0].stride_bytes == slices.count * slices.stride_bytes) {
+        groups[0] = (struct frame_group){ slices.count * groups[0].count, slices.stride_bytes };
     } else {
-        memmove(runs + 1, runs, layout->frame_run_count++ * sizeof *runs); /* z was one of the file's axes */
-        runs[0] = slices;
+        memmove(groups + 1, groups,
+                layout->frame_group_count++ * sizeof *groups); /* z was one of the file's axes */
+        groups[0] = slices;
     }
     volume->frames *= slices.count;
     volume->frame_stride_bytes = slices.stride_bytes;
@@ -35,19 +36,19 @@ static void frames_to_slices(struct volume *volume, struct layout *layout)
     struct tiff_placement *tiff = &volume->geometry.tiff;
     int slowest_in_tiff = tiff->frame_axis_count - 1;
 
-    if (volume->n[2] > 1 || layout->frame_run_count == 0)
+    if (volume->n[2] > 1 || layout->frame_group_count == 0)
         return;
-    struct frame_run *run = &layout->frame_runs[layout->frame_run_count - 1];
+    struct frame_group *group = &layout->frame_groups[layout->frame_group_count - 1];
 
-    if (run->stride_bytes < volume->stride_bytes[0] ||
+    if (group->stride_bytes < volume->stride_bytes[0] ||
         (slowest_in_tiff >= 0 && tiff->frame_axes[slowest_in_tiff].counts_channels))
         return;
-    /* A run may have merged that axis with faster ones. */
-    volume->n[2] = slowest_in_tiff >= 0 ? tiff->frame_axes[--tiff->frame_axis_count].length : run->count;
+    /* A group may have merged that axis with faster ones. */
+    volume->n[2] = slowest_in_tiff >= 0 ? tiff->frame_axes[--tiff->frame_axis_count].length : group->count;
     volume->frames /= volume->n[2];
-    run->count /= volume->n[2];
-    volume->stride_bytes[2] = run->count * run->stride_bytes;
-    layout->frame_run_count -= run->count == 1;
+    group->count /= volume->n[2];
+    volume->stride_bytes[2] = group->count * group->stride_bytes;
+    layout->frame_group_count -= group->count == 1;
 }
 
 bool stack_arrange(struct reading *reading, struct error *err)

@@ -1,4 +1,4 @@
-/* Unpacking in parts really happens, and gives zlib's bytes. Over HTTP a failure would hide behind the
+/* Unpacking in segments really happens, and gives zlib's bytes. Over HTTP a failure would hide behind the
  * fallback to one pass. */
 #include <stdlib.h>
 #include <zlib.h>
@@ -11,12 +11,12 @@ constexpr int SIZE = 4 << 20;
 constexpr int SKIP = 352;
 constexpr int PADDING = 100;
 constexpr int WANTED = SIZE - SKIP - PADDING;
-constexpr int PARTS = 8;
+constexpr int SEGMENTS = 8;
 
 static unsigned char plain[SIZE], packed[SIZE], unpacked[WANTED];
 
 /* Noise of 4 bits a byte. With `echoes`, every other 1000 bytes repeat earlier ones, so that copies of the
- * first window run through every part. */
+ * first window pass through every segment. */
 static void fill(bool echoes)
 {
     uint32_t state = 1;
@@ -42,11 +42,11 @@ static void check_split(struct thread_pool *threads, bool echoes, int level)
     fill(echoes);
     struct bytes file = pack(level);
 
-    CHECK(gzip_unpack_split(threads, file, PARTS, SKIP, unpacked, WANTED, PADDING));
+    CHECK(gzip_unpack_split(threads, file, SEGMENTS, SKIP, unpacked, WANTED, PADDING));
     CHECK(memcmp(unpacked, plain + SKIP, WANTED) == 0);
-    CHECK(!gzip_unpack_split(threads, file, PARTS, SKIP, unpacked, WANTED, PADDING - 1));
+    CHECK(!gzip_unpack_split(threads, file, SEGMENTS, SKIP, unpacked, WANTED, PADDING - 1));
     packed[file.size / 2] ^= 1;
-    CHECK(!gzip_unpack_split(threads, file, PARTS, SKIP, unpacked, WANTED, PADDING));
+    CHECK(!gzip_unpack_split(threads, file, SEGMENTS, SKIP, unpacked, WANTED, PADDING));
 }
 
 int main()

@@ -20,7 +20,7 @@ struct chunk {
 
 struct deflater {
     alignas(64) struct isal_zstream stream;
-    alignas(64) uint8_t level_buffer[ISAL_DEF_LVL1_DEFAULT];
+    alignas(64) uint8_t scratch[ISAL_DEF_LVL1_DEFAULT];
 };
 
 struct packing_job {
@@ -62,8 +62,8 @@ static void deflate_chunk(void *context, size_t index, unsigned worker)
 
     isal_deflate_stateless_init(stream);
     stream->level = 1;
-    stream->level_buf = deflater->level_buffer;
-    stream->level_buf_size = sizeof deflater->level_buffer;
+    stream->level_buf = deflater->scratch;
+    stream->level_buf_size = sizeof deflater->scratch;
     stream->flush = last ? NO_FLUSH : FULL_FLUSH;
     stream->end_of_stream = last;
     stream->next_in = (uint8_t *)chunk->plain.data;

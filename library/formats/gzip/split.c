@@ -1,8 +1,9 @@
-/* A part of a deflate stream may copy from the 32 KiB before it, the window, which is unknown until the parts
- * before it are unpacked. So each part is first scouted with two made-up windows that differ in every byte.
- * Where the two outputs agree, the byte is the part's own; where they differ, the pair tells which byte of
- * the window it is a copy of. That gives every part's size and, one after another, their true windows. Then
- * the parts are unpacked into their places, and the file's checksum proves the whole. */
+/* A segment of a deflate stream may copy from the 32 KiB before it, the window, which is unknown until the
+ * segments before it are unpacked. So each segment is first scouted with two made-up windows that differ in
+ * every byte. Where the two outputs agree, the byte is the segment's own; where they differ, the pair tells
+ * which byte of the window it is a copy of. That gives every segment's size and, one after another, their
+ * true windows. Then the segments are unpacked into their places, and the file's checksum proves the whole.
+ */
 #include "formats/gzip/split.h"
 
 #include <isa-l/crc.h>
@@ -22,7 +23,7 @@ struct trailer {
     uint32_t crc, size;
 };
 
-struct part {
+struct segment {
     size_t start_bit, end_bit;
     size_t offset, size; /* unpacked */
     uint32_t crc;
@@ -38,8 +39,8 @@ struct inflater {
 struct split {
     struct thread_pool *threads;
     struct bytes stream; /* without gzip's header and trailer */
-    struct part *parts;
-    size_t part_count;
+    struct segment *segments;
+    size_t segment_count;
     struct inflater (*inflaters)[2]; /* for each worker */
     unsigned char *memory;
     size_t skip_bytes, size, max_bytes;
@@ -49,47 +50,48 @@ struct split {
 static void find_start(void *context, size_t index, unsigned worker)
 {
     struct split *split = context;
-    size_t share = split->stream.size / split->part_count, from = index * share;
+    size_t share = split->stream.size / split->segment_count, from = index * share;
 
     (void)worker;
     if (index > 0)
-        split->parts[index].start_bit =
+        split->segments[index].start_bit =
             deflate_find_block(split->stream, 8 * from, 8 * (from + size_min(share, SEARCH_BYTES)));
 }
 
-/* A part whose start was not found joins the one before. */
-static bool find_parts(struct split *split)
+/* A segment whose start was not found joins the one before. */
+static bool find_segments(struct split *split)
 {
-    struct part *parts = split->parts;
+    struct segment *segments = split->segments;
     size_t count = 1;
 
-    parallel_for(split->threads, split->part_count, find_start, split);
-    for (size_t i = 1; i < split->part_count; i++)
-        if (parts[i].start_bit != SIZE_MAX)
-            parts[count++].start_bit = parts[i].start_bit;
+    parallel_for(split->threads, split->segment_count, find_start, split);
+    for (size_t i = 1; i < split->segment_count; i++)
+        if (segments[i].start_bit != SIZE_MAX)
+            segments[count++].start_bit = segments[i].start_bit;
     for (size_t i = 0; i < count; i++) {
-        parts[i].end_bit = i + 1 < count ? parts[i + 1].start_bit : 8 * split->stream.size;
-        if (parts[i].end_bit - parts[i].start_bit > size_min(3 * split->stream.size, 8 * (size_t)INT32_MAX))
-            return false; /* a part of over 3/8 of the stream would take longer than one pass over all */
+        segments[i].end_bit = i + 1 < count ? segments[i + 1].start_bit : 8 * split->stream.size;
+        if (segments[i].end_bit - segments[i].start_bit >
+            size_min(3 * split->stream.size, 8 * (size_t)INT32_MAX))
+            return false; /* a segment of over 3/8 of the stream would take longer than one pass over all */
     }
-    split->part_count = count;
+    split->segment_count = count;
     return true;
 }
 
-static void start_part(struct inflate_state *state, struct bytes stream, const struct part *part,
-                       unsigned char *window)
+static void start_segment(struct inflate_state *state, struct bytes stream, const struct segment *segment,
+                          unsigned char *window)
 {
-    size_t byte = part->start_bit / 8, used_bits = part->start_bit % 8;
+    size_t byte = segment->start_bit / 8, used_bits = segment->start_bit % 8;
 
     isal_inflate_init(state);
     isal_inflate_set_dict(state, window, WINDOW_BYTES);
     state->read_in = stream.data[byte] >> used_bits;
     state->read_in_length = (int32_t)(8 - used_bits);
     state->next_in = (uint8_t *)stream.data + byte + 1;
-    state->avail_in = (uint32_t)(size_div_up(part->end_bit, 8) - byte - 1);
+    state->avail_in = (uint32_t)(size_div_up(segment->end_bit, 8) - byte - 1);
 }
 
-/* The number of bytes unpacked: 0 at the part's end and after any failure. */
+/* The number of bytes unpacked: 0 at the segment's end and after any failure. */
 static size_t step(struct split *split, struct inflate_state *state, unsigned char *output, size_t room)
 {
     state->next_out = output;
@@ -108,7 +110,7 @@ static void make_up_windows(unsigned char *first, unsigned char *second)
     }
 }
 
-static void resolve_window(const struct part *before, unsigned char *window)
+static void resolve_window(const struct segment *before, unsigned char *window)
 {
     for (unsigned i = 0; i < WINDOW_BYTES; i++) {
         unsigned first = before->tails[0][i], more = (before->tails[1][i] - first) % 256;
@@ -117,75 +119,76 @@ static void resolve_window(const struct part *before, unsigned char *window)
     }
 }
 
-static void scout_part(void *context, size_t index, unsigned worker)
+static void scout_segment(void *context, size_t index, unsigned worker)
 {
     struct split *split = context;
-    struct part *part = &split->parts[index];
+    struct segment *segment = &split->segments[index];
     struct inflater *pair = split->inflaters[worker];
-    size_t running = 2, made = 0;
+    size_t in_use = 2, made = 0;
 
     make_up_windows(pair[0].output, pair[1].output);
-    for (size_t i = 0; i < running; i++)
-        start_part(&pair[i].state, split->stream, part, pair[i].output);
+    for (size_t i = 0; i < in_use; i++)
+        start_segment(&pair[i].state, split->stream, segment, pair[i].output);
     do {
-        for (size_t i = 0; i < running; i++) {
+        for (size_t i = 0; i < in_use; i++) {
             made = step(split, &pair[i].state, pair[i].output + WINDOW_BYTES, STEP_BYTES);
             memmove(pair[i].output, pair[i].output + made, WINDOW_BYTES);
         }
-        if (running == 2 && memcmp(pair[0].output, pair[1].output, WINDOW_BYTES) == 0)
-            running = 1; /* nothing later can reach the window any more */
-        part->size += made;
-    } while (made > 0 && part->size <= split->max_bytes);
-    memcpy(part->tails[0], pair[0].output, WINDOW_BYTES);
-    memcpy(part->tails[1], pair[running - 1].output, WINDOW_BYTES);
+        if (in_use == 2 && memcmp(pair[0].output, pair[1].output, WINDOW_BYTES) == 0)
+            in_use = 1; /* nothing later can reach the window any more */
+        segment->size += made;
+    } while (made > 0 && segment->size <= split->max_bytes);
+    memcpy(segment->tails[0], pair[0].output, WINDOW_BYTES);
+    memcpy(segment->tails[1], pair[in_use - 1].output, WINDOW_BYTES);
 
     enum isal_block_state end = pair[0].state.block_state;
     bool between_blocks = end == ISAL_BLOCK_NEW_HDR || end == ISAL_BLOCK_HDR;
-    if (index + 1 < split->part_count ? !between_blocks : end != ISAL_BLOCK_FINISH)
+    if (index + 1 < split->segment_count ? !between_blocks : end != ISAL_BLOCK_FINISH)
         atomic_store(&split->failed, true);
 }
 
 /* What lies before or after the wanted bytes goes to the inflater's own output, for the checksum's sake. */
-static void unpack_part(void *context, size_t index, unsigned worker)
+static void unpack_segment(void *context, size_t index, unsigned worker)
 {
     struct split *split = context;
-    struct part *part = &split->parts[index];
+    struct segment *segment = &split->segments[index];
     struct inflater *inflater = split->inflaters[worker];
-    size_t at = part->offset, end = part->offset + part->size, wanted_end = split->skip_bytes + split->size;
+    size_t at = segment->offset, end = segment->offset + segment->size,
+           wanted_end = split->skip_bytes + split->size;
 
-    start_part(&inflater->state, split->stream, part, part->window);
+    start_segment(&inflater->state, split->stream, segment, segment->window);
     for (size_t made = 1; at < end && made > 0; at += made) {
         size_t stop = at < split->skip_bytes ? split->skip_bytes : at < wanted_end ? wanted_end : end;
         bool wanted = at >= split->skip_bytes && at < wanted_end;
         unsigned char *output = wanted ? split->memory + (at - split->skip_bytes) : inflater->output;
 
         made = step(split, &inflater->state, output, size_min(size_min(stop, end) - at, STEP_BYTES));
-        part->crc = crc32_gzip_refl(part->crc, output, made);
+        segment->crc = crc32_gzip_refl(segment->crc, output, made);
     }
     if (at != end)
         atomic_store(&split->failed, true);
 }
 
-static bool unpack_parts(struct split *split, struct trailer trailer)
+static bool unpack_segments(struct split *split, struct trailer trailer)
 {
-    struct part *parts = split->parts;
+    struct segment *segments = split->segments;
     size_t total = 0;
     uLong crc = 0;
 
-    parallel_for(split->threads, split->part_count, scout_part, split);
-    for (size_t i = 0; i < split->part_count; i++) {
-        parts[i].offset = total;
-        total += parts[i].size;
+    parallel_for(split->threads, split->segment_count, scout_segment, split);
+    for (size_t i = 0; i < split->segment_count; i++) {
+        segments[i].offset = total;
+        total += segments[i].size;
         if (i > 0)
-            resolve_window(&parts[i - 1], parts[i].window);
+            resolve_window(&segments[i - 1], segments[i].window);
     }
     if (atomic_load(&split->failed) || (uint32_t)total != trailer.size ||
         total < split->skip_bytes + split->size || total > split->max_bytes)
         return false;
 
-    parallel_for(split->threads, split->part_count, unpack_part, split);
-    for (size_t i = 0; i < split->part_count; i++)
-        crc = crc32_combine(crc, parts[i].crc, (z_off_t)parts[i].size);
+    parallel_for(split->threads, split->segment_count, unpack_segment, split);
+    for (size_t i = 0; i < split->segment_count; i++)
+        crc = crc32_combine(crc, segments[i].crc, (z_off_t)segments[i].size);
     return !atomic_load(&split->failed) && crc == trailer.crc;
 }
 
@@ -205,8 +208,8 @@ static bool find_stream(struct split *split, struct bytes packed)
     return split->stream.size > 0;
 }
 
-bool gzip_unpack_split(struct thread_pool *threads, struct bytes packed, size_t part_count, size_t skip_bytes,
-                       void *memory, size_t size, size_t padding_bytes)
+bool gzip_unpack_split(struct thread_pool *threads, struct bytes packed, size_t segment_count,
+                       size_t skip_bytes, void *memory, size_t size, size_t padding_bytes)
 {
     struct trailer trailer;
 
@@ -218,17 +221,17 @@ bool gzip_unpack_split(struct thread_pool *threads, struct bytes packed, size_t 
 
     struct split split = {
         .threads = threads,
-        .parts = calloc(part_count, sizeof *split.parts),
-        .part_count = part_count,
+        .segments = calloc(segment_count, sizeof *split.segments),
+        .segment_count = segment_count,
         .inflaters = malloc(parallel_threads(threads) * sizeof *split.inflaters),
         .memory = memory,
         .skip_bytes = skip_bytes,
         .size = size,
         .max_bytes = skip_bytes + size + padding_bytes,
     };
-    bool ok = split.parts && split.inflaters && find_stream(&split, packed) && find_parts(&split) &&
-              unpack_parts(&split, trailer);
-    free(split.parts);
+    bool ok = split.segments && split.inflaters && find_stream(&split, packed) && find_segments(&split) &&
+              unpack_segments(&split, trailer);
+    free(split.segments);
     free(split.inflaters);
     return ok;
 }

@@ -6,10 +6,10 @@
 #include "formats/gzip/gzip.h"
 #include "formats/gzip/split.h"
 
-/* Splitting costs two to three times the work of one pass, and half a millisecond for each part. */
-constexpr int MIN_SPLIT_PARTS = 6;
+/* Splitting costs two to three times the work of one pass, and half a millisecond for each segment. */
+constexpr int MIN_SPLIT_SEGMENTS = 6;
 constexpr int MIN_SPLIT_BYTES = 1 << 20;
-constexpr int MIN_PART_BYTES = 64 << 10;
+constexpr int MIN_SEGMENT_BYTES = 64 << 10;
 
 bool gzip_recognise(struct bytes start)
 {
@@ -65,11 +65,11 @@ const struct decompressor zlib_decompressor = {
 bool gzip_unpack(struct thread_pool *threads, struct bytes packed, size_t skip_bytes, unsigned char *memory,
                  size_t size, size_t padding_bytes, struct error *err)
 {
-    size_t parts = size_min(parallel_threads(threads), packed.size / MIN_PART_BYTES);
+    size_t segments = size_min(parallel_threads(threads), packed.size / MIN_SEGMENT_BYTES);
     bool alone = parallel_begin_costly(threads);
-    bool pays = parts >= MIN_SPLIT_PARTS && packed.size >= MIN_SPLIT_BYTES && packed.size < size;
+    bool pays = segments >= MIN_SPLIT_SEGMENTS && packed.size >= MIN_SPLIT_BYTES && packed.size < size;
     bool ok = (alone && pays &&
-               gzip_unpack_split(threads, packed, parts, skip_bytes, memory, size, padding_bytes)) ||
+               gzip_unpack_split(threads, packed, segments, skip_bytes, memory, size, padding_bytes)) ||
               stream_unpack(gzip_stream(packed), skip_bytes, memory, size, padding_bytes, err);
 
     parallel_end_costly(threads);

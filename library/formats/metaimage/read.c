@@ -134,7 +134,7 @@ static bool metaimage_recognise(struct bytes start)
 
         numbers[i] = strtod(text, &end);
         if (end == text || (*end && !isspace((unsigned char)*end)))
-            return refuse(header, key, "numbers for all its axes, parted by spaces", err);
+            return refuse(header, key, "numbers for all its axes, separated by spaces", err);
         text = end;
     }
     return true;

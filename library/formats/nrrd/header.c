@@ -104,7 +104,7 @@ bool nrrd_split(const struct nrrd_header *header, enum nrrd_field field, size_t 
     if (count > 0 && items->count > 0 && (items->count != count || *at)) {
         char expected[64];
 
-        snprintf(expected, sizeof expected, "%zu value(s), parted by spaces", count);
+        snprintf(expected, sizeof expected, "%zu value(s), separated by spaces", count);
         return nrrd_refuse(header, field, expected, err);
     }
     return true;

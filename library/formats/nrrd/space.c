@@ -86,8 +86,8 @@ static double number_of(const char *text)
     return end != text && isfinite(value) ? value : NAN;
 }
 
-/* An axis runs from its min to its max. Those are its outer samples if it is centred on nodes, and otherwise
- * lie half a step beyond them, as in Teem and ITK. */
+/* An axis reaches from its min to its max. Those are its outer samples if it is centred on nodes, and
+ * otherwise lie half a step beyond them, as in Teem and ITK. */
 [[nodiscard]] static bool gather_ranges(const struct nrrd_header *header, const struct file_axis *axes,
                                         struct axis_facts *facts, struct error *err)
 {

@@ -28,7 +28,7 @@ extern const char *const window_rule_names[];
 
 const struct palette *palette_of(enum channel_kind kind);
 
-/* `share` runs from 0 to 1. */
+/* `share` goes from 0 to 1. */
 struct rgb palette_colour(const struct palette *palette, double share);
 
 /* Values that are not finite do not count. */

@@ -95,10 +95,10 @@ static float value_at(const struct result *result, size_t i)
     return (float)(log(real * real + imaginary * imaginary) / (2 * M_LN10));
 }
 
-/* The voxel in the middle of part `i`, of `parts` equal parts of an axis. */
-static size_t middle_of(size_t i, size_t parts, size_t length)
+/* The voxel in the middle of cell `i`, of `cells` equal cells of an axis. */
+static size_t middle_of(size_t i, size_t cells, size_t length)
 {
-    return parts == length ? i : (2 * i + 1) * length / (2 * parts);
+    return cells == length ? i : (2 * i + 1) * length / (2 * cells);
 }
 
 void panel_read(const struct panel *panel, const struct result *result, size_t channel, float *values)
@@ -150,9 +150,9 @@ static double row_value(const float *row, struct blend at, struct window window)
 }
 
 void panel_draw(const struct panel *panel, const float *values, struct window window,
-                const struct rgb levels[PANEL_LEVELS], struct canvas *canvas, int left, int top)
+                const struct rgb shades[PANEL_SHADES], struct canvas *canvas, int left, int top)
 {
-    double levels_per_value = (PANEL_LEVELS - 1) / (window.high - window.low);
+    double shades_per_value = (PANEL_SHADES - 1) / (window.high - window.low);
     struct blend across[MAX_PANEL_SIDE];
 
     for (int x = 0; x < panel->row_width; x++)
@@ -170,7 +170,7 @@ void panel_draw(const struct panel *panel, const float *values, struct window wi
                 mix(row_value(first, across[x], window), row_value(second, across[x], window), up.share);
 
             if (!isnan(value)) /* where there is no data, the paper shows */
-                pixels[x] = levels[(int)((value - window.low) * levels_per_value + 0.5)];
+                pixels[x] = shades[(int)((value - window.low) * shades_per_value + 0.5)];
         }
     }
 }

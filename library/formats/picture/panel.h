@@ -5,7 +5,7 @@
 
 constexpr int MAX_PANELS = 3;
 constexpr int MAX_PANEL_SIDE = 512;
-constexpr int PANEL_LEVELS = 511; /* odd, so that 0 has the middle of a symmetric window */
+constexpr int PANEL_SHADES = 511; /* odd, so that 0 has the middle of a symmetric window */
 
 struct panel {
     int across, up, fixed; /* axes of the volume */
@@ -26,4 +26,4 @@ int panel_width(const struct panel *panel);
 void panel_read(const struct panel *panel, const struct result *result, size_t channel, float *values);
 
 void panel_draw(const struct panel *panel, const float *values, struct window window,
-                const struct rgb levels[PANEL_LEVELS], struct canvas *canvas, int left, int top);
+                const struct rgb shades[PANEL_SHADES], struct canvas *canvas, int left, int top);

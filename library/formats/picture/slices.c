@@ -104,14 +104,14 @@ static void draw_block(struct canvas *canvas, const struct layout *layout, const
     int left = MARGIN + (int)channel % layout->columns * layout->block_width;
     int top = MARGIN + (int)channel / layout->columns * layout->block_height + TITLE_HEIGHT;
     struct point title = { left, top - 11 };
-    struct rgb levels[PANEL_LEVELS];
+    struct rgb shades[PANEL_SHADES];
     float *next = values;
 
     title.x += text_draw(canvas, title, TEXT_TITLE, "%s   ", result->channel_names[channel]);
     if (result->type == RESULT_COMPLEX64)
         text_draw(canvas, title, TEXT_NOTE(TEXT_LEFT), "log10 of the magnitude");
-    for (int i = 0; i < PANEL_LEVELS; i++)
-        levels[i] = palette_colour(palette, i / (PANEL_LEVELS - 1.0));
+    for (int i = 0; i < PANEL_SHADES; i++)
+        shades[i] = palette_colour(palette, i / (PANEL_SHADES - 1.0));
     for (int i = 0; i < layout->panel_count; i++) {
         panel_read(&layout->panels[i], result, channel, next);
         next += layout->panels[i].columns * layout->panels[i].rows;
@@ -121,7 +121,7 @@ static void draw_block(struct canvas *canvas, const struct layout *layout, const
     for (int i = 0; i < layout->panel_count; i++) {
         const struct panel *panel = &layout->panels[i];
 
-        panel_draw(panel, values, window, levels, canvas, left, top);
+        panel_draw(panel, values, window, shades, canvas, left, top);
         draw_caption(canvas, result, panel, (struct point){ left, top + panel->height + CAPTION_HEIGHT - 2 });
         values += panel->columns * panel->rows;
         left += panel_pitch(panel);

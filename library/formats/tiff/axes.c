@@ -28,7 +28,7 @@ static void add_plane(struct tiff_axes *axes, const struct tiff_shape *shape)
     add(axes, 'Y', shape->height, AXIS_Y);
 }
 
-/* ImageJ, MetaMorph and tifffile may write one directory for a whole stack, whose pixels then run on. */
+/* ImageJ, MetaMorph and tifffile may write one directory for a whole stack, whose pixels then continue. */
 static size_t pages_held(const struct tiff_stack *stack, size_t described, size_t file_bytes)
 {
     if (stack->page_count == 1 && stack->pages[0].offset != 0)
@@ -143,7 +143,7 @@ bool tiff_settle_axes(struct tiff_axes *axes, const struct tiff_description *des
     size_t described = description_page_count(description), pages = pages_held(stack, described, file_bytes);
     size_t planes = pages * (shape->separate ? shape->samples : 1);
 
-    if (description->says_pixels_run_on && stack->page_count > 1)
+    if (description->says_pixels_continue && stack->page_count > 1)
         return fail(err, ERR_BAD_VOLUME,
                     "the TIFF file holds several arrays, and the first has no directories for its pages; "
                     "save them as one, or without truncate=True");

@@ -33,7 +33,7 @@ static void unpack_row(unsigned char *out, const unsigned char *row, size_t coun
     }
 }
 
-/* Some of libtiff's codecs leave part of the output unwritten on damaged input, and `out` holds old data. */
+/* Some of libtiff's codecs leave some of the output unwritten on damaged input, and `out` holds old data. */
 static bool read_block(TIFF *tiff, uint32_t block, unsigned char *out, size_t size)
 {
     memset(out, 0, size);

@@ -36,7 +36,7 @@ void description_set_unit(struct tiff_description *description, int axis, const 
     description->units[axis] = unit_multiple_of_text(text, &description->unit_multiples[axis]);
 }
 
-bool tiff_may_run_on(const struct tiff_stack *stack)
+bool tiff_pixels_may_continue(const struct tiff_stack *stack)
 {
     return stack->page_count == 1 && stack->pages[0].offset > stack->pages[0].directory;
 }

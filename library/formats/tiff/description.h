@@ -16,7 +16,7 @@ struct tiff_description {
     size_t within_page_count;
     /* Why the axes cannot be told, so that the caller must give them; or nullptr. */
     const char *doubt;
-    bool says_pixels_run_on; /* from the first directory, which is the only one of its stack */
+    bool says_pixels_continue; /* from the first directory, which is the only one of its stack */
 
     double spacing[3]; /* 0 where not given */
     enum length_unit units[3];
@@ -35,8 +35,8 @@ size_t description_page_count(const struct tiff_description *description);
 bool description_has_axis(const struct tiff_description *description, char letter);
 void description_set_unit(struct tiff_description *description, int axis, const char *text);
 
-/* Whether the file is laid out as one directory for a whole stack, whose pixels then run on. */
-bool tiff_may_run_on(const struct tiff_stack *stack);
+/* Whether the file is laid out as one directory for a whole stack, whose pixels then continue. */
+bool tiff_pixels_may_continue(const struct tiff_stack *stack);
 
 /* Each reads a text of its dialect. */
 void description_of_imagej(struct tiff_description *description, const char *text,

@@ -72,7 +72,7 @@ static void add_hyperstack_axes(struct tiff_description *description, const char
 
     /* Programs that crop a stack copy its description, so a whole chain of pages counts for more. */
     size_t described = description_page_count(description);
-    size_t pages = !tiff_may_run_on(stack) ? stack->page_count : images > 1 ? images : described;
+    size_t pages = !tiff_pixels_may_continue(stack) ? stack->page_count : images > 1 ? images : described;
     if (described == pages)
         return;
     if (pages > 1 && (channels > 1 || description->axis_count > 1))

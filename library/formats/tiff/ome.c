@@ -17,7 +17,7 @@ struct image {
 };
 
 /* A TiffData element: planes that follow each other on the pages of one file. */
-struct plane_run {
+struct plane_range {
     size_t page, plane, count;
     struct uuid file; /* empty for this file */
 };
@@ -30,10 +30,10 @@ struct ome {
     size_t places_filled;
 
     struct uuid this_file, first_other_file;
-    size_t image_count, runs_of_image;
+    size_t image_count, ranges_of_image;
     struct image image, first_image_here;
     struct tiff_description image_sizes;
-    struct plane_run run;
+    struct plane_range range;
     bool in_uuid;
     const char *fault;
 };
@@ -94,29 +94,29 @@ static void take_pixels(struct ome *ome, const char **attributes)
         ome->image.lengths[i] = size_max(length, 1);
     }
     ome->image_count++;
-    ome->runs_of_image = 0;
+    ome->ranges_of_image = 0;
     ome->image_sizes = (struct tiff_description){};
     take_sizes(&ome->image_sizes, attributes);
 }
 
 static void take_tiff_data(struct ome *ome, const char **attributes)
 {
-    struct plane_run run = { .page = count_attribute(attributes, "IFD", "0"),
-                             .count = plane_count(&ome->image) };
+    struct plane_range range = { .page = count_attribute(attributes, "IFD", "0"),
+                                 .count = plane_count(&ome->image) };
 
     if (attribute(attributes, "IFD", nullptr) || attribute(attributes, "PlaneCount", nullptr))
-        run.count = count_attribute(attributes, "PlaneCount", attribute(attributes, "NumPlanes", "1"));
+        range.count = count_attribute(attributes, "PlaneCount", attribute(attributes, "NumPlanes", "1"));
     for (int i = 3; i-- > 0;) {
         const char name[] = { 'F', 'i', 'r', 's', 't', ome->image.order[i], '\0' };
 
-        run.plane =
-            size_add(size_mul(run.plane, ome->image.lengths[i]), count_attribute(attributes, name, "0"));
+        range.plane =
+            size_add(size_mul(range.plane, ome->image.lengths[i]), count_attribute(attributes, name, "0"));
     }
-    ome->run = run;
-    ome->runs_of_image++;
+    ome->range = range;
+    ome->ranges_of_image++;
 }
 
-static const char *doubt_of_run(const struct ome *ome, const struct plane_run *run)
+static const char *doubt_of_range(const struct ome *ome, const struct plane_range *range)
 {
     const struct image *image = &ome->image, *first = &ome->first_image_here;
     size_t pages = ome->stack->page_count;
@@ -124,19 +124,19 @@ static const char *doubt_of_run(const struct ome *ome, const struct plane_run *r
     if (strcmp(image->order, first->order) != 0 ||
         memcmp(image->lengths, first->lengths, sizeof image->lengths) != 0)
         return "its OME-XML lists images of different sizes (`bfconvert -series 0` saves one)";
-    if (size_add(run->page, run->count) > pages || size_add(ome->places_filled, run->count) > pages)
+    if (size_add(range->page, range->count) > pages || size_add(ome->places_filled, range->count) > pages)
         return "its OME-XML lists more planes than it holds, so it is cut short or one of a set (`bfconvert` "
                "joins a set)";
-    if (size_add(run->plane, run->count) > plane_count(image))
+    if (size_add(range->plane, range->count) > plane_count(image))
         return "its OME-XML lists planes outside their image";
     return nullptr;
 }
 
-static void place_run(struct ome *ome, const struct plane_run *run)
+static void place_range(struct ome *ome, const struct plane_range *range)
 {
-    if (run->file.text[0] && strcmp(run->file.text, ome->this_file.text) != 0) {
+    if (range->file.text[0] && strcmp(range->file.text, ome->this_file.text) != 0) {
         if (!ome->first_other_file.text[0])
-            ome->first_other_file = run->file;
+            ome->first_other_file = range->file;
         return;
     }
     if (!ome->first_image_here.order[0]) {
@@ -144,10 +144,10 @@ static void place_run(struct ome *ome, const struct plane_run *run)
         *ome->description = ome->image_sizes;
     }
     if (!ome->description->doubt)
-        ome->description->doubt = doubt_of_run(ome, run);
-    for (size_t i = 0; !ome->description->doubt && i < run->count; i++) {
-        struct tiff_place *place = &ome->places[run->page + i];
-        size_t rest = run->plane + i;
+        ome->description->doubt = doubt_of_range(ome, range);
+    for (size_t i = 0; !ome->description->doubt && i < range->count; i++) {
+        struct tiff_place *place = &ome->places[range->page + i];
+        size_t rest = range->plane + i;
 
         for (int axis = 0; axis < 3; axis++) {
             place->along[axis] = rest % ome->image.lengths[axis];
@@ -182,10 +182,10 @@ static void start_element(void *context, const char *name, const char **attribut
 static void take_text(void *context, const char *text, int length)
 {
     struct ome *ome = context;
-    char *uuid = ome->run.file.text;
+    char *uuid = ome->range.file.text;
     size_t used = strlen(uuid);
 
-    for (int i = 0; ome->in_uuid && i < length && used < sizeof ome->run.file.text - 1; i++)
+    for (int i = 0; ome->in_uuid && i < length && used < sizeof ome->range.file.text - 1; i++)
         if (text[i] > ' ')
             uuid[used++] = text[i];
 }
@@ -198,9 +198,10 @@ static void end_element(void *context, const char *name)
     if (ome->image_count == 0)
         return;
     if (is_element(name, "TiffData"))
-        place_run(ome, &ome->run);
-    else if (is_element(name, "Pixels") && ome->runs_of_image == 0)
-        place_run(ome, &(struct plane_run){ .page = ome->places_filled, .count = plane_count(&ome->image) });
+        place_range(ome, &ome->range);
+    else if (is_element(name, "Pixels") && ome->ranges_of_image == 0)
+        place_range(ome,
+                    &(struct plane_range){ .page = ome->places_filled, .count = plane_count(&ome->image) });
 }
 
 /* OME-XML has no document type, and so no entities to expand. */

@@ -54,15 +54,15 @@ static size_t max_ratio(uint16_t compression)
     return true;
 }
 
-/* Gives the offset of pixels that lie plain and in one run, or else 0. */
+/* Gives the offset of pixels that lie plain and end to end, or else 0. */
 [[nodiscard]] static bool locate_pixels(struct tiff_source *source, const struct tiff_shape *shape,
                                         struct tiff_blocks blocks, size_t *offset, struct error *err)
 {
     TIFF *tiff = source->tiff;
     bool plain = tiff_short_tag(tiff, TIFFTAG_COMPRESSION) == COMPRESSION_NONE;
-    bool in_one_run = plain && !TIFFIsTiled(tiff) && shape->bits % 8 == 0 &&
+    bool end_to_end = plain && !TIFFIsTiled(tiff) && shape->bits % 8 == 0 &&
                       tiff_short_tag(tiff, TIFFTAG_FILLORDER) == FILLORDER_MSB2LSB;
-    size_t run_end = TIFFGetStrileOffset(tiff, 0);
+    size_t next_start = TIFFGetStrileOffset(tiff, 0);
 
     for (uint32_t block = 0; block < blocks.count; block++) {
         size_t start = TIFFGetStrileOffset(tiff, block), size = TIFFGetStrileByteCount(tiff, block);
@@ -73,10 +73,10 @@ static size_t max_ratio(uint16_t compression)
         source->cut |= size_add(start, size_max(size, plain_size)) > source->file.size;
         if (source->cut || start == 0 || size == 0 || size < plain_size)
             return tiff_source_fail(source, err);
-        in_one_run &= start == run_end;
-        run_end = start + plain_size;
+        end_to_end &= start == next_start;
+        next_start = start + plain_size;
     }
-    *offset = in_one_run ? TIFFGetStrileOffset(tiff, 0) : 0;
+    *offset = end_to_end ? TIFFGetStrileOffset(tiff, 0) : 0;
     return true;
 }
 

@@ -1,4 +1,5 @@
-/* For the dialects that give each page its own place in the data set, of which the file may hold a part. */
+/* For the dialects that give each page its own place in the data set, of which the file may hold only some.
+ */
 #pragma once
 
 #include "formats/tiff/description.h"

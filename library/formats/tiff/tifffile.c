@@ -75,7 +75,7 @@ static void fit_to_pages(struct tiff_description *description, const struct arra
         return;
     if (letter != 'T' && length > 1 && pages % described == 0) {
         description->doubt =
-            "it holds several arrays of one size, which may be parts of one stack, times or channels";
+            "it holds several arrays of one size, which may be pieces of one stack, times or channels";
     } else if (pages % inner != 0 || (length > 1 && letter == 'C') || (inner > 1 && pages < described) ||
                description->axis_count == MAX_PAGE_AXES) {
         description->doubt = "the shape in its description does not fit its pages";
@@ -98,8 +98,8 @@ void description_of_tifffile(struct tiff_description *description, const char *t
         if (i < array.within_page_count)
             description->within_page_count = description->axis_count;
     }
-    description->says_pixels_run_on = json_is_true(json_object_get(object, "truncated"));
-    if (!tiff_may_run_on(stack) && !description->says_pixels_run_on)
+    description->says_pixels_continue = json_is_true(json_object_get(object, "truncated"));
+    if (!tiff_pixels_may_continue(stack) && !description->says_pixels_continue)
         fit_to_pages(description, &array, stack->page_count);
     description->spacing[2] = json_number_value(json_object_get(object, "spacing"));
     description->names_unit = unit != nullptr;

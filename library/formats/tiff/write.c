@@ -1,4 +1,4 @@
-/* Writes an ImageJ hyperstack as ImageJ does: a directory, all the pixels in one run, then the other
+/* Writes an ImageJ hyperstack as ImageJ does: a directory, all the pixels end to end, then the other
  * directories. Past 4 GiB those are left out, and readers go by the description. */
 #include <math.h>
 #include <string.h>
