@@ -5,7 +5,7 @@
 
 constexpr size_t OUTCOME_BYTES = 4096; /* what the info gains once the job has run */
 
-static json_t *info_as_table(void *job, size_t, struct error *)
+static json_t *info_as_table(void *job, size_t frame, struct error *err)
 {
     return job_info(job);
 }

@@ -24,7 +24,7 @@ struct summing {
     uint32_t sums[MOST_SPANS];
 };
 
-static void sum_span(void *context, size_t span, unsigned)
+static void sum_span(void *context, size_t span, unsigned worker)
 {
     struct summing *summing = context;
     const struct writing *file = summing->file;

@@ -31,6 +31,8 @@ const isOfStep = ({ name, "x-common": common }) =>
 // An operation that needs no file shows its size among its own parameters.
 const isInStep = (parameter, { required }) => isOfStep(parameter) || (!required.length && SIZE.includes(parameter.name));
 
+const isOfInput = (parameter, operation) => !isInStep(parameter, operation) && !OF_THE_RESULT.includes(parameter.name);
+
 function partField([name, part]) {
   const input = extraParts.get(name) ?? element("input", { type: "file" });
   extraParts.set(name, input);
@@ -69,12 +71,11 @@ const stepValues = () =>
   Object.fromEntries(steps().map((step) => [$(".fields", step).dataset.operation, valuesIn($(".fields", step))]));
 
 function showChain(earlier = stepValues()) {
-  const [first, last] = [chain()[0], lastOperation()];
+  const last = lastOperation();
   const common = valuesIn($("#common-parameters"));
-  const shared = [
-    ...last.parameters.filter(({ name }) => name === "dtype"),
-    ...first.parameters.filter((p) => !isInStep(p, first) && !OF_THE_RESULT.includes(p.name)),
-  ];
+  const ofInput = chain().flatMap((operation) => operation.parameters.filter((p) => isOfInput(p, operation)));
+  const dtype = last.parameters.filter(({ name }) => name === "dtype");
+  const shared = [...new Map([...dtype, ...ofInput].map((p) => [p.name, p])).values()];
 
   steps().forEach((step, index, all) => showStep(step, index, all, earlier[operationOf(step).name]));
   $("#add-step").disabled = last.domain !== "space";
