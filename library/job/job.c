@@ -47,7 +47,7 @@ static void *plan_ahead(void *job)
     return nullptr;
 }
 
-[[nodiscard]] static bool refuse_memory(void *, size_t, struct error *err)
+[[nodiscard]] static bool refuse_memory(void *context, size_t heap_bytes, struct error *err)
 {
     return fail(err, ERR_BUSY, "the job has not been admitted");
 }

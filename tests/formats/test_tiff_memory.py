@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from format_files import assert_reads, convert, tiff_file, voxels
+from format_files import assert_reads, convert, ome_xml, tiff_file, voxels
 from tiff_files import bare_file, described
 
 VOLUME = voxels((2, 16, 16), "u2")
@@ -20,7 +20,8 @@ FILES = {
     "pages": (many_pages, PAGES),
     "gzipped pages": (lambda: gzip.compress(many_pages(), 1), PAGES),
     "tiles": (lambda: tiff_file(VOLUME, tile=(2048, 2048), compression="zlib"), VOLUME),
-    "description": (lambda: described(VOLUME, json.dumps({"notes": 60_000 * [{}]})), VOLUME),
+    "XML": (lambda: described(VOLUME, ome_xml('SizeZ="2"', 40_000 * "<a>" + 40_000 * "</a>")), VOLUME),
+    "JSON": (lambda: described(VOLUME, json.dumps({"notes": 60_000 * [{}]})), VOLUME),
 }
 
 

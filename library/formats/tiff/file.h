@@ -63,3 +63,11 @@ static inline struct tag tag_at(struct tiff_file file, size_t entry)
     return (struct tag){ size_min(word_at(file, entry + 4), file.bytes.size),
                          word_at(file, entry + (file.bigtiff ? 12 : 8)) };
 }
+
+static inline struct tag directory_find(struct tiff_file file, struct directory directory, size_t number)
+{
+    for (size_t entry = directory.first; entry < directory.end; entry += directory.entry_bytes)
+        if (short_at(file, entry) == number)
+            return tag_at(file, entry);
+    return (struct tag){};
+}

@@ -1,15 +1,14 @@
 /* What reading a TIFF file takes from the heap, found before it is taken. */
 #include "formats/tiff/heap.h"
 
-#include "formats/tiff/file.h"
+#include "formats/tiff/vendors.h"
 
 /* Our list, its copies and the page's place, and libtiff's two maps of the directories that it has seen. */
 constexpr size_t PAGE_BYTES = 256;
 /* libtiff's records of a tag, which it may not know. */
 constexpr size_t ENTRY_BYTES = 256;
-/* For each character of a description: jansson makes an object of each "{},", and expat copies the text. */
-constexpr size_t JSON_GROWTH = 96;
-constexpr size_t XML_GROWTH = 4;
+/* jansson's or expat's records of a value, an element or an attribute. */
+constexpr size_t ITEM_BYTES = 256;
 /* A codec's tables. */
 constexpr size_t CODEC_BYTES = 256 << 10;
 
@@ -26,13 +25,25 @@ static size_t entry_bytes(struct tiff_file file, size_t entry)
     return ENTRY_BYTES + 2 * count * (places_blocks ? 8 : width);
 }
 
-static size_t description_bytes(struct tiff_file file, size_t entry)
+/* For parsing it as JSON or XML, which also copies it. */
+static size_t text_bytes(struct tiff_file file, struct tag text)
 {
-    struct tag tag = tag_at(file, entry);
+    size_t items = 0;
 
-    if (short_at(file, entry) != TIFFTAG_IMAGEDESCRIPTION)
+    if (!holds(file, text.offset, text.count))
         return 0;
-    return tag.count * (number_at(file, tag.offset, SAMPLE_U8) == '{' ? JSON_GROWTH : XML_GROWTH);
+    for (size_t i = 0; i < text.count; i++) {
+        unsigned char letter = file.bytes.data[text.offset + i];
+
+        items += letter == '{' || letter == '[' || letter == ',' || letter == '<' || letter == '=';
+    }
+    return 4 * text.count + items * ITEM_BYTES;
+}
+
+static size_t description_bytes(struct tiff_file file, struct directory directory)
+{
+    return text_bytes(file, directory_find(file, directory, TIFFTAG_IMAGEDESCRIPTION)) +
+           text_bytes(file, micromanager_summary(file));
 }
 
 struct tiff_survey tiff_survey(struct bytes bytes)
@@ -47,10 +58,10 @@ struct tiff_survey tiff_survey(struct bytes bytes)
         struct directory directory = directory_at(file, offset);
         size_t held_bytes = 0;
 
-        for (size_t entry = directory.first; entry < directory.end; entry += directory.entry_bytes) {
+        for (size_t entry = directory.first; entry < directory.end; entry += directory.entry_bytes)
             held_bytes += entry_bytes(file, entry);
-            survey.listing_bytes += survey.directories == 0 ? description_bytes(file, entry) : 0;
-        }
+        if (survey.directories == 0)
+            survey.listing_bytes = description_bytes(file, directory);
         survey.directory_bytes = size_max(survey.directory_bytes, held_bytes);
         walked_bytes +=
             size_max(directory.end - offset, 4 * directory.entry_bytes); /* a page has 4 or more */

@@ -10,7 +10,7 @@ struct tiff_survey {
 };
 
 /* Allocates nothing. A chain of directories that loops or overlaps is followed for the length of the file. */
-struct tiff_survey tiff_survey(struct bytes file);
+struct tiff_survey tiff_survey(struct bytes bytes);
 
 /* For one thread to decode the current page, beside its directory. */
 size_t tiff_decoder_bytes(TIFF *tiff, const struct tiff_shape *shape, struct tiff_blocks blocks);

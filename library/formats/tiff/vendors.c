@@ -43,12 +43,7 @@ static struct label label_at(struct tiff_file file, size_t offset, size_t bytes)
 
 static struct tag find_tag(struct tiff_file file, const struct tiff_stack *stack, size_t number)
 {
-    struct directory directory = directory_at(file, stack->pages[0].directory);
-
-    for (size_t entry = directory.first; entry < directory.end; entry += directory.entry_bytes)
-        if (short_at(file, entry) == number)
-            return tag_at(file, entry);
-    return (struct tag){};
+    return directory_find(file, directory_at(file, stack->pages[0].directory), number);
 }
 
 /* Pages past those of one series are further positions or tiles. */
@@ -180,15 +175,22 @@ bool micromanager_recognise(struct tiff_file file, const struct tiff_stack *stac
            find_tag(file, stack, TAG_MICROMANAGER).count > 0;
 }
 
-static void take_micromanager_summary(struct tiff_description *description, struct tiff_file file)
+struct tag micromanager_summary(struct tiff_file file)
 {
-    static const char *const keys[] = { "PixelSize_um", "PixelSize_um", "z-step_um" };
     size_t start = MICROMANAGER_SUMMARY + 8, bytes = long_at(file, MICROMANAGER_SUMMARY + 4);
 
     if (long_at(file, MICROMANAGER_SUMMARY) != MICROMANAGER_SUMMARY_MAGIC || !holds(file, start, bytes))
-        return;
-    json_t *summary = json_loadb((const char *)file.bytes.data + start, size_min(bytes, 1 << 20),
-                                 JSON_DISABLE_EOF_CHECK, nullptr);
+        return (struct tag){};
+    return (struct tag){ size_min(bytes, 1 << 20), start };
+}
+
+static void take_micromanager_summary(struct tiff_description *description, struct tiff_file file)
+{
+    static const char *const keys[] = { "PixelSize_um", "PixelSize_um", "z-step_um" };
+    struct tag text = micromanager_summary(file);
+    json_t *summary =
+        json_loadb((const char *)file.bytes.data + text.offset, text.count, JSON_DISABLE_EOF_CHECK, nullptr);
+
     for (int axis = 0; axis < 3; axis++)
         if (description->spacing[axis] == 0) {
             description->spacing[axis] = json_number_value(json_object_get(summary, keys[axis]));
