@@ -3,6 +3,15 @@
 
 #include "kernels/voxel.h"
 
+/* With a sanitizer's checks in every copy, butterflies that are inlined and unrolled take minutes to compile.
+ */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#undef UNROLL
+#define UNROLL
+#undef VOXEL_FN
+#define VOXEL_FN static inline
+#endif
+
 #if WIDTH == 1
 typedef float vector;
 #define SHUFFLE(a, b, index, half) ((half) ? (b) : (a))
