@@ -3,7 +3,7 @@
 import pytest
 
 from support.accuracy import check
-from support.volumes import noise
+from support.volumes import noise, scene
 
 # Sizes of real scans, powers and products of small and middling primes, large primes, and both sides of 1024.
 LONG = [96, 109, 127, 128, 155, 182, 189, 192, 197, 218, 233, 240, 256, 289, 323, 343, 391, 509, 512, 625]
@@ -33,3 +33,9 @@ def test_square_planes_that_have_kernels_of_their_own(daemon, side):
     check(daemon, "monogenic", volume, boundary="periodic")
     check(daemon, "congruency", volume, scales=3, noise_k=0)
     check(daemon, "whiten", volume)
+
+
+@pytest.mark.parametrize("shape", [(6, 8, 512), (5, 300, 7), (300, 4, 6), (3, 128, 128)], ids=str)
+def test_high_orders_under_the_mirror_keep_their_precision_on_long_axes(daemon, shape):
+    for volume in (noise(shape), scene(shape)):
+        check(daemon, "riesz", volume, boundary="mirror", outputs="x,y,xx,xxx,xxxx,yyyy,zzzz,xyzz")
