@@ -5,8 +5,8 @@
 #include <stdatomic.h>
 #include <sys/queue.h>
 
-#include "engine/fused_plan.h"
 #include "engine/placement.h"
+#include "graph/fused_plan.h"
 #include "kernels/passes.h"
 #include "kernels/shells.h"
 
@@ -23,6 +23,8 @@ struct plan {
     void *state;
     TAILQ_ENTRY(plan) link;
 };
+
+TAILQ_HEAD(plan_list, plan);
 
 /* Room for one job on an engine: on a GPU, a stream. */
 struct lane {
@@ -59,7 +61,7 @@ struct engine {
     unsigned watched_calls, waiting, running, lane_count;
     size_t used_bytes;
     struct lane lanes[MAX_LANES];
-    TAILQ_HEAD(plan_list, plan) idle_plans;
+    struct plan_list idle_plans;
     unsigned idle_plan_count;
     size_t idle_plan_bytes;
 };
@@ -88,7 +90,6 @@ struct backend {
     const char *library; /* that does the transforms that are not fused */
     /* If so, a job's memory is lent by the host, and allocate(), release() and upload() are not called. */
     bool shares_host_memory;
-    bool has_fast_order;
     const struct gpu_calls *gpu; /* nullptr for the CPU */
 
     void (*stop)(struct engine *engine);

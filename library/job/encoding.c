@@ -11,7 +11,7 @@ bool job_measure_table(const struct freqnorm_job *job, struct table_needs *needs
 
     if (!outline)
         return false;
-    *needs = table_measure(outline, task->table_rows, task->work.frames);
+    *needs = table_measure(outline, task->table_rows, task->result.frames);
     json_decref(outline);
     return true;
 }
@@ -57,7 +57,7 @@ static json_t *table_of_frame(void *context, size_t frame, struct error *err)
 
 struct table job_table(struct freqnorm_job *job)
 {
-    return (struct table){ job->task.work.frames, table_of_frame, job, job->task.operation->chart };
+    return (struct table){ job->task.result.frames, table_of_frame, job, job->task.operation->chart };
 }
 
 bool job_encode_file(struct freqnorm_job *job, struct error *err)

@@ -18,7 +18,7 @@ static json_t *describe_volume(const struct task *task)
                      (json_int_t)task->result.frames, "dx", geometry_spacing(geometry, 0), "dy",
                      geometry_spacing(geometry, 1), "dz", geometry_spacing(geometry, 2), "spacing_known",
                      known[0], known[1], known[2], "unit", unit_name(geometry->unit), "skewed",
-                     task->space.skewed, "channels", channels);
+                     task->steps[0].space.skewed, "channels", channels);
 }
 
 static json_t *describe_outcome(const struct outcome *outcome)
@@ -38,7 +38,7 @@ json_t *job_info(const struct freqnorm_job *job)
 {
     const struct task *task = job->prepared ? &job->task : &job->given;
     json_t *info = json_pack("{ss}", "operation", freqnorm_job_name(job));
-    json_t *parameters = task_parameters(task);
+    json_t *parameters = task_parameters(task, &job->outcome);
 
     if (job->prepared) {
         json_object_update_new(info, describe_volume(task));
@@ -49,9 +49,6 @@ json_t *job_info(const struct freqnorm_job *job)
     }
     if (job->outcome.engine)
         json_object_update_new(info, describe_outcome(&job->outcome));
-    if (job->outcome.report.thresholds > 0 && task->result.frames == 1 &&
-        !json_object_get(parameters, "threshold"))
-        json_object_set_new(parameters, "threshold", json_real(job->outcome.report.threshold));
     json_object_set_new(info, "parameters", parameters);
     return info;
 }

@@ -11,33 +11,31 @@ struct freqnorm_job *freqnorm_job_create(const char *operation, struct error *er
     if (!REQUIRE_POINTER(operation, err))
         return nullptr;
 
-    const struct operation *found =
-        strcmp(operation, sample_operation.name) ? operation_find(operation, err) : &sample_operation;
-    struct freqnorm_job *job = found ? calloc(1, sizeof *job) : nullptr;
+    struct freqnorm_job *job = calloc(1, sizeof *job);
 
-    if (job)
-        task_start(&job->given, found);
-    else if (found)
+    if (!job)
         error_set(err, ERR_BUSY, "out of memory; try again later");
-    return job;
+    else if (task_start(&job->given, operation, err))
+        return job;
+    free(job);
+    return nullptr;
 }
 
 const char *freqnorm_job_name(const struct freqnorm_job *job)
 {
-    return job ? job->given.operation->name : nullptr;
+    return job ? job->given.name : nullptr;
 }
 
 const char *freqnorm_job_label(const struct freqnorm_job *job)
 {
-    return job ? job->given.operation->name : nullptr;
+    return !job ? nullptr : job->given.step_count > 1 ? "chain" : job->given.operation->name;
 }
 
 enum freqnorm_need freqnorm_job_needs(const struct freqnorm_job *job, enum freqnorm_part part)
 {
     static_assert((unsigned)FREQNORM_OPTIONAL == PART_OPTIONAL &&
                   (unsigned)FREQNORM_REQUIRED == PART_REQUIRED);
-    return job && (unsigned)part < PART_COUNT ? (enum freqnorm_need)job->given.operation->parts[part]
-                                              : FREQNORM_UNUSED;
+    return job && (unsigned)part < PART_COUNT ? (enum freqnorm_need)job->given.parts[part] : FREQNORM_UNUSED;
 }
 
 bool job_check_takes(const struct freqnorm_job *job, int part, struct error *err)
@@ -74,17 +72,12 @@ bool freqnorm_job_set(struct freqnorm_job *job, const char *name, const char *va
     if (!REQUIRE_POINTER(job, err) || !REQUIRE_POINTER(name, err) || !REQUIRE_POINTER(value, err))
         return false;
 
-    const struct param *param = task_find_param(&job->given, name);
-
-    if (!param || job_setting(job, name))
-        return task_refuse_param(&job->given, name, param ? "is given twice" : "is unknown", err);
-
     struct setting *setting = setting_create(name, job_usual_spelling(name, value), job->settings);
     struct task changed = job->given;
 
     if (!setting)
         return fail(err, ERR_BUSY, "out of memory; try again later");
-    if (!task_set(&changed, param, setting->value, err)) {
+    if (!task_set(&changed, name, setting->value, err)) {
         free(setting);
         return false;
     }

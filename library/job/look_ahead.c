@@ -1,7 +1,6 @@
 /* Plans a job's transforms while its file is still arriving. */
 #include "engine/call.h"
 #include "job/job.h"
-#include "ops/analysis.h"
 
 /* If this fails, so does the job's own planning, which reports it. */
 static void *plan_ahead(void *context)
@@ -37,7 +36,7 @@ void freqnorm_job_look_ahead(struct freqnorm_job *job, struct freqnorm_context *
     reading_free(&reading);
     if (site_count(n) == 0)
         return;
-    transform_size(&job->given.args, n, size);
+    task_transform_size(&job->given, n, size);
     for (int axis = 0; axis < 3; axis++)
         job->planned_n[axis] = size[axis];
     job->planned_for = context;

@@ -134,8 +134,8 @@ static bool has_new_padding(const struct freqnorm_job *job)
         job->blocks[BLOCK_DECODED + part] =
             (struct freqnorm_block){ .bytes = job->readings[part].decode_bytes, .for_device = on_device };
     job->blocks[BLOCK_RESULT] =
-        (struct freqnorm_block){ .bytes = task->wants_table ? task->work.channel_stride
-                                                            : result_bytes(&task->result),
+        (struct freqnorm_block){ .bytes =
+                                     task->wants_table ? task->channel_stride : result_bytes(&task->result),
                                  .for_device = on_device };
     if (job->callers_result)
         job->blocks[BLOCK_RESULT].bytes = 0;
@@ -145,7 +145,7 @@ static bool has_new_padding(const struct freqnorm_job *job)
     for (int part = 0; part < PART_COUNT; part++)
         job->blocks[BLOCK_PLANS].bytes += job->readings[part].decode_heap_bytes;
     job->light =
-        run_is_light(run) && (!task->wants_table || task->table_rows * task->work.frames <= MAX_LIGHT_ROWS);
+        run_is_light(run) && (!task->wants_table || task->table_rows * task->result.frames <= MAX_LIGHT_ROWS);
     return take_blocks(job, BLOCK_DECODED, BLOCK_COUNT, err);
 }
 

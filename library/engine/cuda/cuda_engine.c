@@ -202,7 +202,6 @@ static void break_device(struct lane *lane)
 const struct backend cuda_backend = {
     .name = "cuda",
     .library = "cufft",
-    .has_fast_order = true,
     .gpu = &cuda_gpu_calls,
     .stop = cuda_engine_stop,
     .trim = trim,

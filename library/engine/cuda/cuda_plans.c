@@ -3,7 +3,7 @@
 
 #include "common/size.h"
 #include "engine/cuda/cuda_state.h"
-#include "engine/fused_plan.h"
+#include "graph/fused_plan.h"
 
 bool cuda_plans_with_cufft(const struct engine *engine, const size_t n[3])
 {
