@@ -13,10 +13,10 @@ struct work {
     void (*record)(struct graph *graph, const void *context); /* what is done with one frame */
     const void *context;
     size_t frames;
-    size_t frame_stride; /* bytes from one frame's result to the next */
-    size_t voxels;       /* of a frame, to weigh the work by */
-    bool stops_at_gaps;  /* the run ends, with no result, at the first NaN or Inf voxel */
-    bool result_on_device;
+    size_t frame_stride;   /* bytes from one frame's result to the next */
+    size_t voxels;         /* of a frame, to weigh the work by */
+    bool stops_at_gaps;    /* the run ends, with no result, at the first NaN or Inf voxel */
+    bool result_on_device; /* in the memory of the job's GPU, and aligned to an element */
     enum fault fault;
 };
 

@@ -61,7 +61,7 @@ static void act(const struct action *action, struct lane *lane)
         break;
     case ACTION_HOST_PASS:
         sweep.report = &(struct report){};
-        cpu_sweep(&sweep, parallel_for);
+        cpu_sweep(&sweep, parallel_for, lane->engine->threads);
         break;
     case ACTION_FUSED:
         backend->fused(lane, plan, action->fused_sweep, action->args);

@@ -1,4 +1,4 @@
-/* From a result or a table to the pieces of a file. */
+/* From a result to the pieces of a file. */
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,8 +38,8 @@ void header_append_sizes(char *text, const struct result *result)
         header_append(text, " %zu", result->channels);
 }
 
-/* Takes over a malloc'd file, even on failure. The list of its one piece goes behind it. */
-[[nodiscard]] static bool writing_adopt(struct writing *writing, struct bytes file, struct error *err)
+/* The list of its one piece goes behind the file. */
+bool writing_adopt(struct writing *writing, struct bytes file, struct error *err)
 {
     size_t list_offset = size_round_up(file.size, sizeof(struct bytes));
     unsigned char *owned = realloc((void *)file.data, list_offset + sizeof(struct bytes));
@@ -61,8 +61,7 @@ void header_append_sizes(char *text, const struct result *result)
     if (!codec)
         return fail(err, ERR_BAD_PARAMETER,
                     "format=%s is for tables; for a volume use nii, nii.gz, mrc, mrc.gz, nrrd, tiff, mgz, "
-                    "mha, npy, raw "
-                    "or png",
+                    "mha, npy, raw, png or zip",
                     format_names[format]);
     if (result->type == RESULT_COMPLEX64 && !codec->holds_complex)
         return fail(err, ERR_BAD_PARAMETER,
@@ -85,7 +84,7 @@ void header_append_sizes(char *text, const struct result *result)
     if (format_packing(format) != PACK_NOTHING) {
         size_t file_bytes = size_add(needs.memory_bytes, result_bytes(result));
 
-        gzip_bytes = gzip_pack_memory(needs.piece_count, file_bytes);
+        gzip_bytes = gzip_pack_memory(result->threads, needs.piece_count, file_bytes);
         needs.piece_count = gzip_pack_pieces(needs.piece_count, file_bytes);
     }
     plan->codec_offset = size_round_up(size_mul(needs.piece_count, sizeof(struct bytes)), 64);
@@ -95,15 +94,32 @@ void header_append_sizes(char *text, const struct result *result)
     return true;
 }
 
-bool writing_measure(enum format format, const struct result *result, size_t *memory_bytes, struct error *err)
+bool writing_measure_volume(enum format format, const struct result *result, size_t *memory_bytes,
+                            size_t *piece_count, struct error *err)
 {
     struct result stored = stack_as_slices(result);
-    struct memory_plan plan = {};
+    struct memory_plan plan;
 
-    if (format != FORMAT_PNG && !plan_memory(format, &stored, &plan, err))
+    if (!plan_memory(format, &stored, &plan, err))
         return false;
     *memory_bytes = plan.bytes;
+    *piece_count = plan.codec_offset / sizeof(struct bytes);
     return true;
+}
+
+bool writing_measure(enum format format, const struct result *result, size_t *memory_bytes, struct error *err)
+{
+    size_t piece_count;
+
+    *memory_bytes = 0;
+    return format == FORMAT_PNG || writing_measure_volume(format, result, memory_bytes, &piece_count, err);
+}
+
+/* A channel takes up to 1400 x 400 pixels of 3 bytes, and many channels are drawn smaller, so that they take
+ * no more than ten. */
+size_t writing_picture_bytes(size_t channels)
+{
+    return (1 + size_min(channels, 10)) * (4 << 20);
 }
 
 static size_t size_from(const struct writing *writing, size_t first_piece)
@@ -121,7 +137,7 @@ static size_t size_from(const struct writing *writing, size_t first_piece)
     size_t first_piece = draft->packing == PACK_FILE ? 0 : 1, count = writing->piece_count - first_piece;
     enum wrapper wrapper = draft->packing == PACK_VOXELS_AS_ZLIB ? WRAP_ZLIB : WRAP_GZIP;
 
-    if (!gzip_pack(wrapper, writing->pieces + first_piece, &count, memory, err))
+    if (!gzip_pack(draft->result->threads, wrapper, writing->pieces + first_piece, &count, memory, err))
         return false;
     writing->piece_count = first_piece + count;
     if (first_piece > 0 && codec->state_packed_size)
@@ -166,13 +182,6 @@ bool writing_encode(struct writing *writing, enum format format, const struct re
     if (format == FORMAT_PNG)
         return picture_of_result(result, &png, err) && writing_adopt(writing, png, err);
     return encode_volume(writing, format, result, memory, err);
-}
-
-bool writing_encode_plot(struct writing *writing, const json_t *table, struct error *err)
-{
-    struct bytes png;
-
-    return picture_of_table(table, &png, err) && writing_adopt(writing, png, err);
 }
 
 void writing_free(struct writing *writing)

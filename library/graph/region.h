@@ -3,8 +3,8 @@
 
 #include <setjmp.h>
 
-#include "base/error.h"
-#include "base/size.h"
+#include "common/error.h"
+#include "common/size.h"
 
 /* Start with one that is zeroed. */
 struct region {

@@ -1,7 +1,7 @@
 /* The tables of a job's parameters, but for those of files. */
 #include "ops/arguments.h"
 
-#include "engine/engines.h"
+#include "engine/placement.h"
 
 const struct param voxel_params[] = {
     { .name = "nonfinite",

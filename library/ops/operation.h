@@ -1,8 +1,9 @@
 /* The table of operations. It drives validation, the help, the API's description and the console's form. */
 #pragma once
 
-#include "base/param.h"
+#include "base/chart.h"
 #include "base/volume.h"
+#include "common/param.h"
 
 enum part { PART_VOLUME, PART_REFERENCE, PART_MASK, PART_COUNT };
 enum part_use { PART_UNUSED, PART_OPTIONAL, PART_REQUIRED };
@@ -29,6 +30,7 @@ struct operation {
     const struct param *params[MAX_PARAM_TABLES];
     /* The values of `outputs=`, ending with a row without a name. nullptr for tables. */
     const struct channel *channels;
+    const struct chart *chart; /* for tables */
     const struct recipe *recipe;
 };
 

@@ -36,11 +36,20 @@ static json_t *tabulate(const struct step *step, const void *emitted)
     return shell_table(step, emitted, SHELL_FIELDS_SINGLE, "power", power);
 }
 
+static const struct chart chart = {
+    .title = "mean power in each shell",
+    .scale = CHART_DECADES,
+    .frequencies = "frequency",
+    .counts = "count",
+    .lines = { { "power", "power" } },
+};
+
 const struct operation spectrum_operation = {
     .name = "spectrum",
     .summary = "The radial power spectrum, shell by shell.",
     .domain = DOMAIN_TABLE,
     .parts = { [PART_VOLUME] = PART_REQUIRED },
     .params = { periodic_params, pad_params, TABLE_PARAMS },
+    .chart = &chart,
     .recipe = &(const struct recipe){ .prepare = prepare, .record = record, .tabulate = tabulate },
 };

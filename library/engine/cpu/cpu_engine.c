@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/parallel.h"
-#include "engine/cpu/fftw_transform.h"
+#include "engine/cpu/cpu_transform.h"
 #include "kernels/cpu/loops.h"
 
 static void holds_nothing(struct engine *engine)
@@ -25,7 +25,7 @@ static void download(struct lane *lane, void *to, const void *from, size_t bytes
 
 static void sweep(struct lane *lane, const struct sweep *sweep)
 {
-    cpu_sweep(sweep, parallel_for);
+    cpu_sweep(sweep, parallel_for, lane->engine->threads);
 }
 
 static int32_t shell_groups(const struct engine *engine, const struct shells_args *args)
@@ -35,34 +35,32 @@ static int32_t shell_groups(const struct engine *engine, const struct shells_arg
 
 static void shells(struct lane *lane, const struct shells_args *args)
 {
-    cpu_shells(args, parallel_for);
+    cpu_shells(args, parallel_for, lane->engine->threads);
 }
 
 static const struct backend backend = {
     .name = "cpu",
-    .library = "fftw",
+    .library = "tiled",
     .shares_host_memory = true,
     .stop = holds_nothing,
     .trim = holds_nothing,
-    .plan_make = fftw_transform_plan,
-    .plan_fill = fftw_transform_fill,
-    .plan_free = fftw_transform_free,
+    .plan_make = cpu_transform_plan,
+    .plan_fill = cpu_transform_fill,
+    .plan_free = cpu_transform_free,
     .download = download,
 
     .finish = finish,
     .sweep = sweep,
     .shell_groups = shell_groups,
     .shells = shells,
-    .forward = fftw_transform_forward,
-    .inverse = fftw_transform_inverse,
+    .forward = cpu_transform_forward,
+    .inverse = cpu_transform_inverse,
 };
 
 void cpu_engine_start(struct engine *engine)
 {
-    static struct report reports[MAX_LANES];
-
     for (int i = 0; i < MAX_LANES; i++)
-        engine->lanes[i].report = &reports[i];
+        engine->lanes[i].report = &engine->lanes[i].host_report;
     engine->backend = &backend;
     engine->number = -1;
     snprintf(engine->name, sizeof engine->name, "this machine's memory");

@@ -33,7 +33,7 @@ static void unpack_row(unsigned char *out, const unsigned char *row, size_t coun
     }
 }
 
-/* Some of libtiff's codecs leave part of the output unwritten on damaged input, and `out` holds old data. */
+/* Some of libtiff's codecs leave some of the output unwritten on damaged input, and `out` holds old data. */
 static bool read_block(TIFF *tiff, uint32_t block, unsigned char *out, size_t size)
 {
     memset(out, 0, size);
@@ -41,7 +41,7 @@ static bool read_block(TIFF *tiff, uint32_t block, unsigned char *out, size_t si
                                                                             (tmsize_t)size) == (tmsize_t)size;
 }
 
-/* `buffer` is nullptr where the blocks are whole rows of whole bytes, which are decoded into their place. */
+/* Without a `buffer` the block is decoded into its place. */
 static bool decode_block(TIFF *tiff, const struct tiff_shape *shape, const struct tiff_blocks *blocks,
                          uint32_t block, unsigned char *buffer, unsigned char *page)
 {
@@ -83,7 +83,7 @@ static bool decode_block(TIFF *tiff, const struct tiff_shape *shape, const struc
     struct tiff_blocks blocks = tiff_blocks_of(tiff, &stack->shape);
     if (blocks.count == 0)
         return tiff_source_fail(source, err);
-    bool needs_buffer = TIFFIsTiled(tiff) || stack->shape.bits % 8 != 0, ok = true;
+    bool needs_buffer = tiff_needs_buffer(tiff, &stack->shape), ok = true;
     unsigned char *buffer = needs_buffer ? malloc(blocks.row_bytes * blocks.height) : nullptr;
     if (needs_buffer && !buffer)
         return fail(err, ERR_INTERNAL, "out of memory");
@@ -104,14 +104,15 @@ static void decode_task(void *context, size_t index, unsigned worker)
         *decoding->err = err;
 }
 
-bool tiff_decode(const struct tiff_stack *stack, struct bytes file, void *voxels, struct error *err)
+bool tiff_decode(struct thread_pool *threads, const struct tiff_stack *stack, struct bytes file, void *voxels,
+                 struct error *err)
 {
-    unsigned workers = parallel_threads();
+    unsigned workers = parallel_threads(threads);
     struct decoding decoding = { stack, file, voxels, calloc(workers, sizeof *decoding.sources), false, err };
 
     if (!decoding.sources)
         return fail(err, ERR_INTERNAL, "out of memory");
-    parallel_for(stack->page_count, decode_task, &decoding);
+    parallel_for(threads, stack->page_count, decode_task, &decoding);
     for (unsigned worker = 0; worker < workers; worker++)
         tiff_source_close(&decoding.sources[worker]);
     free(decoding.sources);

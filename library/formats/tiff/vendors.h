@@ -2,11 +2,7 @@
 #pragma once
 
 #include "formats/tiff/description.h"
-
-struct tiff_file {
-    struct bytes bytes;
-    bool big_endian, bigtiff;
-};
+#include "formats/tiff/file.h"
 
 /* Reads a header of Zeiss, FluoView or MetaMorph, and returns whether the first directory has one. */
 bool description_of_vendor(struct tiff_description *description, struct tiff_file file,
@@ -14,6 +10,9 @@ bool description_of_vendor(struct tiff_description *description, struct tiff_fil
 
 /* Whether Micro-Manager wrote the file. */
 bool micromanager_recognise(struct tiff_file file, const struct tiff_stack *stack);
+
+/* Where the JSON text of its settings lies, as far as it is read. */
+struct tag micromanager_summary(struct tiff_file file);
 
 /* Reads the index of its pages, and sorts them. Without a whole index the description gets a doubt. */
 [[nodiscard]] bool description_of_micromanager(struct tiff_description *description, struct tiff_file file,
