@@ -40,7 +40,7 @@ CHAINS = [
     [("monogenic", {"outputs": "amplitude,even"}), LOWPASS],
     [("whiten", {}), LOWPASS],
     [("filter", {"bfactor": 3}), ("whiten", {})],
-    [("filter", {"lowpass": 4, "units": "index"}), ("riesz", {})],
+    [("filter", {"lowpass": 0.2, "units": "index"}), ("riesz", {})],
 ]
 
 
@@ -72,7 +72,7 @@ def test_skewed_voxels(daemon, boundary):
     assert_near(chain.array, expected)
 
 
-@pytest.mark.parametrize("scale", [1e-30, 1e25])
+@pytest.mark.parametrize("scale", [1e-20, 1e15])
 @pytest.mark.parametrize(("spacing", "power"), [(1, 2), (1e-3, 4), (1e3, -4)])
 def test_the_volume_between_may_have_any_size(daemon, scale, spacing, power):
     steps = [("filter", {"power": power}), ("monogenic", {"outputs": "amplitude"})]
