@@ -2,8 +2,9 @@
  * `write_bandwidth`, and answers each with a line of JSON. With the argument `cufft` the fused transform is
  * off.
  *
- * It is the daemon's own code, on a backend that is told that "host" memory is the device's, and that does
- * not wait at the end of a frame: the runs follow each other on the stream as a peer's do. */
+ * It is the library's own code on arrays that are on the device, with a backend that leaves tables there and
+ * does not wait at the end of a frame: the runs follow each other on the stream as a peer's do. OP may be a
+ * chain. */
 #include <cuda_runtime_api.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,6 +41,24 @@ static void *device_memory(size_t bytes)
 {
     lane->watched_since = 0;
     return true;
+}
+
+/* As a peer's pool of memory would, at no cost on the stream. */
+[[nodiscard]] static bool allocate_once(struct lane *lane, size_t bytes, void **memory, struct error *err)
+{
+    static void *kept;
+    static size_t kept_bytes;
+
+    if (bytes > kept_bytes) {
+        cudaFree(kept);
+        kept = device_memory(kept_bytes = bytes);
+    }
+    *memory = kept;
+    return true;
+}
+
+static void keep(struct lane *lane, void *memory)
+{
 }
 
 static void skip_copy(struct lane *lane, void *to, const void *from, size_t bytes)
@@ -93,6 +112,7 @@ static struct volume noise_volume(const size_t n[3], uint32_t seed)
                             .geometry = geometry_unknown(),
                             .type = SAMPLE_F32,
                             .slope = 1,
+                            .on_device = true,
                             .data = on_device,
                             .stride_bytes = { 4, 4 * n[0], 4 * n[0] * n[1] } };
 }
@@ -112,11 +132,9 @@ static const struct volume *noise_part(enum part part, const size_t n[3])
 static void read_task(struct task *task, char *line)
 {
     struct error err;
-    const struct operation *operation = operation_find(strsep(&line, " "), &err);
     size_t n[3];
 
-    check(operation, err.detail);
-    task_start(task, operation);
+    check(task_start(task, strsep(&line, " "), &err), err.detail);
     for (int axis = 0; axis < 3; axis++) {
         check(line, "a size is missing");
         n[axis] = strtoul(strsep(&line, " "), nullptr, 10);
@@ -124,24 +142,25 @@ static void read_task(struct task *task, char *line)
     }
     while (line && *line) {
         char *value = strsep(&line, " ");
-        const struct param *param = task_find_param(task, strsep(&value, "="));
+        const char *name = strsep(&value, "=");
 
-        check(param && value, "unknown parameter");
-        check(task_set(task, param, value, &err), err.detail);
+        check(value, "a parameter has no value");
+        check(task_set(task, name, value, &err), err.detail);
     }
     for (int part = PART_VOLUME; part <= PART_REFERENCE; part++) {
-        task->has[part] = operation->parts[part] != PART_UNUSED;
+        task->has[part] = task->parts[part] != PART_UNUSED;
         if (task->has[part])
             task->volumes[part] = *noise_part(part, n);
     }
-    task->wants_table = operation->domain == DOMAIN_TABLE;
+    task->wants_table = task->operation->domain == DOMAIN_TABLE;
     check(task_prepare(task, &err), err.detail);
-    task->work.channel_stride = size_round_up(task->work.channel_stride, CHANNEL_ALIGNMENT);
+    task->channel_stride = size_round_up(task->channel_stride, CHANNEL_ALIGNMENT);
+    task->work.result_on_device = true;
 }
 
 struct performance {
     struct run *run;
-    void *memory, *result;
+    void *result;
 };
 
 static void perform(void *context)
@@ -149,7 +168,7 @@ static void perform(void *context)
     struct performance *performance = context;
     struct error err;
 
-    check(run_perform(performance->run, performance->memory, performance->result, &(struct patience){}, &err),
+    check(run_perform(performance->run, nullptr, performance->result, &(struct patience){}, &err),
           err.detail);
 }
 
@@ -165,14 +184,14 @@ static void time_task(char *line)
     };
 
     check(performance.run, err.detail);
-    performance.memory = device_memory(run_host_bytes(performance.run));
-    performance.result = device_memory(task.work.channel_stride * size_max(task.result.channels, 1));
+
+    performance.result = device_memory(task.channel_stride * size_max(task.result.channels, 1));
 
     double seconds = seconds_each(perform, &performance);
 
     printf("{\"ms\": %.5f, \"fft\": \"%s\"}\n", 1e3 * seconds, run_outcome(performance.run)->fft);
     run_free(performance.run);
-    cudaFree(performance.memory);
+
     cudaFree(performance.result);
 }
 
@@ -209,7 +228,8 @@ int main(int argc, char **argv)
     struct engine *engine = engines_pick(&(struct placement){ .owner = owner, .choice = ENGINE_CUDA }, &err);
 
     resident = *engine->backend;
-    resident.shares_host_memory = true;
+    resident.allocate = allocate_once;
+    resident.release = keep;
     resident.download = skip_copy;
     resident.finish = finish_later;
     engine->backend = &resident;
