@@ -27,6 +27,6 @@ int main()
                   half_of_float(nextafterf(tie, INFINITY)) == bits + 1);
     }
     CHECK(float_of_half(LARGEST + 1) == INFINITY && isnan(float_of_half(LARGEST + 2)));
-    CHECK(!fits_half(NAN));
+    CHECK(!fits_half(INFINITY) && fits_half(NAN) && isnan(float_of_half(half_of_float(NAN))));
     return check_status();
 }
