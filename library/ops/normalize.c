@@ -26,7 +26,7 @@ static const struct param params[] = {
 
 static const struct param format_params[] = {
     FORMAT_PARAM(nullptr, "as the input came", "nii", "nii.gz", "mrc", "mrc.gz", "npy", "npy.gz", "raw",
-                 "png"),
+                 "png", "zip"),
     END_OF_TABLE,
 };
 

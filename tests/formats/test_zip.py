@@ -53,6 +53,12 @@ def test_names_follow_the_input(daemon):
     assert names(daemon.get("/v1/grid", nx=9, ny=7, nz=5, format="zip"))[0] == "magnitude.npy"
 
 
+def test_a_chain_has_the_files_of_its_last_step(daemon):
+    files = files_of(daemon.post("riesz,monogenic", VOLUME, format="zip").ok().body)
+    assert files["phase.npy"] == daemon.post("riesz,monogenic", VOLUME, outputs="phase").ok().body
+    assert "spectrum.png" in files_of(daemon.post("riesz,spectrum", VOLUME, format="zip").ok().body)
+
+
 def test_many_channels_of_halves(daemon):
     parameters = {"outputs": "x,y,z,xx,xy,xz,yy,yz,zz,xyz", "dtype": "float16"}
     whole = daemon.post("riesz", VOLUME, **parameters)
@@ -71,6 +77,12 @@ def test_table_comes_as_json_csv_and_plot(daemon, operation, frames):
         f"{operation}.{form}": daemon.post(operation, series, format=form, **parameters).ok().body
         for form in ["json", "csv", "png"]
     }
+
+
+def test_complex_channels(daemon):
+    files = files_of(daemon.post("normalize", mrc_file(VOLUME), format="zip").ok().body)
+    last = json.loads(files["info.json"])["channels"][-1]
+    assert files[f"{last}.mrc"] == daemon.post("normalize", mrc_file(VOLUME), outputs=last).ok().body
 
 
 def test_type_that_the_inputs_format_lacks_is_refused(daemon):
