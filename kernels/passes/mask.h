@@ -25,12 +25,15 @@ VOXEL_FN float mask_at(const struct samples *mask, size_t i)
 {
     const double value = mask_value(mask, mask->type, i);
 
+    if (mask->level->to_weight == 0) /* see `empty_means_all` */
+        return 1;
     return value > mask_rounding(mask, mask->type) ? (float)min_d(value * mask->level->to_weight, 1) : 0.0f;
 }
 
 /* Finds a mask's `to_weight`, which is all the level that it has. The variant is its type. */
 struct survey_mask_args {
     struct samples mask;
+    bool empty_means_all; /* a frame with nothing above 0 then has a weight of 1 throughout */
     struct report *report;
 };
 
@@ -70,6 +73,8 @@ VOXEL_FN void survey_mask_finish(const struct survey_mask_args *a, struct tally 
     const bool is_gradual = total.high >= MASK_FEWEST_STEPS && total.sum[2] > MASK_SOFT_SLOPES * total.sum[1];
 
     a->mask.level->to_weight = total.sum[0] > 0 || is_gradual ? 1 / total.high : INFINITY;
+    if (total.high <= rounding && a->empty_means_all)
+        a->mask.level->to_weight = 0;
     if (total.low < -MASK_RINGING * (1 + FLT_EPSILON) * total.high - rounding)
         a->report->negative_masks++;
     else if (total.high <= rounding)

@@ -17,11 +17,17 @@ struct noise_model {
 
 /* What the passes hand on to each other. */
 struct noise_estimate {
+    bool is_dwarfed; /* by a flat background so far from the data that noise would pass for rounding errors */
     uint32_t bound_bits;     /* the digits of the quiet bound that are fixed so far */
     unsigned long long rank; /* among the blocks that have those digits */
     struct tally overall;
     struct noise_model model;
 };
+
+VOXEL_FN float counted_in(const struct noise_sums *block, const struct noise_estimate *estimate)
+{
+    return block->counted * (estimate->is_dwarfed ? 1.0f : block->audible);
+}
 
 /* The quiet bound is the LAGS_2 that a fifth of the blocks lie below. It is found by radix selection on its
  * bits: each sweep fixes the next digit. The sweep is over blocks, then over a block's votes, one for
@@ -41,7 +47,7 @@ VOXEL_FN int32_t quiet_bound_at(const struct quiet_bound_args *a, int variant, s
     const struct noise_sums *block = &a->blocks[s.x];
     const uint32_t fixed = a->high_bit == BOUND_BITS ? 0 : a->estimate->bound_bits;
     const uint32_t rest = bits_of_float(block->squares[LAGS_2]) ^ fixed;
-    const bool votes = block->counted > (float)(s.y * STENCILS_PER_VOTE);
+    const bool votes = counted_in(block, a->estimate) > (float)(s.y * STENCILS_PER_VOTE);
 
     return (votes & (rest >> a->high_bit == 0)) ? (int32_t)(rest >> a->low_bit) : -1;
 }
@@ -60,13 +66,15 @@ VOXEL_FN void quiet_bound_finish(const struct quiet_bound_args *a, const unsigne
     a->estimate->bound_bits = (is_first ? 0 : a->estimate->bound_bits) | digit << a->low_bit;
 }
 
-/* Means over the quiet blocks. A tally holds three sums, so they take two sweeps. */
-enum quiet_means_variant { QUIET_OVERALL, QUIET_BY_AXIS, QUIET_MEANS_VARIANTS };
+/* Means over the quiet blocks. A tally holds three sums, so they take two sweeps. One more, before the quiet
+ * bound is sought, finds the loudest block that is neither flat nor an edge anywhere. */
+enum quiet_means_variant { QUIET_LOUDEST, QUIET_OVERALL, QUIET_BY_AXIS, QUIET_MEANS_VARIANTS };
 
 struct quiet_means_args {
     const struct noise_sums *blocks;
     struct block_axis axes[3];
     enum quiet_means_variant variant;
+    const struct level *level;
     struct noise_estimate *estimate;
 };
 
@@ -75,8 +83,16 @@ struct quiet_means_args {
 VOXEL_FN struct tally quiet_means_at(const struct quiet_means_args *a, int variant, struct site s)
 {
     const struct noise_sums *block = &a->blocks[s.i];
+
+    if (variant == QUIET_LOUDEST) {
+        const bool counts_in_full = block->counted == block->wanted;
+        const struct tally loudest = { { 0, 0, 0 }, 0, counts_in_full ? block->squares[LAGS_2] : 0.0f };
+
+        return loudest;
+    }
+
     const float loudness = block->squares[LAGS_2] / max_f(float_of_bits(a->estimate->bound_bits), FLT_MIN);
-    const double weight = block->counted * min_f(max_f((2 - loudness) / 0.6f, 0), 1);
+    const double weight = counted_in(block, a->estimate) * min_f(max_f((2 - loudness) / 0.6f, 0), 1);
     const struct tally overall = {
         { weight, weight * block->squares[LAGS_1], weight * block->squares[LAGS_2] }, 0, 0
     };
@@ -166,7 +182,10 @@ VOXEL_FN struct noise_model noise_model_of(const struct block_axis axes[3], stru
 
 VOXEL_FN void quiet_means_finish(const struct quiet_means_args *a, struct tally total)
 {
-    if (a->variant == QUIET_OVERALL)
+    if (a->variant == QUIET_LOUDEST)
+        a->estimate->is_dwarfed =
+            total.high > 0 && sqrt(total.high) < 100 * ROUNDING_ERRORS * a->level->deviation;
+    else if (a->variant == QUIET_OVERALL)
         a->estimate->overall = total;
     else
         a->estimate->model = noise_model_of(a->axes, a->estimate->overall, total);

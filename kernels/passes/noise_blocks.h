@@ -8,6 +8,7 @@
 #include "kernels/passes/mask.h"
 
 constexpr int STRIP_STENCILS = 6;
+constexpr float ROUNDING_ERRORS = 1e-5f; /* of the volume's deviation */
 
 /* Mean squares of the mixed difference, scaled to be the variance of white noise: with a lag of 1 along every
  * axis, of 2 along one, and of 2 along all. */
@@ -18,6 +19,7 @@ struct [[gnu::aligned(16)]] noise_sums {
     float fourth_powers;       /* of those with a lag of 1 */
     float wanted;              /* the stencils in the mask and clear of gaps */
     float counted;             /* those of them that are not flat */
+    float audible; /* those of these that exceed rounding errors; of a block, 1 if enough do, or 0 */
 };
 
 /* Strips lie along the first of the three. */
@@ -45,8 +47,10 @@ VOXEL_FN int32_t block_start(const struct block_axis *along, int32_t block)
     return from_end == block ? start : room - start;
 }
 
-/* 3 by 3 voxels across a strip. */
+/* 3 by 3 voxels across a strip. Its values are working ones, but for their offset, which is that of its first
+ * voxel: a background far from the data would otherwise round their noise away. */
 struct stencil_plane {
+    double first; /* as it is stored */
     float differences[2][2];
     float low, high;
     bool has_gap;
@@ -65,7 +69,9 @@ VOXEL_FN float lag_2_along(const struct block_axis *along, float first_lag, floa
 
 VOXEL_FN struct stencil_plane stencil_plane_at(const struct noise_strips_args *a, int type, size_t corner)
 {
-    struct stencil_plane plane = { { { 0, 0 }, { 0, 0 } }, INFINITY, -INFINITY, false };
+    const struct level *level = a->samples.level;
+    const double first = finite_or(sample_at(&a->samples, type, corner), level->fill);
+    struct stencil_plane plane = { first, { { 0, 0 }, { 0, 0 } }, 0, 0, false };
     float rows[3][2];
 
     UNROLL
@@ -76,7 +82,8 @@ VOXEL_FN struct stencil_plane stencil_plane_at(const struct noise_strips_args *a
         for (int u = 0; u < 3; u++) {
             const size_t i = corner + u * a->axes[1].reach + v * a->axes[2].reach;
 
-            row[u] = working_value(a->samples.level, sample_at(&a->samples, type, i));
+            row[u] = (float)((finite_or(sample_at(&a->samples, type, i), level->fill) - first) *
+                             level->to_working);
             plane.low = min_f(plane.low, row[u]);
             plane.high = max_f(plane.high, row[u]);
             plane.has_gap |= a->samples.gaps && a->samples.gaps[i];
@@ -92,21 +99,25 @@ VOXEL_FN struct stencil_plane stencil_plane_at(const struct noise_strips_args *a
     return plane;
 }
 
-/* Unless it is flat: its mixed differences are as nothing beside its own range, or beside `least`. */
+/* Unless it is flat: its mixed differences are as nothing beside its own range. */
 VOXEL_FN void add_stencil(struct noise_sums *sums, const struct block_axis axes[3],
-                          const struct stencil_plane planes[3], float least)
+                          const struct stencil_plane planes[3], const struct level *level)
 {
-    const float low = min_f(planes[0].low, min_f(planes[1].low, planes[2].low));
-    const float high = max_f(planes[0].high, max_f(planes[1].high, planes[2].high));
-    float d[8], largest = 0; /* bit j of the index is the place along axes[j] */
+    const float rises[2] = { (float)((planes[1].first - planes[0].first) * level->to_working),
+                             (float)((planes[2].first - planes[1].first) * level->to_working) };
+    const float low = min_f(planes[0].low - rises[0], min_f(planes[1].low, planes[2].low + rises[1]));
+    const float high = max_f(planes[0].high - rises[0], max_f(planes[1].high, planes[2].high + rises[1]));
+    const bool is_line = !axes[1].reach && !axes[2].reach; /* whose planes have no differences of their own */
+    float d[8], largest = 0;                               /* bit j of the index is the place along axes[j] */
 
     UNROLL
     for (int i = 0; i < 8; i++) {
-        d[i] = difference_along(&axes[0], planes[i & 1].differences[i >> 2][i >> 1 & 1],
-                                planes[(i & 1) + 1].differences[i >> 2][i >> 1 & 1]);
+        d[i] = is_line ? rises[i & 1]
+                       : planes[(i & 1) + 1].differences[i >> 2][i >> 1 & 1] -
+                             planes[i & 1].differences[i >> 2][i >> 1 & 1];
         largest = max_f(largest, fabsf(d[i]));
     }
-    if (largest <= 2e-3f * (high - low) + least)
+    if (largest <= 2e-3f * (high - low))
         return;
     UNROLL
     for (int i = 0; i < 8; i++) {
@@ -131,11 +142,12 @@ VOXEL_FN void add_stencil(struct noise_sums *sums, const struct block_axis axes[
     }
     sums->squares[LAGS_2] += d[0] * d[0];
     sums->counted++;
+    sums->audible += largest > ROUNDING_ERRORS * level->deviation;
 }
 
 VOXEL_FN struct noise_sums no_noise_sums()
 {
-    const struct noise_sums sums = { { 0, 0, 0, 0, 0 }, 0, 0, 0 };
+    const struct noise_sums sums = { { 0, 0, 0, 0, 0 }, 0, 0, 0, 0 };
 
     return sums;
 }
@@ -150,7 +162,6 @@ VOXEL_FN struct marks noise_strips_at(const struct noise_strips_args *a, int typ
         (block_start(&axes[1], s.y % axes[1].blocks) + s.x % axes[1].side) * axes[1].stride +
         (block_start(&axes[2], s.y / axes[1].blocks) + s.x % across / axes[1].side) * axes[2].stride;
     const size_t to_centre = axes[0].reach + axes[1].reach + axes[2].reach;
-    const float least = 1e-5f * a->samples.level->deviation;
     struct noise_sums sums = no_noise_sums();
     struct stencil_plane planes[3];
 
@@ -162,15 +173,18 @@ VOXEL_FN struct marks noise_strips_at(const struct noise_strips_args *a, int typ
         planes[0] = planes[1];
         planes[1] = planes[2];
         planes[2] = stencil_plane_at(a, type, at + 2 * axes[0].reach);
-        if (!axes[0].reach) /* every axis is short */
+        if (!axes[0].reach) { /* every axis is short, and a voxel is taken less the mean */
             planes[0] = planes[1] = planes[2];
+            planes[0].first = a->samples.level->stored_mean;
+            planes[2].first += planes[1].first - planes[0].first;
+        }
 
         const bool wanted = !(planes[0].has_gap | planes[1].has_gap | planes[2].has_gap) &&
                             (!a->mask.data || mask_at(&a->mask, at + to_centre) >= 0.5f);
 
         sums.wanted += wanted;
         if (wanted)
-            add_stencil(&sums, axes, planes, least);
+            add_stencil(&sums, axes, planes, a->samples.level);
     }
     a->strips[s.i] = sums;
     return no_marks();
@@ -199,6 +213,7 @@ VOXEL_FN struct marks noise_blocks_at(const struct noise_blocks_args *a, int var
             block.squares[lags] += strip.squares[lags];
         block.wanted += strip.wanted;
         block.counted += strip.counted;
+        block.audible += strip.audible;
         block.fourth_powers += strip.fourth_powers;
     }
 
@@ -210,6 +225,7 @@ VOXEL_FN struct marks noise_blocks_at(const struct noise_blocks_args *a, int var
     for (int lags = 0; lags < NOISE_LAGS; lags++)
         block.squares[lags] *= a->scale / max_f(block.counted, 1);
     block.counted *= is_flat ? 0.0f : is_even ? 1.0f : 0.125f;
+    block.audible = block.audible > 0.75f * block.wanted;
     a->blocks[s.i] = block;
     return no_marks();
 }

@@ -73,16 +73,31 @@ static struct table_value measured_blocks(struct graph *g, const struct inputs *
     return writes_table(g, (const void *)&blocks->blocks, size_mul(count, sizeof(struct noise_sums)));
 }
 
+static struct quiet_means_args *record_quiet_means(struct graph *g, enum quiet_means_variant variant,
+                                                   const struct block_axis axes[3], struct table_value blocks)
+{
+    struct quiet_means_args *means = record_pass(g, quiet_means, variant, blocks_extent(axes),
+                                                 .axes = { axes[0], axes[1], axes[2] }, .variant = variant);
+
+    reads(g, &means->blocks, blocks);
+    return means;
+}
+
 /* A struct noise_estimate, which each pass takes further. */
 static struct scalar_value estimated_noise(struct graph *g, const struct inputs *in)
 {
     static const int32_t digit_bounds[] = { BOUND_BITS, 20, 9 }; /* which leaves it good to 6e-5 */
     struct block_axis axes[3];
-    struct scalar_value estimate;
 
     lay_out_blocks(in->volume.samples.n, in->mask.value, axes);
 
     const struct table_value blocks = measured_blocks(g, in, axes);
+    struct quiet_means_args *loudest = record_quiet_means(g, QUIET_LOUDEST, axes, blocks);
+
+    reads(g, &loudest->level, in->volume.level);
+
+    struct scalar_value estimate =
+        writes_scalar(g, (const void *)&loudest->estimate, sizeof(struct noise_estimate));
 
     for (size_t digit = 1; digit < COUNT_OF(digit_bounds); digit++) {
         struct quiet_bound_args *bound =
@@ -90,16 +105,11 @@ static struct scalar_value estimated_noise(struct graph *g, const struct inputs 
                         .high_bit = digit_bounds[digit - 1], .low_bit = digit_bounds[digit]);
 
         reads(g, &bound->blocks, blocks);
-        estimate = digit == 1
-                       ? writes_scalar(g, (const void *)&bound->estimate, sizeof(struct noise_estimate))
-                       : changes_scalar(g, (const void *)&bound->estimate, estimate);
+        estimate = changes_scalar(g, (const void *)&bound->estimate, estimate);
     }
     for (enum quiet_means_variant variant = QUIET_OVERALL; variant < QUIET_MEANS_VARIANTS; variant++) {
-        struct quiet_means_args *means =
-            record_pass(g, quiet_means, variant, blocks_extent(axes), .axes = { axes[0], axes[1], axes[2] },
-                        .variant = variant);
+        struct quiet_means_args *means = record_quiet_means(g, variant, axes, blocks);
 
-        reads(g, &means->blocks, blocks);
         estimate = changes_scalar(g, (const void *)&means->estimate, estimate);
     }
     return estimate;

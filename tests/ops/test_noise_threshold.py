@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import ndimage
+from scipy import fft, ndimage
 
 from support.accuracy import check
 from support.environment import shared_path
@@ -96,7 +96,18 @@ def test_real_anatomy_is_not_noise(daemon, name, blur):
     assert 0.5 < found(daemon, middle + added) / called_for(added) < 2
 
 
-@pytest.mark.parametrize("background", [0, 0.01, 3, -2048, np.nan])
+@pytest.mark.parametrize("deviation", [0.1, 0.2, 0.5])
+def test_a_scan_s_own_noise_counts_with_what_is_added(daemon, deviation):
+    """Its own is about a quarter of its deviation: that is how high the corner of its spectrum lies."""
+    scan = public_scan("anatomical.nii")
+    own = fft.dctn(scan, norm="ortho")[tuple(slice(3 * n // 4, None) for n in scan.shape)].std()
+    white, added = noise(scan.shape), deviation * scan.std()
+    assert found(daemon, scan + added * white) == pytest.approx(
+        np.hypot(own, added) * called_for(white), rel=0.3
+    )
+
+
+@pytest.mark.parametrize("background", [0, 0.01, 3, -2048, 1e5, -1e8, np.nan])
 @pytest.mark.parametrize("round_", [False, True])
 def test_a_flat_background_does_not_count(daemon, round_, background):
     volume = anatomy(CUBE) + 0.2 * noise(CUBE)
@@ -111,6 +122,11 @@ def test_a_background_that_is_smooth_or_has_rounding_errors_does_not_count(daemo
     for volume in (np.cos(ramps), 1e-6 * noise(ramps.shape)):
         volume[:48, :48, :48] = inside
         assert found(daemon, volume) == pytest.approx(called_for(inside), rel=0.1)
+
+
+def test_the_ringing_of_a_spline_in_the_background_does_not_count(daemon):
+    scan = public_scan("ascm_out_test.nii.gz")
+    assert found(daemon, scan) == pytest.approx(found(daemon, np.where(abs(scan) < 0.01, 0, scan)), rel=0.5)
 
 
 def test_the_solvent_of_a_map_has_few_edges(daemon):
@@ -141,6 +157,11 @@ def test_a_mask_says_where_to_measure(daemon, where):
     volume, mask = np.concatenate([loud[:24] / 5, loud[24:]]), np.zeros(CUBE, "u1")
     mask[where] = 1
     assert found(daemon, volume, mask=mask) == pytest.approx(called_for(loud), rel=0.25)
+
+
+def test_the_formula_takes_every_label_of_a_mask(daemon):
+    labels = np.indices(CUBE)[0] // 12
+    check(daemon, "congruency", noise(CUBE) * (1 + labels), mask=(labels**2).astype("u1"))
 
 
 def test_data_without_noise_keeps_its_faintest_edge(daemon):

@@ -5,7 +5,8 @@ import itertools
 import numpy as np
 from scipy.optimize import brentq
 
-from support.reference.frequencies import Lattice, as_volume
+from support.reference.frequencies import Lattice
+from support.reference.masks import mask_weights
 
 # Mean and deviation of the energy of white noise, by the number of live axes.
 NOISE_ENERGY = {3: (1.3126, 0.5266), 2: (1.2951, 0.5680), 1: (1.2533, 0.6551)}
@@ -41,22 +42,26 @@ def quiet_differences(volume, mask):
     window = [3 if n >= 5 else 1 for n in volume.shape]
     stencils = np.lib.stride_tricks.sliding_window_view(volume - volume.mean(), window)
     centres = tuple(slice(w // 2, n - w // 2) for w, n in zip(window, volume.shape, strict=True))
-    wanted = (np.ones(volume.shape, bool) if mask is None else as_volume(mask) >= 0.5)[centres]
-    least = 1e-5 * volume.std()
-    means, counts = [], []
+    wanted = (np.ones(volume.shape, bool) if mask is None else mask_weights(mask) >= 0.5)[centres]
+    means, counts, audible, loudest, rounding = [], [], [], 0, 1e-5 * volume.std()
     for block in blocks_of(wanted.shape, mask is not None, volume.size > 1 << 22):
         inside = stencils[block][wanted[block]]
         largest = np.abs(mixed_differences(inside, LAGS[0])).max((1, 2, 3))
-        counted = inside[largest > 2e-3 * np.ptp(inside, (1, 2, 3)) + least]
+        rough = largest > 2e-3 * np.ptp(inside, (1, 2, 3))
+        counted = inside[rough]
         if len(counted) > 0.75 * len(inside):
             squares = [mixed_differences(counted, lags) ** 2 for lags in LAGS]
             kurtosis = np.mean(squares[0] ** 2) / squares[0].mean() ** 2
             means.append([square.mean() / 2 ** window.count(3) for square in squares])
             counts.append(len(counted) / (1 if kurtosis < 4.5 else 8))
-    if not means:
+            loudest = max(loudest, means[-1][-1] * (counts[-1] == len(inside)))
+            audible.append(np.mean(rough & (largest > rounding)) > 0.75)
+    kept = np.array(audible, bool) | (0 < np.sqrt(loudest) < 100 * rounding)
+    if not kept.any():
         return np.zeros(len(LAGS))
-    loudness = np.array(means)[:, -1]
-    ranked = np.sort(np.repeat(loudness, np.minimum(np.ceil(np.array(counts) / 27), 8).astype(int)))
+    means, counts = np.array(means)[kept], np.array(counts)[kept]
+    loudness = means[:, -1]
+    ranked = np.sort(np.repeat(loudness, np.minimum(np.ceil(counts / 27), 8).astype(int)))
     level = max(ranked[(ranked.size - 1) // 5], 1e-300)
     return np.average(means, 0, np.interp(loudness / level, (1.4, 2), (1, 0)) * counts)
 
