@@ -52,11 +52,11 @@ static struct volume_value prepared_part(struct graph *g, const struct task *tas
     return prepared(g, clipped_source(g, task, part), nonfinite == NONFINITE_KEEP && task->fills_gaps, how);
 }
 
-static struct volume_value surveyed_mask(struct graph *g, const struct volume *stored)
+static struct volume_value surveyed_mask(struct graph *g, const struct volume *stored, bool empty_means_all)
 {
     struct volume_value mask = source_volume(g, stored);
-    struct survey_mask_args *survey =
-        record_pass(g, survey_mask, mask.samples.type, extent_of(mask.samples.n));
+    struct survey_mask_args *survey = record_pass(
+        g, survey_mask, mask.samples.type, extent_of(mask.samples.n), .empty_means_all = empty_means_all);
 
     reads_samples(g, &survey->mask, mask);
     reports_in(g, &survey->report);
@@ -88,6 +88,6 @@ struct inputs inputs_of(struct graph *g, const struct task *task, size_t index, 
         in.reference =
             prepared_part(g, task, step, PART_REFERENCE, (struct survey_args){ .is_recount = !counts });
     if (step->has[PART_MASK])
-        in.mask = surveyed_mask(g, &task->volumes[PART_MASK]);
+        in.mask = surveyed_mask(g, &task->volumes[PART_MASK], step->operation->domain == DOMAIN_SPACE);
     return in;
 }

@@ -189,7 +189,7 @@ bool task_check_report(const struct task *task, const struct report *report, str
         return fail(err, ERR_BAD_VOLUME,
                     "the input has %llu NaN or Inf voxels; nonfinite=keep, zero or mean accepts them",
                     report->nonfinite);
-    if (report->empty_masks > 0)
+    if (report->empty_masks >= task->work.frames)
         return fail(err, ERR_BAD_VOLUME, "the mask is empty: no voxel of it is above 0");
     if (report->negative_masks > 0)
         return fail(

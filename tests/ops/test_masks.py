@@ -186,3 +186,22 @@ def test_whatever_takes_a_mask_takes_geometry(daemon, operation):
     parameters = required(operation, VOLUME)
     with_mask = daemon.post(operation, VOLUME, mask=HARD, **parameters)
     assert daemon.post(operation, VOLUME, geometry="ignore", **parameters).status == with_mask.status
+
+
+@pytest.mark.parametrize("operation", ["congruency", "whiten", "match"])
+def test_a_slice_that_the_mask_misses_is_measured_whole(daemon, operation):
+    slices, mask = noise((4, 40, 40)), np.zeros((4, 40, 40), "u1")
+    parameters = required(operation, slices) | {"frames": "slices"}
+    daemon.post(operation, slices, mask=mask, **parameters).problem(422, "empty")
+    mask[1:3, 5:30, 8:35] = 1
+    found = daemon.post(operation, slices, mask=mask, **parameters).array
+    mask[[0, 3]] = 1
+    np.testing.assert_array_equal(found, daemon.post(operation, slices, mask=mask, **parameters).array)
+
+
+def test_a_slice_that_the_mask_misses_has_no_correlation(daemon):
+    slices, mask = noise((2, 40, 40)), np.zeros((2, 40, 40), "u1")
+    mask[1, 5:30, 8:35] = 1
+    missed, met = daemon.post("fsc", slices, reference=slices, mask=mask, frames="slices").json["frames"]
+    assert set(missed["correlation"]) == {None}
+    assert (missed["status"]["0.5"], met["status"]["0.5"]) == ("uncorrelated", "nyquist")
