@@ -67,7 +67,8 @@ VOXEL_FN void quiet_bound_finish(const struct quiet_bound_args *a, const unsigne
 }
 
 /* Means over the quiet blocks. A tally holds three sums, so they take two sweeps. One more, before the quiet
- * bound is sought, finds the loudest block that is neither flat nor an edge anywhere. */
+ * bound is sought, finds the loudest block that is nowhere flat, an edge or background. If all such have
+ * background, the quietest of those stands in. */
 enum quiet_means_variant { QUIET_LOUDEST, QUIET_OVERALL, QUIET_BY_AXIS, QUIET_MEANS_VARIANTS };
 
 struct quiet_means_args {
@@ -85,10 +86,13 @@ VOXEL_FN struct tally quiet_means_at(const struct quiet_means_args *a, int varia
     const struct noise_sums *block = &a->blocks[s.i];
 
     if (variant == QUIET_LOUDEST) {
-        const bool counts_in_full = block->counted == block->wanted;
-        const struct tally loudest = { { 0, 0, 0 }, 0, counts_in_full ? block->squares[LAGS_2] : 0.0f };
+        const bool is_plain = (block->counted == block->wanted) & (block->counted > 0);
+        const struct tally extremes = { { 0, 0, 0 },
+                                        is_plain ? block->squares[LAGS_2] : INFINITY,
+                                        (is_plain & (block->background == 0)) ? block->squares[LAGS_2]
+                                                                              : 0.0f };
 
-        return loudest;
+        return extremes;
     }
 
     const float loudness = block->squares[LAGS_2] / max_f(float_of_bits(a->estimate->bound_bits), FLT_MIN);
@@ -184,7 +188,7 @@ VOXEL_FN void quiet_means_finish(const struct quiet_means_args *a, struct tally 
 {
     if (a->variant == QUIET_LOUDEST)
         a->estimate->is_dwarfed =
-            total.high > 0 && sqrt(total.high) < 100 * ROUNDING_ERRORS * a->level->deviation;
+            sqrt(total.high > 0 ? total.high : total.low) < 100 * ROUNDING_ERRORS * a->level->deviation;
     else if (a->variant == QUIET_OVERALL)
         a->estimate->overall = total;
     else

@@ -17,9 +17,10 @@ enum noise_lags { LAGS_1, LAG_2_ALONG, LAGS_2 = LAG_2_ALONG + 3, NOISE_LAGS };
 struct [[gnu::aligned(16)]] noise_sums {
     float squares[NOISE_LAGS]; /* over the stencils that count */
     float fourth_powers;       /* of those with a lag of 1 */
-    float wanted;              /* the stencils in the mask and clear of gaps */
-    float counted;             /* those of them that are not flat */
-    float audible; /* those of these that exceed rounding errors; of a block, 1 if enough do, or 0 */
+    float background; /* of the stencils in the mask and clear of gaps, those that touch a flat background */
+    float wanted;     /* the others */
+    float counted;    /* those of them that are not flat */
+    float audible;    /* those of these that exceed rounding errors; of a block, 1 if enough do, or 0 */
 };
 
 /* Strips lie along the first of the three. */
@@ -53,6 +54,7 @@ struct stencil_plane {
     double first; /* as it is stored */
     float differences[2][2];
     float low, high;
+    float edges[4]; /* the working value of each that has only one, else NaN */
     bool has_gap;
 };
 
@@ -71,12 +73,15 @@ VOXEL_FN struct stencil_plane stencil_plane_at(const struct noise_strips_args *a
 {
     const struct level *level = a->samples.level;
     const double first = finite_or(sample_at(&a->samples, type, corner), level->fill);
-    struct stencil_plane plane = { first, { { 0, 0 }, { 0, 0 } }, 0, 0, false };
-    float rows[3][2];
+    struct stencil_plane plane = { first, { { 0, 0 }, { 0, 0 } }, 0, 0, { 0, 0, 0, 0 }, false };
+    const size_t across = 2 * (a->axes[1].reach + a->axes[2].reach);
+    const float corners[2] = { working_value(level, first),
+                               working_value(level, sample_at(&a->samples, type, corner + across)) };
+    float values[3][3], rows[3][2];
 
     UNROLL
     for (int v = 0; v < 3; v++) {
-        float row[3];
+        float *row = values[v];
 
         UNROLL
         for (int u = 0; u < 3; u++) {
@@ -96,7 +101,28 @@ VOXEL_FN struct stencil_plane stencil_plane_at(const struct noise_strips_args *a
     for (int i = 0; i < 4; i++)
         plane.differences[i / 2][i % 2] =
             difference_along(&a->axes[2], rows[i / 2][i % 2], rows[i / 2 + 1][i % 2]);
+    UNROLL
+    for (int end = 0; end < 2; end++) {
+        const int at = 2 * end;
+
+        plane.edges[at] =
+            ((values[at][0] == values[at][1]) & (values[at][1] == values[at][2])) ? corners[end] : NAN;
+        plane.edges[at + 1] =
+            ((values[0][at] == values[1][at]) & (values[1][at] == values[2][at])) ? corners[end] : NAN;
+    }
     return plane;
+}
+
+/* Whether one of its six faces holds a single value. The three voxels of an image's edge may do so by chance.
+ */
+VOXEL_FN bool touches_background(const struct block_axis axes[3], const struct stencil_plane planes[3])
+{
+    bool touches = (planes[0].low == planes[0].high) | (planes[2].low == planes[2].high);
+
+    UNROLL
+    for (int i = 0; i < 4; i++)
+        touches |= (planes[0].edges[i] == planes[1].edges[i]) & (planes[1].edges[i] == planes[2].edges[i]);
+    return touches && axes[1].reach && axes[2].reach;
 }
 
 /* Unless it is flat: its mixed differences are as nothing beside its own range. */
@@ -147,7 +173,7 @@ VOXEL_FN void add_stencil(struct noise_sums *sums, const struct block_axis axes[
 
 VOXEL_FN struct noise_sums no_noise_sums()
 {
-    const struct noise_sums sums = { { 0, 0, 0, 0, 0 }, 0, 0, 0, 0 };
+    const struct noise_sums sums = { { 0, 0, 0, 0, 0 }, 0, 0, 0, 0, 0 };
 
     return sums;
 }
@@ -182,18 +208,21 @@ VOXEL_FN struct marks noise_strips_at(const struct noise_strips_args *a, int typ
         const bool wanted = !(planes[0].has_gap | planes[1].has_gap | planes[2].has_gap) &&
                             (!a->mask.data || mask_at(&a->mask, at + to_centre) >= 0.5f);
 
-        sums.wanted += wanted;
-        if (wanted)
+        const bool touches = touches_background(axes, planes);
+
+        sums.background += wanted && touches;
+        sums.wanted += wanted && !touches;
+        if (wanted && !touches)
             add_stencil(&sums, axes, planes, a->samples.level);
     }
     a->strips[s.i] = sums;
     return no_marks();
 }
 
-/* Adds up each block's strips, and makes means of the squares. A block that is a quarter flat counts for
- * nothing: what is not flat in it is the rim of a background, or an edge in data without noise. One
- * whose differences have a kurtosis well above a Gaussian's 3 holds an edge or a taper, and counts for an
- * eighth. */
+/* Adds up each block's strips, and makes means of the squares. A block that is a quarter flat or two thirds
+ * background counts for nothing: what is not flat in it is the rim of a background, or an edge in data
+ * without noise. One whose differences have a kurtosis well above a Gaussian's 3 holds an edge or a taper,
+ * and counts for an eighth; its background is taken as flat. */
 struct noise_blocks_args {
     const struct noise_sums *strips;
     int32_t strips_in_block;
@@ -211,21 +240,23 @@ VOXEL_FN struct marks noise_blocks_at(const struct noise_blocks_args *a, int var
         UNROLL
         for (int lags = 0; lags < NOISE_LAGS; lags++)
             block.squares[lags] += strip.squares[lags];
+        block.background += strip.background;
         block.wanted += strip.wanted;
         block.counted += strip.counted;
         block.audible += strip.audible;
         block.fourth_powers += strip.fourth_powers;
     }
 
-    const bool is_flat = block.counted <= 0.75f * block.wanted;
     const bool is_even =
         block.fourth_powers * block.counted < 4.5f * block.squares[LAGS_1] * block.squares[LAGS_1];
+    const float enough = 0.75f * (block.wanted + (is_even ? 0.0f : block.background));
+    const bool is_flat = block.counted <= enough || block.background > 2 * block.wanted;
 
     UNROLL
     for (int lags = 0; lags < NOISE_LAGS; lags++)
         block.squares[lags] *= a->scale / max_f(block.counted, 1);
     block.counted *= is_flat ? 0.0f : is_even ? 1.0f : 0.125f;
-    block.audible = block.audible > 0.75f * block.wanted;
+    block.audible = block.audible > enough;
     a->blocks[s.i] = block;
     return no_marks();
 }

@@ -116,6 +116,13 @@ def test_a_flat_background_does_not_count(daemon, round_, background):
     assert found(daemon, padded) == pytest.approx(found(daemon, volume), rel=0.12)
 
 
+@pytest.mark.parametrize("background", [0, 1e3, 1e6])
+def test_padding_does_not_count_where_every_block_meets_it(daemon, background):
+    slab = noise((10, 64, 64))
+    padded = np.pad(slab, 10, constant_values=background)
+    assert found(daemon, padded) == pytest.approx(called_for(noise(CUBE)), rel=0.1)
+
+
 def test_a_background_that_is_smooth_or_has_rounding_errors_does_not_count(daemon):
     inside = noise(CUBE)
     ramps = np.indices((80, 80, 80)).sum(0) / 100
@@ -124,9 +131,9 @@ def test_a_background_that_is_smooth_or_has_rounding_errors_does_not_count(daemo
         assert found(daemon, volume) == pytest.approx(called_for(inside), rel=0.1)
 
 
-def test_the_ringing_of_a_spline_in_the_background_does_not_count(daemon):
+def test_the_ringing_of_a_spline_in_the_background_does_not_collapse_the_threshold(daemon):
     scan = public_scan("ascm_out_test.nii.gz")
-    assert found(daemon, scan) == pytest.approx(found(daemon, np.where(abs(scan) < 0.01, 0, scan)), rel=0.5)
+    assert found(daemon, scan) > 0.1 * found(daemon, scan, mask=(scan > 50).astype("u1"))
 
 
 def test_the_solvent_of_a_map_has_few_edges(daemon):

@@ -37,26 +37,38 @@ def mixed_differences(stencils, lags):
     return stencils
 
 
+def touches_background(stencils):
+    faces = [stencils.take(end, axis) for axis in (1, 2, 3) for end in (0, -1)]
+    return np.any([np.ptp(face, (1, 2)) == 0 for face in faces], 0) & (stencils.shape[1:] == (3, 3, 3))
+
+
 def quiet_differences(volume, mask):
     """The mean square for each of LAGS in the quiet blocks."""
     window = [3 if n >= 5 else 1 for n in volume.shape]
     stencils = np.lib.stride_tricks.sliding_window_view(volume - volume.mean(), window)
     centres = tuple(slice(w // 2, n - w // 2) for w, n in zip(window, volume.shape, strict=True))
     wanted = (np.ones(volume.shape, bool) if mask is None else mask_weights(mask) >= 0.5)[centres]
-    means, counts, audible, loudest, rounding = [], [], [], 0, 1e-5 * volume.std()
+    rounding = 1e-5 * volume.std()
+    means, counts, audible, plain, rims = [], [], [], [], []
     for block in blocks_of(wanted.shape, mask is not None, volume.size > 1 << 22):
-        inside = stencils[block][wanted[block]]
+        candidates = stencils[block][wanted[block]]
+        inside = candidates[~touches_background(candidates)]
         largest = np.abs(mixed_differences(inside, LAGS[0])).max((1, 2, 3))
         rough = largest > 2e-3 * np.ptp(inside, (1, 2, 3))
         counted = inside[rough]
-        if len(counted) > 0.75 * len(inside):
-            squares = [mixed_differences(counted, lags) ** 2 for lags in LAGS]
-            kurtosis = np.mean(squares[0] ** 2) / squares[0].mean() ** 2
+        if not len(counted):
+            continue
+        squares = [mixed_differences(counted, lags) ** 2 for lags in LAGS]
+        is_even = np.mean(squares[0] ** 2) < 4.5 * squares[0].mean() ** 2
+        enough = 0.75 * len(inside if is_even else candidates)
+        if len(counted) > enough and 3 * len(inside) >= len(candidates):
             means.append([square.mean() / 2 ** window.count(3) for square in squares])
-            counts.append(len(counted) / (1 if kurtosis < 4.5 else 8))
-            loudest = max(loudest, means[-1][-1] * (counts[-1] == len(inside)))
-            audible.append(np.mean(rough & (largest > rounding)) > 0.75)
-    kept = np.array(audible, bool) | (0 < np.sqrt(loudest) < 100 * rounding)
+            counts.append(len(counted) / (1 if is_even else 8))
+            audible.append(np.sum(rough & (largest > rounding)) > enough)
+            if counts[-1] == len(inside):
+                (plain if len(inside) == len(candidates) else rims).append(means[-1][-1])
+    loudest = max(plain, default=min(rims, default=np.inf))
+    kept = np.array(audible, bool) | (np.sqrt(loudest) < 100 * rounding)
     if not kept.any():
         return np.zeros(len(LAGS))
     means, counts = np.array(means)[kept], np.array(counts)[kept]
