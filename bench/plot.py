@@ -26,7 +26,7 @@ def draw_job(axes: Axes, rows: list[Row]) -> None:
 
 
 def draw_device(axes: Axes, rows: list[Row]) -> None:
-    cells = {tuple(row.work.split(", ")): row.figure for row in rows}
+    cells = {(row.work.split()[0].rstrip(","), row.work.split()[-1]): row.figure for row in rows}
     operations = list(dict.fromkeys(operation for operation, _ in cells))
     shapes = list(dict.fromkeys(shape for _, shape in cells))
     for place, shape in enumerate(shapes):

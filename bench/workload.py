@@ -45,12 +45,13 @@ DEVICE_SHAPES = [
 
 THRESHOLD = 0.2  # of congruency; most of the unit noise passes it, so that a check sees values
 
-# The work that the peers do too, with the parameters that make freqnorm do the same.
+# The work that the peers do too, with the parameters that make freqnorm do the same: their transforms
+# are periodic, and they measure no noise.
 PEER_WORK: dict[str, Parameters] = {
     "riesz": {},
     "congruency": {"boundary": "periodic", "threshold": THRESHOLD},
     "monogenic": {"boundary": "periodic"},
-    "whiten": {},
+    "whiten": {"boundary": "periodic"},
     "spectrum": {},
     "fsc": {},
     "grid": {},
@@ -75,6 +76,11 @@ TAKES_REFERENCE = {"match", "fsc"}
 
 def assignments(parameters: Parameters) -> list[str]:
     return [f"{name}={value}" for name, value in parameters.items()]
+
+
+def peer_work(operation: str) -> str:
+    """For a row's name, which so shows what is not at its default."""
+    return " ".join([operation, *assignments(PEER_WORK[operation])])
 
 
 def noise(shape: Shape, seed: int = 0) -> np.ndarray:

@@ -1,6 +1,6 @@
 /* The hand-written kernels of the CuPy peer: one fused sweep between any two transforms.
- * with_cupy.py defines BAND_SHARPNESS, CUTOFF, SCALES and THRESHOLD, and for the shape NX, NY, NZ and WIDTH,
- * the bins in a row of the half spectrum. */
+ * with_cupy.py defines BAND_SHARPNESS, CUTOFF, SCALES and THRESHOLD, and for the shape NX, NY, NZ,
+ * NYQUIST_SHELL and WIDTH, the bins in a row of the half spectrum. */
 
 #define KERNEL extern "C" __global__ void
 #define foreach(i, count) \
@@ -47,7 +47,8 @@ static __device__ void store_odd(float2 value, float3 direction, float2 *x, floa
 
 KERNEL grid(float *magnitude, float *ratio_x, float *ratio_y, float *ratio_z)
 {
-    foreach (i, VOXELS) {
+    foreach(i, VOXELS)
+    {
         float x = (int)(i % NX) - NX / 2, y = (int)(i / NX % NY) - NY / 2, z = (int)(i / (NX * NY)) - NZ / 2;
         float radius2 = x * x + y * y + z * z, unit = radius2 > 0 ? rsqrtf(radius2) : 0;
 
@@ -60,13 +61,13 @@ KERNEL grid(float *magnitude, float *ratio_x, float *ratio_y, float *ratio_z)
 
 KERNEL riesz(const float2 *spectrum, float2 *x, float2 *y, float2 *z)
 {
-    foreach (i, BINS)
-        store_odd(scaled(spectrum[i], 1.f / VOXELS), bin_at(i).direction, x + i, y + i, z + i);
+    foreach(i, BINS) store_odd(scaled(spectrum[i], 1.f / VOXELS), bin_at(i).direction, x + i, y + i, z + i);
 }
 
 KERNEL band(const float2 *spectrum, float wavelength, float2 *even, float2 *x, float2 *y, float2 *z)
 {
-    foreach (i, BINS) {
+    foreach(i, BINS)
+    {
         bin b = bin_at(i);
         float distance = 0.5f * __logf(b.radius2 * wavelength * wavelength);
         float divisor = VOXELS * (1 + __powf(b.radius2 / (CUTOFF * CUTOFF), 15));
@@ -80,7 +81,8 @@ KERNEL band(const float2 *spectrum, float wavelength, float2 *even, float2 *x, f
 KERNEL monogenic(const float *even, const float *x, const float *y, const float *z, float *amplitude,
                  float *phase)
 {
-    foreach (i, VOXELS) {
+    foreach(i, VOXELS)
+    {
         float e = even[i], odd2 = x[i] * x[i] + y[i] * y[i] + z[i] * z[i];
 
         amplitude[i] = sqrtf(e * e + odd2);
@@ -99,7 +101,8 @@ KERNEL congruency(const float *const *signals, const double *moments, float *res
     float mean = moments[0] * (1.0 / VOXELS), mean_square = moments[1] * (1.0 / VOXELS);
     float eps = 1e-4f * sqrtf(mean_square - mean * mean);
 
-    foreach (i, VOXELS) {
+    foreach(i, VOXELS)
+    {
         float sums[4] = {}, total = 0, top = 0;
 
         for (int scale = 0; scale < SCALES; scale++) {
@@ -128,28 +131,34 @@ static __device__ float sum_of_lanes(float value, unsigned count)
     return value;
 }
 
+/* Adds what the threads of a block hold to the total. */
+static __device__ void add_up(float own, double *total)
+{
+    __shared__ float of_block;
+    float sum = sum_of_lanes(own, WARP - threadIdx.x % WARP);
+
+    if (threadIdx.x == 0)
+        of_block = 0;
+    __syncthreads();
+    if (threadIdx.x % WARP == 0)
+        atomicAdd(&of_block, sum);
+    __syncthreads();
+    if (threadIdx.x == 0)
+        atomicAdd(total, (double)of_block);
+}
+
 KERNEL moments(const float *volume, double *sums)
 {
-    __shared__ float block_sums[2];
     float own[2] = {};
 
-    if (threadIdx.x < 2)
-        block_sums[threadIdx.x] = 0;
-    __syncthreads();
 #pragma unroll 4
-    foreach (i, VOXELS) {
+    foreach(i, VOXELS)
+    {
         own[0] += volume[i];
         own[1] += volume[i] * volume[i];
     }
-    for (int power = 0; power < 2; power++) {
-        float sum = sum_of_lanes(own[power], WARP - threadIdx.x % WARP);
-
-        if (threadIdx.x % WARP == 0)
-            atomicAdd(&block_sums[power], sum);
-    }
-    __syncthreads();
-    if (threadIdx.x < 2)
-        atomicAdd(&sums[threadIdx.x], (double)block_sums[threadIdx.x]);
+    for (int power = 0; power < 2; power++)
+        add_up(own[power], &sums[power]);
 }
 
 /* Adds each shell's Re(one conj two) to sums[0][shell] and, if COUNT is 3, |one|^2 and |two|^2 to the next
@@ -163,7 +172,8 @@ static __device__ void sum_shells(const float2 *one, const float2 *two, const sh
     for (unsigned slot = threadIdx.x; slot < COUNT * MAX_SHELLS; slot += blockDim.x)
         table[slot] = 0;
     __syncthreads();
-    foreach (padded, (BINS + WARP - 1) / WARP * WARP) {
+    foreach(padded, (BINS + WARP - 1) / WARP * WARP)
+    {
         unsigned i = padded < BINS ? padded : 0;
         int shell = shell_of[i];
         float weight = padded < BINS ? bin_at(i).weight : 0;
@@ -198,35 +208,74 @@ KERNEL correlation_sums(const float2 *one, const float2 *two, const short *shell
 
 KERNEL correlation(const double *sums, int shells, double *result)
 {
-    foreach (shell, (unsigned)shells)
-        result[shell] = sums[shell] / sqrt(sums[MAX_SHELLS + shell] * sums[2 * MAX_SHELLS + shell]);
+    foreach(shell, (unsigned)shells) result[shell] =
+        sums[shell] / sqrt(sums[MAX_SHELLS + shell] * sums[2 * MAX_SHELLS + shell]);
 }
 
-/* The logarithm of each shell's whitening gain. Runs as one block. */
-KERNEL log_gains(const double *sums, const float *count, int shells, float *result)
+/* The logarithm of each shell's whitening gain, with the limits of docs/maths.md. Runs as one block. */
+KERNEL log_gains(const double *sums, const float *count, const float *corner_share, const float *fall,
+                 int shells, float *result)
 {
-    __shared__ float power[MAX_SHELLS];
-    float top = 0;
+    __shared__ float power[MAX_SHELLS], of_mean[MAX_SHELLS], of_corners[MAX_SHELLS];
+    float top = 0, mean = 0, corners = 0;
 
-    foreach (shell, (unsigned)shells)
-        power[shell] = sums[shell] / count[shell] / VOXELS;
+    foreach(shell, (unsigned)shells)
+    {
+        float sum = sums[shell] * (1.0 / VOXELS);
+
+        power[shell] = sum / count[shell];
+        of_mean[shell] = sum * (1.f / VOXELS);
+        of_corners[shell] = power[shell] * corner_share[shell];
+    }
     __syncthreads();
-    for (int shell = 1; shell < shells; shell++)
+#pragma unroll 8
+    for (int shell = 1; shell < shells; shell++) {
         top = fmaxf(top, power[shell]);
-    foreach (shell, (unsigned)shells)
-        result[shell] = -0.5f * logf(fmaxf(power[shell], 1e-9f * top));
+        mean += of_mean[shell];
+        corners += of_corners[shell];
+    }
+    float emptiness = __saturatef(0.5f * log2f(2e-3f * mean / corners));
+    float least = fmaxf(1e-9f * top, 30 * corners * emptiness);
+
+    foreach(shell, (unsigned)shells)
+    {
+        float floored = fmaxf(fmaxf(power[shell], least), shell > NYQUIST_SHELL ? power[NYQUIST_SHELL] : 0);
+
+        result[shell] = -0.5f * (logf(floored) + emptiness * fall[shell]);
+    }
+}
+
+static __device__ float whitening_gain(unsigned i, const short *shell_of, const float *frequencies,
+                                       const float *log_gain, int shells)
+{
+    float radius = sqrtf(bin_at(i).radius2);
+    int shell = shell_of[i], below = min(max(shell - (radius < frequencies[shell]), 1), shells - 2);
+    float low = frequencies[below], fraction = __saturatef((radius - low) / (frequencies[below + 1] - low));
+
+    return i ? __expf(log_gain[below] + fraction * (log_gain[below + 1] - log_gain[below])) : 0;
+}
+
+/* The variance that the gains would leave, in one read of the spectrum, into the second row of `sums`. */
+KERNEL whitened_variance(const float2 *spectrum, const short *shell_of, const float *frequencies,
+                         const float *log_gain, int shells, double *sums)
+{
+    float own = 0;
+
+#pragma unroll 4
+    foreach(i, BINS)
+    {
+        float2 value = scaled(spectrum[i], whitening_gain(i, shell_of, frequencies, log_gain, shells));
+
+        own += bin_at(i).weight * (value.x * value.x + value.y * value.y);
+    }
+    add_up(own, &sums[MAX_SHELLS]);
 }
 
 KERNEL whiten(float2 *spectrum, const short *shell_of, const float *frequencies, const float *log_gain,
-              int shells)
+              int shells, const double *sums)
 {
-    foreach (i, BINS) {
-        float radius = sqrtf(bin_at(i).radius2);
-        int shell = shell_of[i], below = min(max(shell - (radius < frequencies[shell]), 1), shells - 2);
-        float low = frequencies[below],
-              fraction = __saturatef((radius - low) / (frequencies[below + 1] - low));
-        float gain = __expf(log_gain[below] + fraction * (log_gain[below + 1] - log_gain[below]));
+    float scale = rsqrtf((float)sums[MAX_SHELLS]);
 
-        spectrum[i] = scaled(spectrum[i], i ? gain / VOXELS : 0);
-    }
+    foreach(i, BINS) spectrum[i] =
+        scaled(spectrum[i], scale * whitening_gain(i, shell_of, frequencies, log_gain, shells));
 }

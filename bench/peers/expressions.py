@@ -4,10 +4,17 @@ Each first derives its multipliers from the tables, and returns the function of 
 does the first step once and keeps the multipliers; a compiler is given both steps, and fuses them.
 """
 
+import math
 from typing import Any
 
 from bench.peers import Function
-from bench.peers.tables import BAND_SHARPNESS, CONGRUENCY_WAVELENGTHS, CUTOFF, MONOGENIC_WAVELENGTH
+from bench.peers.tables import (
+    BAND_SHARPNESS,
+    CONGRUENCY_WAVELENGTHS,
+    CUTOFF,
+    MONOGENIC_WAVELENGTH,
+    nyquist_shell,
+)
 from bench.workload import THRESHOLD, Shape
 
 Array = Any
@@ -22,6 +29,7 @@ class Arrays:
     def __init__(self, shape: Shape) -> None:
         self.zyx = shape.zyx
         self.voxels = shape.voxels
+        self.nyquist_shell = nyquist_shell(shape)
         self.inverse_scale = 1 / shape.voxels  # what inverse() leaves to the multiplier
 
     def forward(self, volume: Array) -> Array:
@@ -149,19 +157,31 @@ def spectrum(a: Arrays, t: Tables) -> Function:
     return apply
 
 
+def floored_log_power(a: Arrays, t: Tables, power: Array) -> Array:
+    """With the three limits of whitening in docs/maths.md."""
+    xp, corners, mean = a.xp, (power * t["corner_share"]).sum(), (power * t["count"])[1:].sum() / a.voxels
+    emptiness = (xp.log(2e-3 * mean / corners) / math.log(4)).clip(0, 1)
+    floor = xp.maximum(1e-9 * power[1:].max(), 30 * corners * emptiness)
+    floors = xp.maximum(floor, (t["corner_share"] > 0) * power[a.nyquist_shell])
+    return xp.log(xp.maximum(power, floors)) + emptiness * t["fall"]
+
+
 def whiten(a: Arrays, t: Tables) -> Function:
+    """The result's variance comes from its spectrum, which saves a sweep."""
     shell_sums, scale = shell_summer(a, t), 1 / (t["count"] * a.voxels)
     xp, radius, frequency, shell = a.xp, radius_of(a, t), t["frequency"], t["shell"]
     below = xp.where(radius < frequency[shell], shell - 1, shell).clip(1, frequency.shape[0] - 2)
     fraction = ((radius - frequency[below]) / (frequency[below + 1] - frequency[below])).clip(0, 1)
-    passed = xp.where(radius > 0, a.inverse_scale, 0.0)
+    passed = radius > 0
 
     def apply(volume: Array) -> list[Array]:
         transform = a.forward(volume)
-        power = shell_sums(a.real_product(transform, transform))[0] * scale
-        log_gain = -0.5 * xp.log(xp.maximum(power, 1e-9 * power[1:].max()))
+        squares = a.real_product(transform, transform)
+        log_gain = -0.5 * floored_log_power(a, t, shell_sums(squares)[0] * scale)
         slope = log_gain[1:] - log_gain[:-1]
-        return [a.inverse(a.times(transform, passed * xp.exp(log_gain[below] + fraction * slope[below])))]
+        gain = passed * xp.exp(log_gain[below] + fraction * slope[below])
+        energy = (squares * t["weight"] * gain * gain).sum()
+        return [a.inverse(a.times(transform, gain * (a.inverse_scale * a.voxels / xp.sqrt(energy))))]
 
     return apply
 

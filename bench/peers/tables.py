@@ -41,10 +41,17 @@ def shifted(shape: Shape) -> Tables:
     return {f"f_{axis}": along(axis, np.arange(n, dtype=np.float32) - n // 2) for axis, n in lengths}
 
 
+def nyquist_shell(shape: Shape) -> int:
+    return min(shape) // 2
+
+
 @functools.cache
 def shells(shape: Shape) -> Tables:
     """Each bin's `shell` and `weight`, the bins of the full spectrum that it stands for, and each shell's
     `count` and `frequency`. `row_start` spreads the sums over the rows of y, so that fewer additions collide.
+
+    For whiten, whose shells are these if no axis is shorter than 32: a shell's `corner_share` of the bins
+    past Nyquist, and the `fall` that empty corners add to the logarithm of its power.
     """
     f = half_frequencies(shape)
     radius = np.sqrt(f["x"] ** 2 + f["y"] ** 2 + f["z"] ** 2)
@@ -54,12 +61,16 @@ def shells(shape: Shape) -> Tables:
     count = np.bincount(shell.ravel(), np.broadcast_to(weight, shell.shape).ravel())
     total = np.bincount(shell.ravel(), (radius * weight).ravel())
     filled = count > 0
+    number = np.flatnonzero(filled)
+    in_corners = count[filled] * (number > nyquist_shell(shape))
     return {
         "shell": (filled.cumsum(dtype=np.int32) - 1)[shell],
         "weight": weight.astype(np.float32),
         "count": count[filled].astype(np.float32),
         "frequency": (total[filled] / count[filled]).astype(np.float32),
         "row_start": along("y", np.arange(shape.ny) * filled.sum()).astype(np.int32),
+        "corner_share": (in_corners / in_corners.sum()).astype(np.float32),
+        "fall": (16 * np.log(np.maximum(number / (0.93 * nyquist_shell(shape)), 1))).astype(np.float32),
     }
 
 

@@ -33,6 +33,7 @@ class Peer:
             "NX": shape.nx,
             "NY": shape.ny,
             "NZ": shape.nz,
+            "NYQUIST_SHELL": tables.nyquist_shell(shape),
             "WIDTH": self.half[2],
         }
         source = Path(__file__).with_name("cupy_kernels.cu").read_text()
@@ -88,8 +89,11 @@ class Peer:
     def whiten(self, volume: Array) -> list[Array]:
         spectrum, shells, count = cupyx.scipy.fft.rfftn(volume), self._shells, np.int32(self._shell_count)
         sums, log_gains = self._shell_sums("power_sums", spectrum), cupy.empty(self._shell_count, np.float32)
-        self._launch("log_gains", sums, shells["count"], count, log_gains, blocks=1)
-        self._launch("whiten", spectrum, shells["shell"], shells["frequency"], log_gains, count)
+        limits = shells["corner_share"], shells["fall"]
+        self._launch("log_gains", sums, shells["count"], *limits, count, log_gains, blocks=1)
+        arguments = spectrum, shells["shell"], shells["frequency"], log_gains, count, sums
+        self._launch("whitened_variance", *arguments, blocks=self._sum_blocks)
+        self._launch("whiten", *arguments)
         return [self._inverse(spectrum)]
 
     def fsc(self, volume: Array, reference: Array) -> list[Array]:

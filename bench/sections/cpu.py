@@ -12,7 +12,7 @@ from bench.results import core_count
 from bench.rows import AS_FAST, Row
 from bench.session import Section, Session
 from bench.stopwatch import seconds_each
-from bench.workload import MRI, PEER_WORK, SMALL, Inputs, Shape
+from bench.workload import MRI, PEER_WORK, SMALL, Inputs, Shape, peer_work
 
 SHAPES = [MRI, Shape(197, 233, 189)]
 TARGETS = {"riesz": 2, "congruency": 5}
@@ -57,7 +57,7 @@ def measure(session: Session) -> None:
     peer = f"SciPy {scipy.__version__}"
     for shape in SHAPES:
         for operation, target in TARGETS.items():
-            with session.attempt(work := f"CPU engine, {operation}, {shape}"):
+            with session.attempt(work := f"CPU engine, {peer_work(operation)}, {shape}"):
                 *ours, our_sample = time_ours(session, operation, parts[shape])
                 *theirs, their_sample = time_scipy(operation, shape, np.load(parts[shape]["volume"]))
                 checks.require("freqnorm", operation, our_sample, their_sample, slack=2)
@@ -71,7 +71,7 @@ SECTION = Section(
     "On the CPU",
     """Both sides have a thread for each core. freqnorm's time is the `plan` and `compute` stages of
     Server-Timing, in a new daemon for the first request. SciPy computes its multipliers in its first call and
-    keeps them for the later ones. congruency has a periodic boundary and a fixed threshold. SciPy's results
-    were checked against float64 at 64x64x64, and freqnorm's against SciPy's.""",
+    keeps them for the later ones. A row names the parameters that make freqnorm do the same work. SciPy's
+    results were checked against float64 at 64x64x64, and freqnorm's against SciPy's.""",
     measure,
 )

@@ -11,7 +11,7 @@ from bench import checks, curl
 from bench.programs import Program
 from bench.rows import AS_FAST, PERCENT, Row
 from bench.session import Section, Session
-from bench.workload import DEFAULT_WORK, MRI, PEER_WORK, Inputs, Parameters, Shape, assignments
+from bench.workload import DEFAULT_WORK, MRI, PEER_WORK, Inputs, Parameters, Shape, assignments, peer_work
 
 REFERENCE_MAX_VOXELS = 128**3
 GRID_BYTES_A_VOXEL = 4 * 4
@@ -33,7 +33,7 @@ class Cell:
     fft: str = ""
 
     def __str__(self) -> str:
-        return f"{self.operation}, {self.shape}"
+        return f"{peer_work(self.operation)}, {self.shape}"
 
     def compute_reference(self) -> None:
         self.reference = checks.samples(
@@ -138,7 +138,8 @@ def add_summary(session: Session, rows: dict[str, Row], write_bytes_per_second: 
         session.add(mean.versus("best peer of each", theirs, AS_FAST, at_least=2))
         worst = min(raced, key=lambda row: row.figure)
         session.add(replace(worst, work=f"on the device, worst cell: {worst.work}", details={}, at_least=1))
-    for work, target in ((f"riesz, {MRI}", 1), (f"congruency, {MRI}", 2)):
+    for operation, target in (("riesz", 1), ("congruency", 2)):
+        work = f"{peer_work(operation)}, {MRI}"
         if work in rows and rows[work].other:
             session.add(replace(rows[work], work=f"on the device, {work}", details={}, at_least=target))
     for shape in session.options.shapes:
@@ -206,10 +207,10 @@ def measure(session: Session) -> None:
 SECTION = Section(
     "On the device",
     """Medians of back-to-back runs on float32 noise that is already on the device, with plans and compilation
-    warm. The peers use the half spectrum and may keep whatever depends on the shape alone. Where they are
-    compared, monogenic and congruency have a periodic boundary, and congruency a fixed threshold. A time
-    counts only if a sample of the result agrees with float64 or, above 128x128x128, with the other side's.
-    Rows with default parameters have no peer, and are not checked here.""",
+    warm. The peers use the half spectrum and may keep whatever depends on the shape alone. A row names
+    the parameters that make freqnorm do their work: a periodic boundary where its default is the mirror, and
+    a fixed threshold. A time counts only if a sample of the result agrees with float64 or, above 128x128x128,
+    with the other side's. Rows with default parameters have no peer, and "Each operation" checks those.""",
     measure,
     needs_gpu=True,
 )

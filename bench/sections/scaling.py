@@ -9,7 +9,7 @@ import numpy as np
 from bench import checks, curl
 from bench.rows import TIMES, Row
 from bench.session import Section, Session
-from bench.workload import PEER_WORK, Shape, noise
+from bench.workload import PEER_WORK, Shape, noise, peer_work
 from support import reference
 from support.client import Reply
 from support.daemon import Daemon
@@ -70,7 +70,7 @@ def measure(session: Session) -> None:
     for what, both in REPEATS.items():
         inputs = {repeats: write_input(session.scratch, repeats) for repeats in both}
         for operation in OPERATIONS:
-            work = f"{operation}, {GROWTH} times the {what}"
+            work = f"{peer_work(operation)}, {GROWTH} times the {what}"
             add_memory(session, work, operation, inputs)
             cases[work] = operation, inputs
     daemon = session.enter_context(session.start_daemon())

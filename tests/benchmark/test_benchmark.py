@@ -5,25 +5,47 @@ import time
 import numpy as np
 import pytest
 from bench import checks, report, results, runner
-from bench.peers import with_scipy
+from bench.peers import expressions, tables, with_scipy
 from bench.rows import AS_FAST, MORE, PERCENT, TIMES, Row
 from bench.sections import device
 from bench.session import Section
-from bench.workload import PEER_WORK, Inputs, Shape
+from bench.workload import PEER_WORK, Inputs, Shape, peer_work
+from scipy import ndimage
 
 pytestmark = pytest.mark.unsanitized
 
 
-@pytest.mark.parametrize("shape", [Shape(16, 12, 10), Shape(13, 15, 11)], ids=str)
-@pytest.mark.parametrize("operation", ["grid", "riesz", "monogenic", "congruency"])
-def test_the_peers_expressions_do_the_same_work(operation, shape, tmp_path):
-    parts = Inputs.write(tmp_path, shape).parts(operation)
-    result = checks.samples(with_scipy.set_up(operation, shape, 1)(np.load(parts["volume"])))
+class ArraysWithSums(with_scipy.SciPyArrays):
+    def sum_into(self, size, index, values):
+        return np.bincount(index, values, size).astype(values.dtype)
+
+
+def assert_does_the_same_work(operation, shape, parts):
+    function = expressions.whole(operation, ArraysWithSums(shape, 1))
+    result = checks.samples(function(tables.for_operation(operation, shape), *map(np.load, parts.values())))
     wanted = checks.samples(checks.expected(operation, parts, PEER_WORK[operation]))
     assert result.dtype == np.float32
     assert checks.agree(operation, result, wanted)
     assert not checks.agree(operation, 0.98 * result, wanted)
     assert not checks.agree(operation, result[:-1], wanted)
+
+
+@pytest.mark.parametrize("shape", [Shape(36, 32, 34), Shape(33, 37, 35)], ids=str)
+@pytest.mark.parametrize("operation", PEER_WORK)
+def test_the_peers_expressions_do_the_same_work(operation, shape, tmp_path):
+    assert_does_the_same_work(operation, shape, Inputs.write(tmp_path, shape).parts(operation))
+
+
+@pytest.mark.parametrize("blur", [0.6, 0.94, 1.2], ids=["filled", "half empty", "empty"])
+def test_the_peers_whiten_has_the_limits_for_corners(blur, tmp_path):
+    shape = Shape(36, 32, 33)
+    inputs = Inputs.write(tmp_path, shape)
+    np.save(inputs.volume, ndimage.gaussian_filter(np.load(inputs.volume), blur, mode="wrap"))
+    assert_does_the_same_work("whiten", shape, inputs.parts("whiten"))
+
+
+def test_a_row_names_what_is_not_at_its_default():
+    assert (peer_work("riesz"), peer_work("whiten")) == ("riesz", "whiten boundary=periodic")
 
 
 @pytest.mark.parametrize(
