@@ -1,7 +1,8 @@
 /* The planner's schedules for a GPU and for a CPU, with no engine: what fuses, what is dropped, and that
- * buffers which are alive together never meet. */
+ * every buffer is written before it is read, tied to all that use it, and apart from those alive with it. */
 #include <stdlib.h>
 
+#include "graph/nodes.h"
 #include "graph/planner.h"
 #include "ops/task.h"
 #include "tests/unit/check.h"
@@ -69,6 +70,165 @@ static void buffers_never_meet(const struct schedule *schedule)
     CHECK(size_round_up(peak, BUFFER_ALIGNMENT) == schedule->engine_bytes);
 }
 
+#define IS_IN(field, type, member) ((field) - offsetof(type, member) < sizeof(typeof(((type *)0)->member)))
+
+/* Of the passes that the planner adds, whose outputs no graph names. */
+static bool planners_pass_writes(const struct sweep *sweep, size_t field)
+{
+    switch (sweep->pass) {
+    case PASS_gather:
+        return IS_IN(field, struct gather_args, to);
+    case PASS_pass_level_on:
+        return IS_IN(field, struct pass_level_on_args, level);
+    case PASS_condition:
+    case PASS_fold:
+        return IS_IN(field, struct condition_args, working);
+    case PASS_quarter_turns:
+        return true;
+    case PASS_multiply:
+    case PASS_multiply_cosines:
+        return IS_IN(field, struct multiply_args, product);
+    case PASS_deliver:
+        return IS_IN(field, struct deliver_args, result) && !(sweep->variant & DELIVER_ADDED);
+    case PASS_grid:
+        return !IS_IN(field, struct grid_args, grid);
+    case PASS_band_add:
+        return IS_IN(field, struct band_add_args, sums) && sweep->variant & BAND_ADD_FIRST;
+    case PASS_feature:
+        return IS_IN(field, struct feature_args, result);
+    case PASS_features:
+        return IS_IN(field, struct features_args, list.results);
+    default:
+        return false;
+    }
+}
+
+static bool recorded_pass_writes(const struct graph *graph, const struct sweep *sweep, size_t field)
+{
+    for (const struct node *node = graph->last_node; node; node = node->previous)
+        for (const struct binding *binding = node->bindings; binding; binding = binding->next)
+            if (node->kind <= NODE_SURVEY && node->sweep.pass == sweep->pass && binding->field == field &&
+                binding->access == ACCESS_WRITES)
+                return true;
+    return false;
+}
+
+static bool shells_write(size_t field)
+{
+    return IS_IN(field, struct shells_args, sums) || IS_IN(field, struct shells_args, partials) ||
+           IS_IN(field, struct shells_args, folded);
+}
+
+static bool fused_sweep_writes(enum fused_sweep sweep, size_t field)
+{
+    switch (sweep) {
+    case FUSED_planes_forward:
+        return IS_IN(field, struct planes_forward_args, spectrum) ||
+               IS_IN(field, struct planes_forward_args, survey.tallies) ||
+               IS_IN(field, struct planes_forward_args, survey.args.samples.level);
+    case FUSED_z_forward:
+        return shells_write(field);
+    case FUSED_z_inverse:
+        return IS_IN(field, struct z_inverse_args, outputs);
+    default:
+        return IS_IN(field, struct planes_inverse_args, ring) ||
+               IS_IN(field, struct planes_inverse_args, volumes) ||
+               IS_IN(field, struct planes_inverse_args, features.results);
+    }
+}
+
+/* Whether the action writes through that field, with no regard to what was there. */
+static bool writes(const struct graph *graph, const struct action *action, size_t field)
+{
+    switch (action->kind) {
+    case ACTION_FUSED:
+        return fused_sweep_writes(action->fused_sweep, field);
+    case ACTION_SHELLS:
+        return shells_write(field);
+    case ACTION_FORWARD:
+        return !IS_IN(field, struct fft_args, volume);
+    case ACTION_INVERSE:
+        return !IS_IN(field, struct fft_args, bins);
+    case ACTION_COPY:
+        return IS_IN(field, struct copy_args, to);
+    default:
+        return planners_pass_writes(&action->sweep, field) ||
+               recorded_pass_writes(graph, &action->sweep, field);
+    }
+}
+
+static bool is_first_written(const struct planned *planned, const struct buffer *buffer,
+                             enum occasion skipped)
+{
+    for (const struct action *action = planned->schedule->actions; action; action = action->next) {
+        bool is_first = false;
+
+        for (const struct reference *one = action->references; one; one = one->next) {
+            if (one->buffer != buffer || one->occasion == skipped || action->occasion == skipped)
+                continue;
+            if (!writes(&planned->graph, action, one->field))
+                return false;
+            is_first = true;
+        }
+        if (is_first)
+            break;
+    }
+    return true;
+}
+
+static void buffers_are_written_first(const struct planned *planned)
+{
+    for (const struct buffer *buffer = planned->schedule->buffers; buffer; buffer = buffer->next) {
+        if (buffer->home == HOME_ENGINE || buffer->home == HOME_RESULT) {
+            CHECK(is_first_written(planned, buffer, IF_SURVEYS_RIDE));
+            CHECK(is_first_written(planned, buffer, IF_SURVEYS_GO_FIRST));
+        }
+    }
+}
+
+/* Of the actions whose arguments can be copied from another's. */
+static size_t argument_bytes(const struct action *action)
+{
+#define PASS_BYTES(kind, name, variants) sizeof(struct name##_args),
+#define FUSED_BYTES(name) sizeof(struct name##_args),
+    static const size_t of_pass[] = { PASSES(PASS_BYTES) }, of_fused[] = { FUSED_SWEEPS(FUSED_BYTES) };
+
+    return action->kind == ACTION_PASS     ? of_pass[action->sweep.pass]
+           : action->kind == ACTION_FUSED  ? of_fused[action->fused_sweep]
+           : action->kind == ACTION_SHELLS ? sizeof(struct shells_args)
+                                           : 0;
+}
+
+static bool is_tied(const struct action *action, size_t field)
+{
+    for (const struct reference *one = action->references; one; one = one->next)
+        if (one->field == field)
+            return true;
+    return false;
+}
+
+static bool is_a_buffer(const struct schedule *schedule, const void *address)
+{
+    for (const struct buffer *buffer = schedule->buffers; buffer; buffer = buffer->next)
+        if (buffer == address)
+            return true;
+    return false;
+}
+
+/* Until the run a pointer holds its buffer's own address. One that was copied without its tie would stay so.
+ */
+static void pointers_are_tied(const struct schedule *schedule)
+{
+    for (const struct action *action = schedule->actions; action; action = action->next) {
+        for (size_t field = 0; field + sizeof(void *) <= argument_bytes(action); field += sizeof(void *)) {
+            const void *pointer;
+
+            memcpy((void *)&pointer, (const char *)action->args + field, sizeof pointer);
+            CHECK(is_tied(action, field) == (pointer && is_a_buffer(schedule, pointer)));
+        }
+    }
+}
+
 /* `request` is the operations and then name=value, with spaces between; "mask" sends one, and "gaps" has them
  * filled. The result lasts until the next call. */
 static const struct schedule *plan(const char *request, enum machine machine, size_t memory_bytes)
@@ -108,6 +268,8 @@ static const struct schedule *plan(const char *request, enum machine machine, si
     if (!planned.schedule)
         abort();
     buffers_never_meet(planned.schedule);
+    buffers_are_written_first(&planned);
+    pointers_are_tied(planned.schedule);
     return planned.schedule;
 }
 
@@ -202,6 +364,10 @@ int main()
         "spectrum boundary=mirror",
         "fsc mask",
         "riesz,whiten,fsc",
+        "grid",
+        "match,filter,riesz,filter,monogenic filter.lowpass=4 boundary=periodic",
+        "filter,filter,congruency filter.lowpass=4 outputs=phase",
+        "filter,monogenic,spectrum lowpass=4 monogenic.outputs=amplitude",
     };
 
     for (size_t i = 0; i < COUNT_OF(requests); i++) {
