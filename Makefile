@@ -7,7 +7,7 @@
 #   SANITIZE=address,undefined or thread; FAULTS=1 adds the `fault` parameter for tests
 #   BUILD=dir     where objects and programs go; use one for each set of options
 
-VERSION := 0.1.1
+VERSION := 0.2.0
 BUILD ?= build
 NVCC ?= $(shell command -v nvcc || command -v /usr/local/cuda/bin/nvcc)
 CUDA ?= $(if $(NVCC),1,0)

@@ -12,7 +12,9 @@
 /* The folded order has the even samples going up, and then the odd ones coming down. */
 VOXEL_FN int32_t folded_index(int32_t j, int32_t n)
 {
-    return j & 1 ? n - 1 - (j >> 1) : j >> 1;
+    const int32_t odd = -(j & 1); /* a select here would stop the CPU's vectoriser */
+
+    return ((j >> 1) ^ odd) + (n & odd);
 }
 
 VOXEL_FN int32_t unfolded_index(int32_t place, int32_t n)

@@ -1,8 +1,9 @@
 # How the kernels are compiled for the CPU and for the GPU.
 
 # Without errno, traps and jump threading (which turns selects back into branches) the loops vectorise.
-# -ffast-math would add nothing, and would break the tests for Inf.
-$(BUILD)/kernels/cpu/%.o: ALL_CFLAGS += $(if $(SANITIZE),,-O3) -fno-math-errno -fno-trapping-math \
+# -ffast-math would add nothing, and would break the tests for Inf. Full debug information would take half as
+# long again to compile.
+$(BUILD)/kernels/cpu/%.o: ALL_CFLAGS += $(if $(SANITIZE),,-O3 $(if $(filter -g,$(CFLAGS)),-g1)) -fno-math-errno -fno-trapping-math \
 	$(if $(CC_IS_CLANG),,-fno-thread-jumps)
 
 ifeq ($(CUDA),1)

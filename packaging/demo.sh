@@ -26,7 +26,7 @@ sed 's/^/  /' "$log"
 
 # fetch WHAT PATH FILE [UPLOAD]
 fetch() {
-    printf "\n%s\n  curl -f %s'%s' -o %s\n" "$1" "${4:+-T $4 }" "$url$2" "$folder/$3"
+    printf "\n%s\n  curl -fw '%%header{freqnorm-error}\\\\n' --remove-on-error %s'%s' -o %s\n" "$1" "${4:+-T $4 }" "$url$2" "$folder/$3"
     curl --fail --silent --show-error --noproxy '*' ${4:+--upload-file "$4"} "$url$2" --output "$folder/$3" \
         --write-out '  %{size_download} bytes in %{time_total} s\n'
 }

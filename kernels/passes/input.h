@@ -165,13 +165,20 @@ VOXEL_FN void survey_finish(const struct survey_args *a, struct tally total)
 struct pass_level_on_args {
     const struct restoration *restoration;
     bool keeps_mean;
+    double growth;     /* the most that the working values, which were below 1, have been raised by */
+    double least_size; /* see struct survey_args */
     struct level *level;
+    struct report *report;
 };
 
 VOXEL_FN struct marks pass_level_on_at(const struct pass_level_on_args *a, int variant, struct site s)
 {
-    a->level->restoration = *a->restoration;
-    a->level->restoration.mean = a->keeps_mean ? a->restoration->mean : 0.0f;
+    struct restoration restoration = *a->restoration;
+
+    restoration.mean = a->keeps_mean ? restoration.mean : 0.0f;
+    a->level->restoration = restoration;
+    if (a->growth * restoration.factor[0] * restoration.factor[1] + fabsf(restoration.mean) < a->least_size)
+        a->report->underflowed++;
     return no_marks();
 }
 

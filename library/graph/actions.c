@@ -3,7 +3,8 @@
 
 struct buffer *new_buffer(struct planner *p, size_t bytes)
 {
-    return p->schedule->buffers = region_new(p->region, struct buffer, .bytes = bytes, .first_action = SIZE_MAX, .next = p->schedule->buffers);
+    return p->schedule->buffers = region_new(p->region, struct buffer, .bytes = bytes,
+                                             .first_action = SIZE_MAX, .next = p->schedule->buffers);
 }
 
 struct buffer *new_volume(struct planner *p, const int32_t n[3])
@@ -13,7 +14,8 @@ struct buffer *new_volume(struct planner *p, const int32_t n[3])
 
 struct buffer *new_bins(struct planner *p, const struct lattice *lattice)
 {
-    return new_buffer(p, size_mul(site_count((int32_t[]){ lattice->pitch, lattice->n[1], lattice->n[2] }), sizeof(cfloat)));
+    return new_buffer(
+        p, size_mul(site_count((int32_t[]){ lattice->pitch, lattice->n[1], lattice->n[2] }), sizeof(cfloat)));
 }
 
 void *add_action(struct planner *p, struct action action, size_t bytes)
@@ -35,8 +37,9 @@ void refer_on(struct planner *p, void *pointer, struct buffer *buffer, enum occa
     memcpy(pointer, (const void *)&buffer, sizeof(void *));
     if (!buffer)
         return;
-    action->references = region_new(p->region, struct reference, .field = (char *)pointer - (char *)action->args,
-                                    .buffer = buffer, .occasion = occasion, .next = action->references);
+    action->references =
+        region_new(p->region, struct reference, .field = (char *)pointer - (char *)action->args,
+                   .buffer = buffer, .occasion = occasion, .next = action->references);
     buffer->first_action = size_min(buffer->first_action, action->number);
     buffer->last_action = action->number;
 }
@@ -79,16 +82,21 @@ void refer_as_in(struct planner *p, void *to, const struct node *node, const voi
 
 void add_copy(struct planner *p, struct buffer *to, struct buffer *from, size_t bytes)
 {
-    struct copy_args *copy = add_action(p, (struct action){ .kind = ACTION_COPY, .args = &(struct copy_args){ .bytes = bytes } }, sizeof *copy);
+    struct copy_args *copy =
+        add_action(p, (struct action){ .kind = ACTION_COPY, .args = &(struct copy_args){ .bytes = bytes } },
+                   sizeof *copy);
 
     refer(p, &copy->to, to);
     refer(p, &copy->from, from);
 }
 
-void add_fft(struct planner *p, enum action_kind kind, const struct transform *transform, struct buffer *volume, struct buffer *bins)
+void add_fft(struct planner *p, enum action_kind kind, const struct transform *transform,
+             struct buffer *volume, struct buffer *bins)
 {
-    struct fft_args *fft = add_action(p, (struct action){ .kind = kind, .transform = transform }, sizeof *fft);
+    struct fft_args *fft =
+        add_action(p, (struct action){ .kind = kind, .transform = transform }, sizeof *fft);
 
+    volume->is_for_library = true;
     refer(p, &fft->volume, volume);
     refer(p, &fft->bins, bins);
     refer(p, &fft->work, new_buffer(p, transform->work_bytes));

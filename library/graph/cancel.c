@@ -40,22 +40,30 @@ static bool keeps_its_boundary(const struct inverse_node *inverse, const struct 
            !(before->cosines && has_sines);
 }
 
-/* Near enough, from radii along the lattice's diagonal. A gain from a profile is bounded where it is made. */
+/* Near enough, from radii along the lattice's diagonal, down to that of the longest wave along any axis. A
+ * gain from a profile is bounded where it is made. */
 static double peak_gain(const struct gain *gain, const struct lattice *lattice)
 {
+    struct radius at = cosine_at(lattice, lattice->n[0], lattice->n[1], lattice->n[2]).radius;
+    float least_r2 = INFINITY;
     double peak = 0;
 
     if (gain->kind >= GAIN_PROFILE)
         return 1;
-    for (float share = 1; share * (float)longest_axis(lattice->n) >= 0.5f;
-         share *= 0.8f) { // NOLINT(cert-flp30-c)
-        const struct radius corner = cosine_at(lattice, lattice->n[0], lattice->n[1], lattice->n[2]).radius;
-
-        peak = fmax(peak,
-                    fabsf(gain_at(gain, gain->kind,
-                                  (struct radius){ corner.r2 * share * share, corner.f2 * share * share })));
-    }
+    for (int axis = 0; axis < 3; axis++)
+        if (lattice->n[axis] > 1)
+            least_r2 = fminf(least_r2, fmaxf(cosine_along(lattice, axis, 1).radius.r2, FLT_MIN));
+    for (; isfinite(at.r2) && at.r2 >= least_r2; at = (struct radius){ 0.64f * at.r2, 0.64f * at.f2 })
+        peak = fmax(peak, fabsf(gain_at(gain, gain->kind, at)));
     return peak;
+}
+
+/* The fast order makes such a component along with the features, and the lean order must do the same. */
+static bool comes_with_features(const struct planner *p, const struct node *inverse)
+{
+    const struct value *bands = INPUT(inverse, ((const struct inverse_node *)inverse->sweep.args)->bands);
+
+    return bands && takes_features(p, bands);
 }
 
 bool may_cancel(const struct planner *p, const struct node *forward)
@@ -67,7 +75,7 @@ bool may_cancel(const struct planner *p, const struct node *forward)
     const struct node *node = volume->maker;
     const struct inverse_node *inverse = node->sweep.args;
 
-    return level && node->kind == NODE_INVERSE && awaits_lowering(p, node) &&
+    return level && node->kind == NODE_INVERSE && awaits_lowering(p, node) && !comes_with_features(p, node) &&
            is_read_only_by(p, volume, forward, level->maker) && is_only_multiplied(p, spectrum) &&
            is_only_multiplied(p, level) &&
            keeps_its_boundary(inverse, &INPUT(node, inverse->spectrum)->lattice, &spectrum->lattice);
@@ -103,10 +111,12 @@ bool cancels(struct planner *p, const struct node *forward)
     p->progress[node->number] = p->progress[forward->number] = LOWERED;
 
     struct pass_level_on_args *on =
-        add_pass(p, pass_level_on, 0, ONE_SITE, .keeps_mean = inverse->keeps_mean);
+        add_pass(p, pass_level_on, 0, ONE_SITE, .keeps_mean = inverse->keeps_mean, .growth = growth,
+                 .least_size = ((const struct survey_args *)level->maker->sweep.args)->least_size);
 
     refer(p, &on->restoration, need(p, INPUT(node, inverse->restoration)));
     refer(p, &on->level, produce(p, level));
+    refer(p, &on->report, p->report);
     return true;
 }
 

@@ -64,6 +64,7 @@ struct volume_value writes_samples(struct graph *g, const void *pointer, const i
                                    enum sample_type type);
 struct volume_value writes_complex_volume(struct graph *g, cfloat **pointer,
                                           const int32_t n[3]); /* only a result */
+/* `like` is the last spectrum that the pass was given to read. */
 struct spectrum_value writes_spectrum(struct graph *g, cfloat **bins, struct spectrum_value like);
 
 /* For a pass that reads and writes through one pointer. The old value stays what it was for all others. */

@@ -49,7 +49,11 @@ static void deliver(struct planner *p, const struct bins *bins, const struct pro
 static void synthesise_bins(struct planner *p, const struct bins *bins, const struct product *product)
 {
     struct buffer *volume = product->components->volume, *multiplied = new_bins(p, &bins->lattice);
-    struct buffer *working = is_cropped(bins, product) ? new_volume(p, bins->lattice.n) : volume;
+    /* A volume that is delivered anyway is kept from cuFFT, so that it may lie in the result. */
+    const bool spares_volume =
+        product->restoration && !bins->transform->fused && p->target->holds_the_result && !p->target->is_host;
+    struct buffer *working =
+        is_cropped(bins, product) || spares_volume ? new_volume(p, bins->lattice.n) : volume;
     struct multiply_args *args = add_pass(
         p, multiply, product->gain->kind, bins_extent(&bins->lattice),
         .monomial = monomial_of(product->components->power, 0, 1 / (double)site_count(bins->lattice.n)));

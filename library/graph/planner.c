@@ -106,16 +106,15 @@ static bool is_needed_later(const struct planner *p, const struct value *value, 
     return notes->is_sunk || notes->buffer->home != HOME_ENGINE;
 }
 
-/* A spectrum that a pass writes has the lattice of one that it reads. */
-static const struct bins *bins_like(const struct planner *p, const struct node *node,
-                                    const struct value *spectrum)
+/* A spectrum that a pass writes has the lattice of the last one that it reads. */
+static struct bins bins_like(const struct planner *p, const struct node *node)
 {
-    const struct binding *binding = node->bindings;
+    struct bins like = {};
 
-    while (binding->access != ACCESS_LATTICE ||
-           memcmp(binding->input->lattice.n, spectrum->lattice.n, sizeof spectrum->lattice.n) != 0)
-        binding = binding->next;
-    return &notes_on(p, binding->input)->bins;
+    for (const struct binding *binding = node->bindings; binding; binding = binding->next)
+        if (binding->access == ACCESS_LATTICE)
+            like = notes_on(p, binding->input)->bins;
+    return like;
 }
 
 static void give_output(struct planner *p, const struct node *node, const struct binding *binding)
@@ -132,7 +131,7 @@ static void give_output(struct planner *p, const struct node *node, const struct
         produce(p, binding->output);
     }
     if (binding->output->kind == VALUE_SPECTRUM) {
-        notes->bins = *bins_like(p, node, binding->output);
+        notes->bins = bins_like(p, node);
         notes->bins.buffer = notes->buffer =
             binding->input ? notes->buffer : new_bins(p, &notes->bins.lattice);
     }
@@ -161,8 +160,8 @@ static void lower_sink(struct planner *p, const struct sink *sink)
     if (!sink->is_result)
         return;
 
-    const bool in_place =
-        p->target->holds_the_result && sink->value->kind == VALUE_VOLUME && buffer->home == HOME_ENGINE;
+    const bool in_place = p->target->holds_the_result && sink->value->kind == VALUE_VOLUME &&
+                          buffer->home == HOME_ENGINE && (p->target->is_host || !buffer->is_for_library);
     struct buffer *result = in_place ? buffer : new_buffer(p, sink->value->bytes);
 
     result->home = HOME_RESULT;

@@ -1,5 +1,5 @@
-/* What the planner makes of a graph, and an engine walks for each frame: actions in their order, and the place of
- * every buffer. */
+/* What the planner makes of a graph, and an engine walks for each frame: actions in their order, and the
+ * place of every buffer. */
 #pragma once
 
 #include "base/volume.h"
@@ -30,10 +30,12 @@ struct buffer {
     size_t offset, bytes;
     const struct volume *source;
     size_t first_action, last_action;
+    bool is_for_library; /* cuFFT takes reals only at a multiple of 8 bytes, which a result need not be */
     struct buffer *next;
 };
 
-/* A riding survey (kernels/fused_fft.h) may fail, and then the frame is done again with surveys of their own. */
+/* A riding survey (kernels/fused_fft.h) may fail, and then the frame is done again with surveys of their own.
+ */
 enum occasion { ALWAYS, IF_SURVEYS_RIDE, IF_SURVEYS_GO_FIRST };
 
 /* A pointer among an action's arguments. On another occasion it is nullptr. */

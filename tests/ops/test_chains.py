@@ -182,3 +182,18 @@ def test_the_widest_chain_works(daemon):
     volume = noise((4, 5, 6))
     four = {f"{step}.outputs": "x,y,z,xx" for step in range(1, 5)}
     assert daemon.post(",".join(["riesz"] * 5), volume, **four).array.shape == (3, 256, 4, 5, 6)
+
+
+@pytest.mark.parametrize("first", [{"lowpass": 4}, {"power": 1}], ids=str)
+def test_a_result_too_small_for_float16_is_refused_though_transforms_cancel(daemon, first):
+    steps = [("filter", first), ("monogenic", {"outputs": "amplitude"})]
+    assert chained(daemon, steps, 1e-12 * noise(SHAPE), dtype="float16").status == 422
+    assert chained(daemon, steps, 1e-4 * noise(SHAPE), dtype="float16").array.any()
+    assert not chained(daemon, steps, 0 * noise(SHAPE), dtype="float16").array.any()
+
+
+def test_a_gain_that_is_huge_along_a_coarse_axis_does_not_overflow_the_next_step(daemon):
+    steps = [("filter", {"power": -8}), ("monogenic", {"outputs": "amplitude", "wavelength": 5000})]
+    spacing = {"dx": 0.3, "dy": 0.3, "dz": 400}
+    expected = separately(daemon, steps, noise(SHAPE), **spacing)
+    assert_near(chained(daemon, steps, noise(SHAPE), **spacing).array, expected)

@@ -229,8 +229,8 @@ static void pointers_are_tied(const struct schedule *schedule)
     }
 }
 
-/* `request` is the operations and then name=value, with spaces between; "mask" sends one, and "gaps" has them
- * filled. The result lasts until the next call. */
+/* `request` is the operations and then name=value, with spaces between; "mask" sends one, "gaps" has them
+ * filled, and "resident" keeps the result on the GPU. The result lasts until the next call. */
 static const struct schedule *plan(const char *request, enum machine machine, size_t memory_bytes)
 {
     static struct planned planned;
@@ -261,10 +261,11 @@ static const struct schedule *plan(const char *request, enum machine machine, si
     }
     planned.task.wants_table = planned.task.operation->domain == DOMAIN_TABLE;
     CHECK(task_prepare(&planned.task, &err) && region_try(&planned.region, record, &planned, &err));
-    planned.schedule = plan_graph(&planned.graph,
-                                  &(struct target){ machine == CPU, machine == CPU, memory_bytes, &planned,
-                                                    transform_for, shell_groups },
-                                  &err);
+    planned.schedule =
+        plan_graph(&planned.graph,
+                   &(struct target){ machine == CPU, machine == CPU || strstr(request, " resident"),
+                                     memory_bytes, &planned, transform_for, shell_groups },
+                   &err);
     if (!planned.schedule)
         abort();
     buffers_never_meet(planned.schedule);
@@ -339,6 +340,20 @@ static void transforms_cancel_where_that_is_exact_and_only_there()
     CHECK(forward_transforms("filter,monogenic lowpass=4 gaps") == 2);
     CHECK(forward_transforms("filter,whiten filter.lowpass=4") == 2);
     CHECK(forward_transforms("monogenic,filter lowpass=4 monogenic.outputs=amplitude") == 2);
+    CHECK(forward_transforms("monogenic,filter lowpass=4 monogenic.outputs=amplitude,even") == 3);
+}
+
+/* Which is aligned to an element only. */
+static void cufft_never_writes_into_the_result()
+{
+    static const char *const requests[] = { "riesz resident", "whiten boundary=periodic resident" };
+
+    for (size_t i = 0; i < COUNT_OF(requests); i++)
+        for (const struct action *action = plan(requests[i], HOPPER_WITH_CUFFT, SIZE_MAX)->actions; action;
+             action = action->next)
+            for (const struct reference *one = action->references; one; one = one->next)
+                CHECK(action->kind != ACTION_INVERSE || one->buffer->home == HOME_ENGINE);
+    CHECK(count_of(plan(requests[0], HOPPER_WITH_CUFFT, SIZE_MAX), ACTION_COPY, -1) == 0);
 }
 
 static void the_order_follows_the_memory()
@@ -380,6 +395,7 @@ int main()
     a_gpu_fuses();
     what_no_result_needs_is_dropped();
     transforms_cancel_where_that_is_exact_and_only_there();
+    cufft_never_writes_into_the_result();
     the_order_follows_the_memory();
     return check_status();
 }
