@@ -164,6 +164,11 @@ struct freqnorm_array {
     double spacing[3]; /* of the voxels; 0 where it is not known */
 };
 
+/* Sets the sizes and strides from an array's axes, slowest first, by the rules for an npy file. `frames` is
+ * that parameter's value, or NULL. */
+bool freqnorm_array_set_axes(struct freqnorm_array *array, size_t count, const size_t *lengths,
+                             const ptrdiff_t *strides, const char *frames, struct freqnorm_error *err);
+
 /* A result is dense: [channel][frame][z][y][x]. A table has no channels and no bytes. */
 struct freqnorm_shape {
     enum freqnorm_type type;
@@ -177,6 +182,8 @@ struct freqnorm_shape {
 bool freqnorm_job_prepare(struct freqnorm_job *job, const struct freqnorm_array *parts, size_t count,
                           struct freqnorm_shape *shape, struct freqnorm_error *err);
 
+struct freqnorm_host;
+
 struct freqnorm_result {
     void *data; /* aligned to an element, and apart from the inputs; unused for a table */
     size_t bytes;
@@ -184,7 +191,11 @@ struct freqnorm_result {
     /* If any array is on a device, the job runs on that GPU, behind the work on this cudaStream_t. NULL is
      * the legacy default stream. */
     void *stream;
+    const struct freqnorm_host *host; /* optional, as for freqnorm_job_convert() */
 };
+
+/* The host that NULL stands for, to which a caller may add callbacks such as `abandoned`. */
+const struct freqnorm_host *freqnorm_heap_host(void);
 
 /* Returns once the result is whole, because only then is it known whether the samples were of any use. It may
  * be called again, for new samples in the same arrays. For a table `result` may be NULL. */

@@ -134,8 +134,14 @@ bool freqnorm_job_compute(struct freqnorm_job *job, struct freqnorm_context *con
     if (device >= 0 && !(engines_confine(&placement, device, err) &&
                          context->engines[0].backend->gpu->check_stream(device, job->stream, err)))
         return false;
-    job->host = &job_heap_host;
-    return job_carry_out(job, nullptr, placement, err);
+    job->host = result->host ? result->host : &job_heap_host;
+    return REQUIRE_POINTER(job->host->take, err) && REQUIRE_POINTER(job->host->give, err) &&
+           job_carry_out(job, nullptr, placement, err);
+}
+
+const struct freqnorm_host *freqnorm_heap_host()
+{
+    return &job_heap_host;
 }
 
 /* The table is one piece, and the stream that printed it has put a zero byte behind. */
