@@ -15,11 +15,12 @@ package_of.gnutls := libgnutls28-dev
 packages_of = $(foreach library,$1,$(or $(package_of.$(library)),$(error no package is known for $(library))))
 
 BUILD_PACKAGES = gcc libc6-dev pkgconf libbz2-dev $(call packages_of,$(LIBRARIES)) $(if $(filter 1,$(CUDA)),g++)
-TEST_PACKAGES += curl dpkg-dev git groff-base man-db openssl python3-venv unzip
+PYTHON_PACKAGES := libdlpack-dev python3-dev
+TEST_PACKAGES += curl dpkg-dev git groff-base man-db openssl python3-venv unzip $(PYTHON_PACKAGES)
 # The tests that need these say that they skipped without them. `make test` leaves them out because they
 # are large or are servers; `make setup-all` installs them.
 EXTRA_PACKAGES += haproxy nginx-light prometheus relion systemd
-LINT_PACKAGES += shellcheck
+LINT_PACKAGES += shellcheck $(PYTHON_PACKAGES)
 # Ubuntu 24.04 has Chromium only as a snap, and no Clang 22, which then comes from conda-forge.
 ifneq ($(shell grep -sx ID=debian /etc/os-release),)
 EXTRA_PACKAGES += chromium

@@ -1,11 +1,12 @@
 """The parts of the benchmark, in the order in which they are timed."""
 
-from bench.sections import cpu, device, formats, operations, planning, scaling, script, survey, wire
+from bench.sections import cpu, device, formats, operations, planning, python, scaling, script, survey, wire
 
 SECTIONS = {
     "wire": wire.SECTION,
     "script": script.SECTION,
     "device": device.SECTION,
+    "python": python.SECTION,
     "planning": planning.SECTION,
     "cpu": cpu.SECTION,
     "scaling": scaling.SECTION,

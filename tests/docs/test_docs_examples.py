@@ -15,7 +15,7 @@ import pytest
 
 from manual import PAGES, examples, page_name
 from support.client import TIMEOUT_SECONDS
-from support.environment import BINARY, ENGINE, ROOT
+from support.environment import BINARY, ENGINE, ROOT, SITE
 
 pytestmark = pytest.mark.unsanitized
 
@@ -77,6 +77,7 @@ def run_examples(folder, daemon):
         proxy = f"http://127.0.0.1:{deaf.getsockname()[1]}"
         variables = os.environ | {
             "PATH": f"{folder}/build:{folder}/packaging:{os.environ['PATH']}",
+            "PYTHONPATH": str(SITE),
             "FREQNORM_URL": daemon.url,
             "FREQNORM_LISTEN": "127.0.0.1:0",
             "FREQNORM_ENGINE": ENGINE,

@@ -9,6 +9,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("FREQNORMD", ROOT / "build/freqnormd")).resolve()
+SITE = BINARY.parent / "site"  # holds the Python package
 ENGINE = os.environ.get("FREQNORM_TEST_ENGINE", "cpu")
 # Public test files are too large for the repository. They lie beside the checkout, or inside it.
 SHARED = ROOT / "shared" if (ROOT / "shared").is_dir() else ROOT.parent / "shared"
