@@ -12,8 +12,12 @@ from ._frameworks import framework_of
 Settings = list[tuple[str, str]]
 
 
+def is_sequence(value: Any) -> bool:
+    return isinstance(value, tuple | list) or getattr(value, "ndim", 0) > 0
+
+
 def text_of(value: Any) -> str:
-    if isinstance(value, tuple | list) or getattr(value, "ndim", 0):
+    if is_sequence(value):
         return ",".join("" if item is None else text_of(item) for item in value)
     return str(value.item() if hasattr(value, "item") else value)
 
@@ -35,7 +39,7 @@ def settings_of(parameters: dict[str, Any], volume: Any, frames: str | None) -> 
     for name, value in parameters.items():
         if isinstance(value, dict):
             settings += settings_of({f"{name}.{key}": own for key, own in value.items()}, volume, frames)
-        elif name == "spacing" and (isinstance(value, tuple | list) or getattr(value, "ndim", 0)):
+        elif name == "spacing" and is_sequence(value):
             settings += spacing_settings(value, volume, frames)
         elif value is not None:
             settings.append((name, text_of(value)))
@@ -57,7 +61,7 @@ def on_arrays(operation: str, parts: tuple, parameters: dict[str, Any], wants_in
     for index, part in enumerate(parts):
         if part is None:
             continue
-        if not (framework := framework_of(type(part))):
+        if not (framework := framework_of(part.__class__)):
             raise TypeError(
                 f"beside an array, the other inputs must be arrays too, not {type(part).__name__}"
             )
@@ -118,6 +122,6 @@ def run(
 
 
 def call(operation: str, parts: tuple, parameters: dict[str, Any], return_info: bool) -> Any:
-    way = on_arrays if parts[0] is None or framework_of(type(parts[0])) else on_files
+    way = on_arrays if parts[0] is None or framework_of(parts[0].__class__) else on_files
     result, info = way(operation, parts, parameters, return_info)
     return (result, json.loads(info)) if return_info else result

@@ -1,12 +1,13 @@
 """On NumPy arrays the package gives what the daemon gives for the same array as an npy file."""
 
+import ctypes
 import inspect
 import json
 
 import numpy as np
 import pytest
 
-from support.environment import ENGINE
+from support.environment import BINARY, ENGINE
 from support.volumes import noise
 
 pytestmark = pytest.mark.unsanitized
@@ -149,9 +150,11 @@ def test_memory_is_used_again_only_when_no_view_is_left(freqnorm):
     assert large("k_z")[5].ctypes.data == address
 
 
-def test_the_functions_follow_the_table(freqnorm, daemon):
-    for name, operation in daemon.get("/v1/info").json["operations"].items():
-        function = getattr(freqnorm, name)
+def test_the_functions_follow_the_table(freqnorm):
+    library = ctypes.CDLL(BINARY.parent / "libfreqnorm.so.0")
+    library.freqnorm_describe.restype = ctypes.c_char_p
+    for operation in json.loads(library.freqnorm_describe())["operations"]:
+        function = getattr(freqnorm, operation["name"])
         names = [parameter["name"] for parameter in operation["parameters"]]
         assert list(inspect.signature(function).parameters) == [*operation["parts"], *names, "return_info"]
         assert all(f"\n{name} : " in function.__doc__ for name in names)
