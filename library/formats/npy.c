@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/array_axes.h"
 #include "formats/codec.h"
 
 #define MAGIC "\x93NUMPY"
@@ -80,42 +81,20 @@ static bool parse_shape(const char *value, struct shape *shape)
     return *value == ')';
 }
 
-static void drop_unit_axes(struct shape *shape, size_t keep)
-{
-    size_t excess = shape->count > keep ? shape->count - keep : 0, kept = 0;
-
-    for (size_t i = 0; i < shape->count; i++)
-        if (shape->lengths[i] == 1 && excess > 0)
-            excess--;
-        else
-            shape->lengths[kept++] = shape->lengths[i];
-    shape->count = kept;
-}
-
-[[nodiscard]] static bool set_axes(struct reading *reading, struct shape *shape, bool fortran_order,
+[[nodiscard]] static bool set_axes(struct reading *reading, const struct shape *shape, bool fortran_order,
                                    struct error *err)
 {
-    enum frame_axis frame_axis = reading->options.frame_axis;
-    const size_t *lengths = shape->lengths;
+    struct array_axes chosen;
     struct file_axis axes[4];
     enum axis_role role = AXIS_X;
 
-    drop_unit_axes(shape, frame_axis == FRAMES_UNSAID ? 3 : 4);
-    if (shape->count == 0 || shape->count > 4)
-        return fail(err, ERR_BAD_VOLUME, "the npy array has %zu axes; a volume has 1 to 3, or 4 with frames",
-                    shape->count);
-    if (shape->count == 4 && frame_axis == FRAMES_UNSAID)
-        return fail(err, ERR_BAD_VOLUME,
-                    "the npy array has 4 axes, (%zu, %zu, %zu, %zu); say which one counts the volumes with "
-                    "frames=first or frames=last",
-                    lengths[0], lengths[1], lengths[2], lengths[3]);
-    for (size_t i = shape->count; i-- > 0;) {
-        bool counts_frames = shape->count == 4 && i == (frame_axis == FRAMES_FIRST ? 0 : 3);
-
-        axes[fortran_order ? i : shape->count - 1 - i] =
-            (struct file_axis){ lengths[i], counts_frames ? AXIS_FRAME : role++ };
-    }
-    return layout_set_axes(reading, axes, shape->count, err);
+    if (!array_axes_choose(&chosen, shape->count, shape->lengths, reading->options.frame_axis, "npy array",
+                           err))
+        return false;
+    for (size_t i = chosen.count; i-- > 0;)
+        axes[fortran_order ? i : chosen.count - 1 - i] =
+            (struct file_axis){ shape->lengths[chosen.kept[i]], i == chosen.of_frames ? AXIS_FRAME : role++ };
+    return layout_set_axes(reading, axes, chosen.count, err);
 }
 
 [[nodiscard]] static bool npy_parse(struct reading *reading, struct bytes file, struct error *err)
