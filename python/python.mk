@@ -26,8 +26,9 @@ $(NATIVE_MODULE): $(NATIVE_OBJECTS) $(LIBRARY_OBJECTS) python/native/exports.map
 $(PACKAGE_FILES): $(PACKAGE)/%: python/freqnorm/%
 	@install -Dm644 $< $@
 
+# pip's own PYTHONPATH leads to the NumPy that it installs for the build.
 $(PACKAGE)/__init__.pyi: python/write_stubs.py $(NATIVE_MODULE) $(PACKAGE_FILES)
-	@PYTHONPATH=$(BUILD)/site $(PYTHON) -B -P $< >$@
+	@PYTHONPATH=$(BUILD)/site$${PYTHONPATH:+:$$PYTHONPATH} $(PYTHON) -B -P $< >$@
 
 wheel: setup-test
 	@$(MAKE) $(SUBMAKE_FLAGS) packed-wheel
