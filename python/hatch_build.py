@@ -23,5 +23,6 @@ class MakeHook(BuildHookInterface):
             f"PYTHON={sys.executable}",
         ]
         subprocess.run(command, cwd=self.root, check=True)
-        build_data["force_include"][str(Path(self.root, build, "site/freqnorm"))] = "freqnorm"
+        for built in "freqnorm/_native.abi3.so", "freqnorm/__init__.pyi":
+            build_data["force_include"][str(Path(self.root, build, "site", built))] = built
         build_data |= {"pure_python": False, "tag": f"cp311-abi3-linux_{platform.machine()}"}

@@ -90,6 +90,8 @@ def test_the_wheel_brings_its_libraries(tmp_path):
     wheel = next(SITE.parent.glob("wheel/*.whl"), None) or pytest.skip("run `make wheel`")
     assert "-cp311-abi3-manylinux" in wheel.name
     zipfile.ZipFile(wheel).extractall(tmp_path)
+    assert all(path.name.startswith("freqnorm") for path in tmp_path.iterdir())
+    assert (tmp_path / "freqnorm/__init__.pyi").exists()
     maps = run_script(
         "assert freqnorm.riesz(np.ones(4)).shape == (3, 1, 1, 4); print(open('/proc/self/maps').read())",
         site=tmp_path,
