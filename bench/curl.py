@@ -36,9 +36,12 @@ class Job:
     parts: dict[str, Path]
     parameters: Parameters
     output: Path = Path(os.devnull)
+    token: str = ""
 
     def send(self) -> Timing:
-        if len(self.parts) == 1:
+        if not self.parts:
+            upload = ["-X", "POST"]
+        elif len(self.parts) == 1:
             upload = ["-T", str(self.parts["volume"])]
         else:
             upload = [word for name, path in self.parts.items() for word in ("-F", f"{name}=@{path}")]
@@ -50,6 +53,7 @@ class Job:
             "-fsS",
             "--noproxy",
             "*",
+            *(["--oauth2-bearer", self.token] if self.token else []),
             *upload,
             url,
             "-o",

@@ -8,6 +8,11 @@ constexpr int ERR_FORBIDDEN = ERR_UNAUTHORIZED + 1;
 constexpr int ERR_BAD_METHOD = ERR_FORBIDDEN + 1;
 constexpr int ERR_STALLED = ERR_BAD_METHOD + 1;
 constexpr int ERR_STOPPING = ERR_STALLED + 1;
+constexpr int ERR_FORBIDDEN_PATH = ERR_STOPPING + 1;
+constexpr int ERR_EXISTS = ERR_FORBIDDEN_PATH + 1;
+constexpr int ERR_CHANGED = ERR_EXISTS + 1;
+constexpr int ERR_STORAGE_FAILED = ERR_CHANGED + 1;
+constexpr int ERR_NO_SPACE = ERR_STORAGE_FAILED + 1;
 
 struct problem {
     int code;

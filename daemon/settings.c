@@ -32,6 +32,8 @@ const struct param settings_table[] = {
     { SETTING("allowed_hosts", PARAM_TEXT, allowed_hosts),
       .help = "Without a token: the names, between commas, that clients may call the server by, beside "
               "localhost, its host name and IP addresses." },
+    { SETTING("roots", PARAM_TEXT, roots), .help = "The folders, between commas, whose files a job may name "
+                                                   "with in= and out=. It needs a token or a Unix socket." },
 
     { SETTING("engine", PARAM_CHOICE, engine.engine), .choices = engine_names, .preset = "auto",
       .help = "What computes. auto takes the CPU only where there is no NVIDIA device." },
@@ -39,7 +41,7 @@ const struct param settings_table[] = {
       .help = "CUDA device numbers such as 0,1. Each job goes to the least loaded." },
     { SETTING("threads", PARAM_INTEGER, engine.threads), .max = 1024, .preset = "0",
       .preset_text = "one for each CPU that the process may use",
-      .help = "Threads for the CPU engine and for packing files." },
+      .help = "Threads for the CPU engine and for packing, reading and writing files." },
     { SETTING("streams", PARAM_INTEGER, engine.streams), .min = 1, .max = 16, .preset = "4",
       .help = "Jobs on one GPU at a time, besides one small job." },
     { SETTING("device_memory_bytes", PARAM_BYTES, engine.device_memory_bytes), .max = MAX_BYTES,

@@ -9,7 +9,7 @@ struct settings {
     const char *listen;
     const char *token_file, *tls_cert_file, *tls_key_file;
     bool allow_anonymous, require_socket_unit;
-    const char *allowed_hosts;
+    const char *allowed_hosts, *roots;
     struct freqnorm_settings engine;
     struct admission_limits admission;
     int64_t max_body_bytes;

@@ -1,9 +1,10 @@
 """The parts of the benchmark, in the order in which they are timed."""
 
-from bench.sections import cpu, device, formats, operations, planning, scaling, script, survey, wire
+from bench.sections import cpu, device, formats, operations, paths, planning, scaling, script, survey, wire
 
 SECTIONS = {
     "wire": wire.SECTION,
+    "paths": paths.SECTION,
     "script": script.SECTION,
     "device": device.SECTION,
     "planning": planning.SECTION,

@@ -181,6 +181,7 @@ static void block_stop_signals()
 bool command_serve(const struct settings *settings, struct error *err)
 {
     block_stop_signals();
+    signal(SIGXFSZ, SIG_IGN); /* a result beyond RLIMIT_FSIZE fails its own job */
     log_start(settings->log_format);
 
     bool ok = check_memory(settings, err) && server_configure(settings, err) && server_listen(err);

@@ -10,7 +10,7 @@ struct job_request *job_request_create(struct connection *connection, struct fre
                                        size_t length);
 
 /* The steps, in order. One that returns false has replied with the problem, and only the end may follow. */
-bool job_request_admit(struct job_request *request);
+bool job_request_admit(struct job_request *request, const char *method);
 bool job_request_receive(struct job_request *request, struct bytes piece);
 void job_request_serve(struct job_request *request);
 

@@ -123,6 +123,15 @@ void listener_unlink(const struct listener *listener)
         unlink(unix_path(listener));
 }
 
+bool listener_is_private(const struct listener *listener)
+{
+    struct stat file;
+
+    /* An abstract socket has an empty path. */
+    return listener->address.ss_family == AF_UNIX &&
+           (listener->fd < 0 || (stat(unix_path(listener), &file) == 0 && !(file.st_mode & S_IWOTH)));
+}
+
 bool address_is_local(const struct sockaddr *address)
 {
     if (address->sa_family == AF_INET)

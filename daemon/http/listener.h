@@ -21,6 +21,9 @@ struct listener {
 /* Removes a Unix socket that listener_open() made. */
 void listener_unlink(const struct listener *listener);
 
+/* Whether it is a Unix socket whose file keeps other users out. One that is yet to be made counts as such. */
+bool listener_is_private(const struct listener *listener);
+
 /* Loopback or a Unix socket. */
 bool address_is_local(const struct sockaddr *address);
 

@@ -70,11 +70,19 @@ static struct MHD_Response *text_response(const char *media_type, char *text)
     return response;
 }
 
-void reply_text(struct connection *connection, const char *media_type, char *text)
+static void queue_text(struct connection *connection, const char *media_type, char *text,
+                       const struct header *headers)
 {
     size_t size = text ? strlen(text) : 0;
+    struct MHD_Response *response = text_response(media_type, text);
 
-    queue(connection, MHD_HTTP_OK, text_response(media_type, text), size);
+    add_headers(response, headers);
+    queue(connection, MHD_HTTP_OK, response, size);
+}
+
+void reply_text(struct connection *connection, const char *media_type, char *text)
+{
+    queue_text(connection, media_type, text, nullptr);
 }
 
 /* Indented and ended with a newline, since people read it in a terminal. Releases the value. */
@@ -91,7 +99,12 @@ static char *json_text(json_t *value)
 
 void reply_json(struct connection *connection, json_t *value)
 {
-    reply_text(connection, "application/json", json_text(value));
+    reply_json_with(connection, value, nullptr);
+}
+
+void reply_json_with(struct connection *connection, json_t *value, const struct header *headers)
+{
+    queue_text(connection, "application/json", json_text(value), headers);
 }
 
 static enum MHD_Result print_header(void *stream, enum MHD_ValueKind kind, const char *name,

@@ -16,8 +16,9 @@ void reply_pieces(struct connection *connection, const char *media_type, const s
 /* Frees the text. */
 void reply_text(struct connection *connection, const char *media_type, char *text);
 
-/* Releases the value. */
+/* Both release the value. */
 void reply_json(struct connection *connection, json_t *value);
+void reply_json_with(struct connection *connection, json_t *value, const struct header *headers);
 
 /* RFC 9457. It works in the middle of a body too. `headers` may be nullptr. */
 void reply_problem(struct connection *connection, const struct error *err, const struct header *headers);

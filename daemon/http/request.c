@@ -51,7 +51,7 @@ static bool begin(struct connection *connection, struct request *request, const 
         return false;
     freqnorm_job_name_part(job, FREQNORM_VOLUME, path); /* the last name in the path is the volume's */
     request->job = job_request_create(connection, job, request->length);
-    return request->job && job_request_admit(request->job);
+    return request->job && job_request_admit(request->job, method);
 }
 
 /* The three steps return false if the request has had its reply, or is to be dropped. */

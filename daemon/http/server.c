@@ -9,9 +9,11 @@
 #include <unistd.h>
 
 #include "http/access.h"
+#include "http/job_paths.h"
 #include "http/reply.h"
 #include "http/request.h"
 #include "http/status.h"
+#include "storage/roots.h"
 #include "text.h"
 
 constexpr int CONNECTION_MEMORY_BYTES = 1
@@ -50,6 +52,14 @@ static unsigned max_connections;
                                gnutls_strerror(status));
 }
 
+[[nodiscard]] static bool check_who_reaches_roots(const struct settings *settings, struct error *err)
+{
+    return !settings->roots || settings->token_file || listener_is_private(&listener) ||
+           fail(err, ERR_BAD_PARAMETER,
+                "roots: every user who can connect could read and write those files, so set token_file, or "
+                "listen on a Unix socket that not everyone may use (SocketMode=0660)");
+}
+
 bool server_configure(const struct settings *settings, struct error *err)
 {
     status_start(settings);
@@ -61,13 +71,16 @@ bool server_configure(const struct settings *settings, struct error *err)
                     "require_socket_unit is set, and systemd passed no socket; start freqnormd.socket first");
     if (listener.inherited && strcmp(settings->listen, params_find(settings_table, "listen")->preset) != 0)
         log_line(SEVERITY_WARNING, "listen is not used: the address is the ListenStream of freqnormd.socket");
-    return access_configure(settings, &listener, err) && load_tls(settings, err);
+    return access_configure(settings, &listener, err) && load_tls(settings, err) &&
+           check_who_reaches_roots(settings, err) && roots_open(settings->roots, err);
 }
 
 bool server_listen(struct error *err)
 {
+    const struct settings *settings = status_settings();
     struct rlimit files;
-    rlim_t needed = max_connections + OTHER_DESCRIPTORS;
+    rlim_t needed = max_connections + OTHER_DESCRIPTORS +
+                    (settings->roots ? JOB_PATHS_DESCRIPTORS * (rlim_t)settings->admission.max_jobs : 0);
 
     if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < needed) {
         files.rlim_cur = files.rlim_max;
@@ -76,7 +89,7 @@ bool server_listen(struct error *err)
             log_line(SEVERITY_WARNING, "max_jobs needs %lu file descriptors, and the limit is %lu", needed,
                      files.rlim_max);
     }
-    return listener_open(&listener, err);
+    return listener_open(&listener, err) && check_who_reaches_roots(settings, err);
 }
 
 const char *server_address()
@@ -146,6 +159,7 @@ void server_free()
     listener_unlink(&listener);
     if (listener.fd >= 0)
         close(listener.fd);
+    roots_close();
     free(certificate);
     free(private_key);
 }

@@ -3,7 +3,7 @@
 
 #include "settings.h"
 
-/* Checks the address, the token and the certificate. The settings must outlive the server. */
+/* Checks the address, the token, the certificate and the roots. The settings must outlive the server. */
 [[nodiscard]] bool server_configure(const struct settings *settings, struct error *err);
 
 /* Binds the address. Clients that connect wait until server_start(). */

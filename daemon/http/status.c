@@ -7,6 +7,7 @@
 #include "common/clock.h"
 #include "http/metrics.h"
 #include "http/reply.h"
+#include "storage/roots.h"
 
 static const struct settings *settings;
 static struct freqnorm_context *context;
@@ -99,11 +100,11 @@ void reply_info(struct connection *connection)
         if (takes_part(operation, FREQNORM_VOLUME))
             json_array_append_new(operation_names, json_string(text_of(operation, "name")));
     reply_json(connection,
-               json_pack("{ss ss ss ss si sf so so so}", "name", "freqnorm", "version", FREQNORM_VERSION,
+               json_pack("{ss ss ss ss si sf so so so so}", "name", "freqnorm", "version", FREQNORM_VERSION,
                          "engine", state.engine, "summary", state.summary, "threads", (int)state.threads,
                          "uptime_seconds", clock_seconds() - started, "devices",
-                         devices_json(state.devices, state.device_count), "limits", limits_json(),
-                         "operations", operation_names));
+                         devices_json(state.devices, state.device_count), "limits", limits_json(), "roots",
+                         roots_json(), "operations", operation_names));
 }
 
 void reply_jobs(struct connection *connection)

@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "http/job_paths.h"
 #include "http/status.h"
 
 constexpr int LOOK_AHEAD_BYTES = 1 << 16; /* holds the header of nearly every file, packed or not */
@@ -48,6 +49,8 @@ bool parameter_set(struct freqnorm_job *job, const char *name, struct bytes valu
         return fail(err, ERR_BAD_PARAMETER,
                     "%s is a file and not a parameter: send the files as a form, with curl -F %s=@FILE", name,
                     name);
+    if (params_find(path_params, name))
+        return fail(err, ERR_BAD_PARAMETER, "%s goes in the query, and not in a field of the form", name);
     if (!is_text(value))
         return fail(err, ERR_BAD_PARAMETER, "the value of '%.80s' must be text of at most %d bytes", name,
                     MAX_VALUE_BYTES);

@@ -38,7 +38,6 @@ def test_bad_parameter_sent_as_a_file_is_told_its_range(daemon, body):
         (["volume=a.npy", "reference=@a.npy"], "", "volume"),
         (["volume=@a.npy", "reference=données.npy"], "", "reference"),
         (["volume=a.raw", "reference=@a.npy"], "?nx=8&ny=8&nz=8", "volume"),
-        (["volume=@a.npy", "reference=@a.npy"], "?mask=a.npy", "mask"),
     ],
 )
 def test_name_in_place_of_a_file_is_told_the_spelling(daemon, tmp_path, volume, fields, query, part):
@@ -46,6 +45,10 @@ def test_name_in_place_of_a_file_is_told_the_spelling(daemon, tmp_path, volume, 
     done = curl(*(f"-F{field}" for field in fields), f"{daemon.url}/v1/fsc{query}", cwd=tmp_path)
     problem = json.loads(done.stdout)
     assert problem["status"] == 400 and problem["detail"].endswith(f"curl -F {part}=@FILE")
+
+
+def test_own_file_named_in_the_query_is_told_the_spelling(daemon, body):
+    daemon.request("POST", "/v1/whiten?mask=a.npy", body).problem(403, "curl -F mask=@FILE")
 
 
 def test_form_in_other_legal_spellings(daemon, volume, body):

@@ -174,6 +174,34 @@ def test_service_keeps_to_its_socket_unit_when_that_was_stopped(machine):
     assert not machine.curl("/healthz", check=False)
 
 
+def test_manuals_drop_in_opens_the_roots(machine, volume, body):
+    manual = (ROOT / "docs/operations.md").read_text()
+    drop_in = re.search(r"```ini\n([^`]*FREQNORM_ROOTS[^`]*)```", manual)[1]
+    machine.assert_serves(volume, body)  # so the cache is first that of a dynamic user
+    machine.run("tee", "-a", "/etc/passwd", input=b"freqnormd:x:900:900::/:/bin/false\n")
+    machine.run("tee", "-a", "/etc/group", input=b"freqnormd:x:900:\nscans:x:901:\n")
+    machine.run("install", "-d", "-g", "scans", "-m", "770", "/srv/scans")
+    machine.run("tee", "/srv/scans/in.npy", input=body)
+    machine.run("tee", "/etc/systemd/system/freqnormd.service.d/roots.conf", input=drop_in.encode())
+    machine.run("systemctl", "daemon-reload")
+    machine.run("systemctl", "restart", "freqnormd.service")
+
+    for _ in range(2):
+        machine.curl("/v1/riesz?in=/srv/scans/in.npy&out=/srv/scans/out.npy&overwrite=true", "-fXPOST")
+        assert_right(np.load(io.BytesIO(machine.run("cat", "/srv/scans/out.npy"))), "riesz", volume)
+        assert machine.run("stat", "-c%U %G %a", "/srv/scans/out.npy") == b"freqnormd scans 660\n"
+    assert machine.run("stat", "-Lc%U", "/var/cache/freqnorm") == b"freqnormd\n"
+    machine.run("chmod", "600", "/srv/scans/in.npy")
+    assert b"forbidden_path" in machine.curl("/v1/riesz?in=/srv/scans/in.npy", "-XPOST")
+
+
+def test_roots_without_the_drop_in_are_told_what_is_missing(machine):
+    machine.run("tee", "/etc/freqnorm/freqnormd.json", input=b'{"roots": ["/opt"]}')
+    machine.run("systemctl", "start", "freqnormd.service", check=False)
+    eventually(lambda: "RestrictSUIDSGID=no" in machine.journal() or machine.show("ActiveState") == "active")
+    assert machine.show("ActiveState") != "active"
+
+
 def test_restart_in_mid_load_loses_no_request(machine, volume, body):
     finished, served = threading.Event(), []
 

@@ -10,6 +10,7 @@
 #include "catalogue.h"
 #include "common/param.h"
 #include "embed.h"
+#include "http/job_paths.h"
 #include "problem.h"
 
 EMBED_FILE(openapi_service, "daemon/http/api/service.json");
@@ -41,7 +42,20 @@ static json_t *param_schema(const json_t *param)
                      json_deep_copy(json_object_get(param, "choices")), "default", text_of(param, "preset"));
 }
 
-static json_t *parameters_of(const json_t *operation)
+static void add_path_parameters(json_t *list, const json_t *operation, bool may_write)
+{
+    for (int row = 0; path_params[row].name; row++) {
+        const struct param *param = &path_params[row];
+
+        if (row < PATH_PARAM_OUT ? takes_part(operation, row) != nullptr : may_write)
+            json_array_append_new(list, json_pack("{ss ss ss s{ss} sb}", "name", param->name, "in", "query",
+                                                  "description", param->help, "schema", "type",
+                                                  param->type == PARAM_FLAG ? "boolean" : "string",
+                                                  "x-on-server", true));
+    }
+}
+
+static json_t *parameters_of(const json_t *operation, bool may_write)
 {
     json_t *list = json_array();
 
@@ -55,6 +69,7 @@ static json_t *parameters_of(const json_t *operation)
                                         "schema", param_schema(param), "x-default",
                                         text_of(param, "preset_text"), "x-common", flag_of(param, "common")));
     }
+    add_path_parameters(list, operation, may_write);
     return list;
 }
 
@@ -78,8 +93,10 @@ static json_t *body_of(const json_t *operation)
     json_object_set_new(
         content, "multipart/form-data",
         json_pack("{s{ss so so}}", "schema", "type", "object", "properties", parts, "required", required));
-    return json_pack("{ss sb so}", "description", "A form may also hold the parameters, as fields.",
-                     "required", requires_part(operation, FREQNORM_VOLUME), "content", content);
+    return json_pack("{ss so}", "description",
+                     "The parts that the query does not name by their paths. A form may also hold the other "
+                     "parameters, as fields.",
+                     "content", content);
 }
 
 static const json_t *formats_of(const json_t *operation)
@@ -90,7 +107,18 @@ static const json_t *formats_of(const json_t *operation)
     return nullptr;
 }
 
-static json_t *result_response(const json_t *operation)
+/* With out=, JSON is the job's info. */
+static void add_info_reply(json_t *content)
+{
+    json_t *table = json_object_get(json_object_get(content, "application/json"), "schema");
+    json_t *info = reference_to("schemas", "JobInfo");
+
+    json_object_set_new(
+        content, "application/json",
+        json_pack("{so}", "schema", table ? json_pack("{s[Oo]}", "anyOf", table, info) : info));
+}
+
+static json_t *result_response(const json_t *operation, bool may_write)
 {
     const char *domain = text_of(json_object_get(operation, "result"), "domain");
     const char *table = strcmp(domain, "table") ? "Frequencies" : "Table";
@@ -103,8 +131,11 @@ static json_t *result_response(const json_t *operation)
             content, text_of(json_object_get(catalogue(), "media_types"), format),
             json_pack("{so*}", "schema", strcmp(format, "json") ? nullptr : reference_to("schemas", table)));
     }
-    return json_pack("{ss s{so so} so}", "description", "The whole result.", "headers", "Freqnorm-Info",
-                     reference_to("headers", "Freqnorm-Info"), "Server-Timing",
+    if (may_write)
+        add_info_reply(content);
+    return json_pack("{ss s{so so} so}", "description",
+                     may_write ? "The whole result; or with out, the job's info." : "The whole result.",
+                     "headers", "Freqnorm-Info", reference_to("headers", "Freqnorm-Info"), "Server-Timing",
                      reference_to("headers", "Server-Timing"), "content", content);
 }
 
@@ -136,7 +167,8 @@ static json_t *add_problems(json_t *responses)
 /* The first method has the operation's name for its id. */
 static void add_method(json_t *path, const char *method, const json_t *operation, json_t *problems)
 {
-    json_t *responses = json_pack("{so}", "200", result_response(operation));
+    bool has_body = strcmp(method, "get") != 0;
+    json_t *responses = json_pack("{so}", "200", result_response(operation, has_body));
     json_t *id = json_object_size(path) ? json_sprintf("%s_%s", text_of(operation, "name"), method)
                                         : json_string(text_of(operation, "name"));
 
@@ -144,8 +176,8 @@ static void add_method(json_t *path, const char *method, const json_t *operation
     json_object_set_new(
         path, method,
         json_pack("{so ss so so* so so*}", "operationId", id, "summary", text_of(operation, "summary"),
-                  "parameters", parameters_of(operation), "requestBody",
-                  strcmp(method, "get") ? body_of(operation) : nullptr, "responses", responses, "x-result",
+                  "parameters", parameters_of(operation, has_body), "requestBody",
+                  has_body ? body_of(operation) : nullptr, "responses", responses, "x-result",
                   strcmp(method, "post") ? nullptr : json_deep_copy(json_object_get(operation, "result"))));
 }
 

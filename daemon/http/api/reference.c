@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "catalogue.h"
+#include "http/job_paths.h"
 #include "problem.h"
 
 static const char introduction[] =
@@ -36,7 +37,7 @@ static void write_values(FILE *out, const json_t *param)
         fprintf(out, strcmp(text_of(param, "type"), "real") ? " whole, %.0f to %.0f" : " %g to %g",
                 json_number_value(min), json_number_value(json_object_get(param, "max")));
     else if (!choices)
-        fputs(" text", out);
+        fputs(strcmp(text_of(param, "type"), "flag") ? " text" : " `true`, `false`", out);
     for (size_t i = 0; i < json_array_size(choices); i++)
         fprintf(out, "%s `%s`", i ? "," : "", json_string_value(json_array_get(choices, i)));
     if (text_of(param, "unit"))
@@ -114,6 +115,19 @@ static void write_common_params(FILE *out)
     json_decref(written);
 }
 
+static void write_path_params(FILE *out)
+{
+    fputs("\n## Files on the server\n\nIn the query, where the daemon has `roots`; see "
+          "[api.md](api.md#files-on-the-server).\n",
+          out);
+    for (const struct param *row = path_params; row->name; row++) {
+        json_t *param = param_describe(row);
+
+        write_param(out, param, row == path_params);
+        json_decref(param);
+    }
+}
+
 static void write_errors(FILE *out)
 {
     fputs("\n## Errors\n\n| Status | `code` | Title |\n|---|---|---|\n", out);
@@ -132,5 +146,6 @@ void reference_write(FILE *out)
     FOR_EACH_ITEM (operation, catalogue_operations())
         write_operation(out, operation);
     write_common_params(out);
+    write_path_params(out);
     write_errors(out);
 }

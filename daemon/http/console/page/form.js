@@ -122,7 +122,7 @@ export function buildForm(description) {
     operations.set(post.operationId, {
       name: post.operationId,
       summary: post.summary,
-      parameters: post.parameters,
+      parameters: post.parameters.filter((parameter) => !parameter["x-on-server"]),
       parts,
       required,
       ...post["x-result"],
