@@ -60,7 +60,8 @@ static void copy(const struct worker *worker, void *to, const void *from, size_t
 #else
 static void allocate(struct worker *workers)
 {
-    check(device = malloc(size + THREADS * CHUNK_BYTES), "malloc");
+    device = malloc(size + THREADS * CHUNK_BYTES);
+    check(device, "malloc");
     for (int i = 0; i < THREADS; i++)
         workers[i].buffer = device + size + i * CHUNK_BYTES;
 }

@@ -61,7 +61,6 @@ def prepare(session: Session, uploaded: curl.Job, shape: Shape) -> Case:
 
 
 def time_case(session: Session, case: Case) -> None:
-    case.run_on_server()
     rounds = [
         (case.run_on_server(), case.uploaded.send(), case.run_floor()) for _ in range(ROUNDS[case.shape])
     ]

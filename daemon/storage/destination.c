@@ -88,7 +88,9 @@ static bool draft_create(struct draft *draft, mode_t mode)
 /* A private result stays private, so the group's rights are kept only with the group. */
 static void keep_permissions(int fd, const struct stat *old)
 {
-    bool same_group = fchown(fd, (uid_t)-1, old->st_gid) == 0;
+    struct stat new;
+    bool same_group =
+        (fstat(fd, &new) == 0 && new.st_gid == old->st_gid) || fchown(fd, (uid_t)-1, old->st_gid) == 0;
 
     fchmod(fd, old->st_mode & (S_IRWXU | (same_group ? S_IRWXG : 0) | S_IRWXO));
 }

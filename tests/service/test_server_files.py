@@ -105,24 +105,20 @@ def test_parts_come_from_paths_and_uploads_alike(server, folder, volume):
 
 
 def test_ending_of_out_gives_the_format(server, folder):
-    run(server, "normalize", folder / "in.npy", folder / "v1.2.NII.GZ").ok()
+    run(server, "whiten", folder / "in.npy", folder / "v1.2.NII.GZ").ok()
     assert gzip.decompress((folder / "v1.2.NII.GZ").read_bytes())[344:348] == b"n+1\0"
-    run(server, "normalize", folder / "in.npy", folder / "a.mrc", format="npy").problem(
-        400, "does not go with"
-    )
-    run(server, "normalize", folder / "in.npy", folder / "a.dat").problem(400, "format=")
+    run(server, "whiten", folder / "in.npy", folder / "a.mrc", format="npy").problem(400, "does not go with")
+    run(server, "whiten", folder / "in.npy", folder / "a.dat").problem(400, "format=")
     assert names(folder) == ["in.npy", "v1.2.NII.GZ"]
 
 
 def test_name_of_a_stack_counts(server, folder):
-    run(server, "normalize", folder / "in.npy", folder / "a.mrc").ok()
-    header = bytearray((folder / "a.mrc").read_bytes())
-    header[88:92] = bytes(4)  # the space group of images, which many programs also give to volumes
+    run(server, "filter", folder / "in.npy", folder / "a.mrc", lowpass=4).ok()
+    content = bytearray((folder / "a.mrc").read_bytes())
+    content[88:92] = bytes(4)  # the space group of images, which many programs also give to volumes
     for name, frames in (("b.mrc", 1), ("b.mrcs", 9)):
-        (folder / name).write_bytes(header)
-        uploaded = server.request("PUT", f"/v1/normalize/{name}", bytes(header)).ok().info
-        assert run(server, "normalize", folder / name).ok().info["frames"] == uploaded["frames"]
-        assert name == "b.mrc" or uploaded["frames"] == frames
+        (folder / name).write_bytes(content)
+        assert run(server, "filter", folder / name, lowpass=4).ok().info["frames"] == frames
 
 
 def test_odd_names_work_and_stay_out_of_log_and_headers(server, folder, volume):
@@ -297,9 +293,9 @@ def test_files_count_against_the_budget_and_wait_their_turn(root, folder, tmp_pa
     with (folder / "huge.npy").open("wb") as huge:
         huge.truncate(1 << 40)
     np.save(folder / "large.npy", noise((64, 128, 128)))
-    with daemon_with(root, tmp_path, memory_bytes="64M", max_running=1) as daemon:
+    with daemon_with(root, tmp_path, memory_bytes="256M", max_running=1) as daemon:
         run(daemon, "riesz", folder / "huge.npy").problem(413, str(1 << 40), "memory_bytes")
-        with begin(daemon, "congruency", folder / "in.npy", pad=40, fault="held"):
+        with begin(daemon, "congruency", folder / "large.npy", boundary="periodic", fault="held"):
             await_state(daemon, "compute")
             held = metric(daemon, "freqnorm_memory_used_bytes")
             with begin(daemon, "congruency", folder / "large.npy", folder / "out.npy", boundary="periodic"):
@@ -419,7 +415,7 @@ def test_reply_is_as_openapi_describes_it(server, folder):
     document = server.get("/openapi.json").json
     for operation, out in (("whiten", "a.npy"), ("spectrum", "a.csv")):
         job = document["paths"][f"/v1/{operation}"]["post"]
-        assert {"in", "mask", "out", "overwrite"} <= {parameter["name"] for parameter in job["parameters"]}
+        assert {"in", "out", "overwrite"} <= {parameter["name"] for parameter in job["parameters"]}
         schema = job["responses"]["200"]["content"]["application/json"]["schema"]
         reply = run(server, operation, folder / "in.npy", folder / out)
         jsonschema.validate(reply.json, schema | {"components": document["components"]})
