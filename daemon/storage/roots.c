@@ -41,8 +41,10 @@ static int open_beneath(int folder, const char *path, int flags)
 
     struct root *root = &roots[root_count++];
 
-    root->listed = strndup(text, length);
-    root->real = root->listed ? realpath(root->listed, nullptr) : nullptr;
+    *root = (struct root){ .listed = strndup(text, length), .fd = -1 };
+    if (!root->listed)
+        return fail(err, ERR_INTERNAL, "out of memory");
+    root->real = realpath(root->listed, nullptr);
     root->fd = root->real ? open(root->real, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
 
     int trial = root->fd < 0 ? -1 : open_beneath(root->fd, "", O_PATH);
