@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "admission/machine.h"
+#include "common/machine.h"
 
 constexpr size_t GIB = (size_t)1 << 30;
 constexpr double MAX_BYTES = 0x1p50;

@@ -7,10 +7,10 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
-#include "admission/machine.h"
 #include "admission/pool.h"
 #include "cli/commands.h"
 #include "common/clock.h"
+#include "common/machine.h"
 #include "http/connection.h"
 #include "http/server.h"
 #include "http/status.h"

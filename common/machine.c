@@ -1,5 +1,5 @@
 /* Reads the limits of the process's cgroup and of every cgroup above it, version 1 or 2. */
-#include "admission/machine.h"
+#include "common/machine.h"
 
 #include <limits.h>
 #include <math.h>
