@@ -49,7 +49,8 @@ enum freqnorm_part { FREQNORM_VOLUME, FREQNORM_REFERENCE, FREQNORM_MASK, FREQNOR
 
 const char *freqnorm_part_name(enum freqnorm_part part);
 
-/* The version, and every operation with its parts, parameters and channels, as JSON for free(). */
+/* The version, and every operation with its parts, parameters, channels and the version of its formulas, as
+ * JSON for free(). */
 char *freqnorm_describe(void);
 
 /* ---- Contexts ---- */

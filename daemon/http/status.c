@@ -99,11 +99,12 @@ void reply_info(struct connection *connection)
         if (takes_part(operation, FREQNORM_VOLUME))
             json_array_append_new(operation_names, json_string(text_of(operation, "name")));
     reply_json(connection,
-               json_pack("{ss ss ss ss si sf so so so}", "name", "freqnorm", "version", FREQNORM_VERSION,
+               json_pack("{ss ss ss ss si sf so so so sO}", "name", "freqnorm", "version", FREQNORM_VERSION,
                          "engine", state.engine, "summary", state.summary, "threads", (int)state.threads,
                          "uptime_seconds", clock_seconds() - started, "devices",
                          devices_json(state.devices, state.device_count), "limits", limits_json(),
-                         "operations", operation_names));
+                         "operations", operation_names, "formulas",
+                         json_object_get(catalogue(), "formulas")));
 }
 
 void reply_jobs(struct connection *connection)

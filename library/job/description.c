@@ -83,6 +83,24 @@ static json_t *describe_operation(const struct operation *operation)
                      "domain", domains[operation->domain], "channels", channels);
 }
 
+/* All that a result depends on besides the request. */
+static json_t *describe_formulas()
+{
+    json_t *all = json_object();
+
+    for (const struct operation *const *operation = operations; *operation; operation++) {
+        json_t *defaults = json_object();
+
+        for (const struct param *const *table = (*operation)->params; *table; table++)
+            for (const struct param *param = *table; param->name; param++)
+                if (param->preset)
+                    json_object_set_new(defaults, param->name, json_string(param->preset));
+        json_object_set_new(all, (*operation)->name,
+                            json_pack("{si so}", "version", (*operation)->formulas, "defaults", defaults));
+    }
+    return all;
+}
+
 char *freqnorm_describe()
 {
     json_t *list = json_array(), *media_types = json_object();
@@ -93,8 +111,8 @@ char *freqnorm_describe()
     for (enum format format = 0; format < FORMAT_COUNT; format++)
         json_object_set_new(media_types, format_names[format], json_string(format_media_type(format)));
 
-    json_t *all =
-        json_pack("{ss so so}", "version", FREQNORM_VERSION, "operations", list, "media_types", media_types);
+    json_t *all = json_pack("{ss so so so}", "version", FREQNORM_VERSION, "operations", list, "media_types",
+                            media_types, "formulas", describe_formulas());
     char *text = json_dumps(all, JSON_COMPACT);
 
     json_decref(all);

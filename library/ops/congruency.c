@@ -86,6 +86,7 @@ static void record(struct graph *g, const struct step *step, const struct inputs
 
 const struct operation congruency_operation = {
     .name = "congruency",
+    .formulas = 1,
     .summary = "Phase congruency and symmetry: edges and ridges, by their shape rather than their contrast. "
                "For soft tissue in a CT, give clip. A mask says where to measure the noise.",
     .domain = DOMAIN_SPACE,

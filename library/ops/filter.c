@@ -92,6 +92,7 @@ static void record(struct graph *g, const struct step *step, const struct inputs
 
 const struct operation filter_operation = {
     .name = "filter",
+    .formulas = 1,
     .summary = "Low-pass, high-pass, B-factor and power-law filters, alone or together.",
     .domain = DOMAIN_SPACE,
     .parts = { [PART_VOLUME] = PART_REQUIRED },

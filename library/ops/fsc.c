@@ -241,6 +241,7 @@ static const struct chart chart = {
 
 const struct operation fsc_operation = {
     .name = "fsc",
+    .formulas = 1,
     .summary = "The Fourier shell correlation of the volume and the reference, with the resolution at 0.143 "
                "and 0.5. A mask multiplies both, and its effect is corrected by phase randomisation.",
     .domain = DOMAIN_TABLE,

@@ -63,6 +63,7 @@ static json_t *tabulate(const struct step *step, const void *emitted)
 
 const struct operation grid_operation = {
     .name = "grid",
+    .formulas = 1,
     .summary = "The frequency grid in shifted order: |k| and the ratios k / |k|, for a size or for a "
                "volume's geometry.",
     .domain = DOMAIN_FREQUENCY,

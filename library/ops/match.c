@@ -102,6 +102,7 @@ static void record(struct graph *g, const struct step *step, const struct inputs
 
 const struct operation match_operation = {
     .name = "match",
+    .formulas = 1,
     .summary = "Gives the volume the sharpness of the reference, which may have another size and spacing. A "
                "mask says where the volume is measured.",
     .domain = DOMAIN_SPACE,

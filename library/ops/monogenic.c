@@ -45,6 +45,7 @@ static void record(struct graph *g, const struct step *step, const struct inputs
 
 const struct operation monogenic_operation = {
     .name = "monogenic",
+    .formulas = 1,
     .summary = "Local amplitude, phase and direction at one wavelength.",
     .domain = DOMAIN_SPACE,
     .parts = { [PART_VOLUME] = PART_REQUIRED },

@@ -78,6 +78,7 @@ static void record(struct graph *g, const struct step *step, const struct inputs
 
 const struct operation normalize_operation = {
     .name = "normalize",
+    .formulas = 1,
     .summary =
         "The complex spectrum in shifted order, times k / |k| or divided by |k| or by its own amplitude.",
     .domain = DOMAIN_FREQUENCY,

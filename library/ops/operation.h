@@ -23,6 +23,9 @@ constexpr int MAX_PARAM_TABLES = 16;
 
 struct operation {
     const char *name;
+    /* Raised whenever the same input and parameters give another result, beyond rounding, also by a change
+     * in shared code or in a default that has no `preset`. Batches then report the older results as stale. */
+    int formulas;
     const char *summary; /* one sentence */
     enum result_domain domain;
     enum part_use parts[PART_COUNT];

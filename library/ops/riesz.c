@@ -84,6 +84,7 @@ static void record(struct graph *g, const struct step *step, const struct inputs
 
 const struct operation riesz_operation = {
     .name = "riesz",
+    .formulas = 1,
     .summary = "The Riesz transform, which turns a cosine into a sine along every direction at once.",
     .domain = DOMAIN_SPACE,
     .parts = { [PART_VOLUME] = PART_REQUIRED },

@@ -32,6 +32,7 @@ static void record(struct graph *g, const struct step *step, const struct inputs
 
 const struct operation sample_operation = {
     .name = "sample",
+    .formulas = 1,
     .summary = "A generated head phantom with 1 mm voxels.",
     .domain = DOMAIN_SPACE,
     .params = { params, dtype_params, engine_params },

@@ -46,6 +46,7 @@ static const struct chart chart = {
 
 const struct operation spectrum_operation = {
     .name = "spectrum",
+    .formulas = 1,
     .summary = "The radial power spectrum, shell by shell.",
     .domain = DOMAIN_TABLE,
     .parts = { [PART_VOLUME] = PART_REQUIRED },

@@ -80,6 +80,7 @@ static void record(struct graph *g, const struct step *step, const struct inputs
 
 const struct operation whiten_operation = {
     .name = "whiten",
+    .formulas = 1,
     .summary = "Flattens the radial power spectrum. A mask says where it is measured.",
     .domain = DOMAIN_SPACE,
     .parts = { [PART_VOLUME] = PART_REQUIRED, [PART_MASK] = PART_OPTIONAL },
