@@ -9,7 +9,8 @@ PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 SYSCONFDIR ?= $(if $(filter /usr /usr/%,$(PREFIX)),/etc,$(PREFIX)/etc)
 
-PROGRAMS := $(BUILD)/freqnormd packaging/freqnorm-batch
+PROGRAMS := $(BUILD)/freqnormd $(BUILD)/freqnorm-batch
+PACKAGED_PROGRAMS := $(PROGRAMS:$(BUILD)/%=$(BUILD)/packaged/%)
 UNITS := $(wildcard systemd/*.service systemd/*.socket)
 DOCUMENTS = LICENSE $(wildcard *.md) $(shell find docs config -type f)
 BIN_DIR = $(DESTDIR)$(PREFIX)/bin
@@ -36,7 +37,7 @@ endif
 .PHONY: install uninstall deb
 
 $(BUILD)/man/freqnormd.1: $(BUILD)/freqnormd
-$(BUILD)/man/freqnorm-batch.1: packaging/freqnorm-batch
+$(BUILD)/man/freqnorm-batch.1: $(BUILD)/freqnorm-batch
 $(BUILD)/man/%.1: packaging/man/%.1.in packaging/man/from-help.awk $(OPTIONS)
 	@mkdir -p $(@D)
 	$(filter %/$*,$(PROGRAMS)) --help >$@.help
@@ -68,14 +69,14 @@ uninstall:
 DEB_LIBDIR = /usr/lib/$(shell dpkg-architecture --query DEB_BUILD_MULTIARCH 2>/dev/null)
 DEB_STAGE = $(abspath $(BUILD))/deb/debian/freqnorm
 # A package goes to other machines, where anybody might own the folder that has the toolkit here.
-$(BUILD)/packaged/freqnormd $(BUILD)/packaged/$(SONAME): private CUFFT_FOLDERS = $(USUAL_CUFFT_FOLDER)
+$(PACKAGED_PROGRAMS) $(BUILD)/packaged/$(SONAME): private CUFFT_FOLDERS = $(USUAL_CUFFT_FOLDER)
 $(BUILD)/packaged/freqnormd: $(MAIN_OBJECT) $(ARCHIVE)
 	@mkdir -p $(@D)
 	@$(LINK)
 
-deb: $(PROGRAMS) $(MAN_PAGES) $(BUILD)/$(SONAME) $(BUILD)/packaged/freqnormd $(BUILD)/packaged/$(SONAME)
+deb: $(PROGRAMS) $(MAN_PAGES) $(BUILD)/$(SONAME) $(PACKAGED_PROGRAMS) $(BUILD)/packaged/$(SONAME)
 	rm -rf $(BUILD)/deb
 	$(MAKE) --no-print-directory install DESTDIR='$(DEB_STAGE)' PREFIX=/usr LIBDIR=$(DEB_LIBDIR) SYSCONFDIR=/etc
-	install $(BUILD)/packaged/freqnormd '$(DEB_STAGE)/usr/bin'
+	install $(PACKAGED_PROGRAMS) '$(DEB_STAGE)/usr/bin'
 	install -m644 $(BUILD)/packaged/$(SONAME) '$(DEB_STAGE)$(DEB_LIBDIR)'
 	packaging/deb/build.sh '$(DEB_STAGE)' $(VERSION) $(BUILD)

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from support.client import TIMEOUT_SECONDS, npy_bytes
-from support.environment import ROOT
+from support.environment import BINARY, ENGINE
 
-SCRIPT = ROOT / "packaging/freqnorm-batch"
+PROGRAM = BINARY.with_name("freqnorm-batch")
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Outcome:
 
 
 class Batch:
-    """Calls the script in a folder, for one server."""
+    """Calls the program in a folder, for one server."""
 
     def __init__(self, folder, url):
         self.folder = folder
@@ -40,8 +40,8 @@ class Batch:
 
     def start(self, *arguments, env=None, **popen):
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        variables = os.environ | {"FREQNORM_URL": self.url} | (env or {})
-        command = ["env", "--default-signal=INT", SCRIPT, *arguments]  # a background pytest ignores it
+        variables = os.environ | {"FREQNORM_URL": self.url, "FREQNORM_ENGINE": ENGINE} | (env or {})
+        command = ["env", "--default-signal=INT", PROGRAM, *arguments]  # a background pytest ignores it
         return subprocess.Popen(command, cwd=self.folder, env=variables, **(streams | popen))
 
     def __call__(self, *arguments, **options):
@@ -75,5 +75,5 @@ def finish(process):
 
 
 def read_until(stream, text):
-    """Consumes lines of the script's output up to the first that has the text."""
+    """Consumes lines of the program's output up to the first that has the text."""
     assert any(text.encode() in line for line in stream), f"the batch never said {text!r}"

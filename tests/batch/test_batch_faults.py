@@ -7,6 +7,8 @@ import pty
 import re
 import signal
 import socket
+import ssl
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -33,7 +35,7 @@ class Handler(BaseHTTPRequestHandler):
         self.close_connection = missing_bytes > 0
 
     def do_GET(self):
-        self.reply(200, b"ready")
+        self.reply(200, json.dumps({"formulas": {"riesz": self.server.formulas}}).encode())
 
     def do_PUT(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
@@ -64,6 +66,7 @@ def hang_half_way(handler):
 def server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as scripted:
         scripted.script, scripted.requests = iter([]), []
+        scripted.formulas = {"version": 1, "defaults": {"pad": "8"}}
         scripted.hanging, scripted.client_left = threading.Event(), threading.Event()
         threading.Thread(target=scripted.serve_forever, args=(0.01,), daemon=True).start()
         yield scripted
@@ -129,7 +132,7 @@ def test_a_failed_job_does_not_pass_the_old_result_off_as_new(batch, server):
     assert batch(*COMMAND, "dx=2").counts == (1, 1, 0)
 
 
-def test_more_files_than_one_curl_takes(batch):
+def test_many_files_share_a_few_lanes(batch):
     for number in range(150):
         batch.write(f"many/{number}.npy", b"%d" % number)
     assert batch("riesz", "many", "-o", "out", "-j", "2").counts == (150, 0, 0)
@@ -149,7 +152,7 @@ def test_the_token_is_on_no_command_line(hung, server):
         with contextlib.suppress(OSError):
             if os.getsid(int(entry.name)) == hung.pid:
                 commands.append((entry / "cmdline").read_bytes())
-    assert any(command.startswith(b"curl") for command in commands)
+    assert any(b"freqnorm-batch" in command for command in commands)
     assert not any(b"Bearer" in command or b's3"' in command for command in commands)
 
 
@@ -193,3 +196,69 @@ def test_a_proxy_never_sees_a_local_job(batch):
         deaf.bind(("127.0.0.1", 0))
         proxy = {"http_proxy": f"http://127.0.0.1:{deaf.getsockname()[1]}", "no_proxy": "", "NO_PROXY": ""}
         assert batch(*COMMAND, "--wait", "0", env=proxy).counts == (2, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("change", "word"), [({"version": 2}, "formulas"), ({"defaults": {"pad": "16"}}, "defaults")]
+)
+def test_results_go_stale_when_the_server_changes(batch, server, change, word):
+    batch(*COMMAND)
+    server.formulas |= change
+    outcome = batch(*COMMAND)
+    assert (outcome.status, outcome.counts, len(server.requests)) == (1, (0, 0, 0), 2)
+    assert ", 2 stale" in outcome.out
+    assert f"stale: {batch.folder}/out/a_riesz.npy: made with other {word}" in outcome.err
+    assert batch(*COMMAND, "--replace").counts == (2, 0, 0)
+    assert batch(*COMMAND).counts == (0, 2, 0)
+    assert batch.files() == RESULTS
+
+
+def test_typing_the_earlier_default_keeps_results_fresh(batch, server):
+    batch(*COMMAND)
+    server.formulas["defaults"]["pad"] = "16"
+    assert batch(*COMMAND, "pad=8.0").counts == (0, 2, 0)
+
+
+def test_a_server_that_is_upgraded_in_mid_batch_stops_it(batch, server):
+    server.script = iter([lambda handler: (server.formulas.update(version=2), cut_short(handler))])
+    outcome = batch(*COMMAND)
+    assert (outcome.status, batch.files()) == (1, {})
+    assert "other formulas" in outcome.err
+
+
+def test_an_edit_while_the_batch_runs_is_kept(batch, server):
+    batch(*COMMAND)
+    batch.write("in/a.npy", b"third")
+    server.script = iter(
+        [lambda handler: (batch.write("out/a_riesz.npy", b"mine!"), handler.reply(200, b"x"))]
+    )
+    assert batch(*COMMAND).counts == (0, 1, 1)
+    assert batch.files()["a_riesz.npy"] == b"mine!"
+
+
+def test_an_input_that_changes_during_its_job_is_done_again(batch, server):
+    server.script = iter([lambda handler: (batch.write("in/a.npy", b"longer"), handler.reply(200, b"x"))])
+    batch(*COMMAND)
+    assert batch(*COMMAND).counts == (1, 1, 0)
+    assert batch.files()["a_riesz.npy"] == b"longer"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_token_file_may_have_a_byte_order_mark(batch, server, encoding):
+    batch.write("token", "s3cret\r\n".encode(encoding))
+    batch(*COMMAND, "--token-file", "token")
+    assert server.requests[0]["Authorization"] == "Bearer s3cret"
+
+
+def test_a_private_authority_is_trusted_only_when_named(batch, server):
+    request = (
+        "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out ca -subj /CN=test"
+    )
+    command = ["openssl", *request.split(), "-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run(command, cwd=batch.folder, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(batch.folder / "ca", batch.folder / "key")
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+    batch.url = batch.url.replace("http", "https")
+    assert re.match("stopping: .*certificate", batch(*COMMAND).err)
+    assert batch(*COMMAND, env={"CURL_CA_BUNDLE": "ca"}).counts == (2, 0, 0)

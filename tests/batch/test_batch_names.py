@@ -1,5 +1,6 @@
 """Which files freqnorm-batch takes, what it calls the results, and what it leaves alone."""
 
+import glob
 import json
 import os
 
@@ -167,6 +168,11 @@ def test_a_dry_run_writes_nothing(batch):
         ("riesz in -o out --token-file typo", "cannot read the token"),
         ("riesz in -o out --fast", "--help"),
         ("riesz in -o in/a.npy", "cannot write"),
+        ("riesz in -o out --local -s unix:x", "no server"),
+        ("riesz in -o out --server-paths=both", "in or out"),
+        ("riesz in -o out overwrite=true", "--replace"),
+        ("riesz in -o out --include b*", "leave none"),
+        ("riesz in -o out --base empty", "not below --base"),
     ],
 )
 def test_a_wrong_command_names_its_fault(batch, arguments, words):
@@ -188,3 +194,110 @@ def test_mrcs_is_sent_as_a_stack(batch, form):
     tables = {name: json.loads(text) for name, text in batch.files().items()}
     assert len(tables[f"particles_{job[0]}.json"]["frames"]) == 5
     assert "frames" not in tables[f"map_{job[0]}.json"]
+
+
+def test_a_chain_takes_prefixed_parameters_and_may_end_in_a_table(batch, daemon):
+    volume = batch.volume("a.npy")
+    assert batch("filter,riesz", "filter.lowpass=3", "2.outputs=x", "a.npy", "-o", "out").status == 0
+    assert batch("filter,spectrum", "lowpass=3", "a.npy", "-o", "out").status == 0
+    assert batch.files() == {
+        "a_filter_riesz.npy": daemon.post("filter,riesz", volume, lowpass=3, outputs="x").body,
+        "a_filter_spectrum.json": daemon.post("filter,spectrum", volume, lowpass=3).body,
+    }
+
+
+def test_link_loops_are_passed_over(batch):
+    batch.volume("in/deep/a.npy")
+    batch.volume("neighbour.npy")
+    for name, target in {"self": "self", "deep/back": "..", "deep/here": ".", "up": ".."}.items():
+        (batch.folder / "in" / name).symlink_to(target)
+    outcome = batch("riesz", "in", "-o", "out")
+    assert (outcome.status, outcome.err, list(batch.files())) == (0, "", ["deep/a_riesz.npy"])
+
+
+@pytest.mark.parametrize(
+    ("first_output", "named"),
+    [("in", ["in"]), ("in/edges", ["in"]), (".", ["."]), ("in", ["in/a.npy", "in/a_riesz.npy"])],
+)
+def test_another_batchs_results_are_no_inputs(batch, first_output, named):
+    batch.volume("in/a.npy")
+    batch("riesz", "in", "-o", first_output)
+    outcome = batch("whiten", *named, "-o", "out")
+    assert outcome.counts == (1, 0, 0)
+    assert "left out 1 results" in outcome.err
+    assert [os.path.basename(name) for name in batch.files()] == ["a_whiten.npy"]
+
+
+@pytest.mark.parametrize("named", ["in/white", "in/white/a_whiten.npy"])
+def test_results_that_are_named_alone_are_inputs(batch, named):
+    batch.volume("in/a.npy")
+    batch("whiten", "in", "-o", "in/white")
+    assert batch("riesz", named, "-o", "out").status == 0
+    assert list(batch.files()) == ["a_whiten_riesz.npy"]
+
+
+@pytest.mark.parametrize("pattern", ["study/*", "study/*/anat/t1.npy"])
+@pytest.mark.parametrize(("prefix", "options"), [("sub-", []), ("s", ["--base", "study"]), ("s", [])])
+def test_subjects_that_arrive_one_by_one_get_one_layout(batch, pattern, prefix, options):
+    expected = set()
+    for number in (1, 2):
+        batch.volume(f"study/{prefix}{number}/anat/t1.npy", number)
+        expected.add(f"{prefix}{number}/anat/t1_riesz.npy")
+        named = sorted(glob.glob(pattern, root_dir=batch.folder))
+        assert batch("riesz", *named, "-o", "out", *options).counts == (1, number - 1, 0)
+        if number > 1 or options or prefix == "sub-":
+            assert set(batch.files()) == expected
+    batch.volume(f"study/{prefix}3/anat/t1.npy")
+    assert batch("riesz", f"study/{prefix}3/anat/t1.npy", "-o", "out", *options).counts == (1, 0, 0)
+    assert set(batch.files()) == expected | {f"{prefix}3/anat/t1_riesz.npy"}
+    assert batch("riesz", "study", "-o", "out", *options).counts == (0, 3, 0)
+
+
+def test_an_input_from_elsewhere_leaves_the_layout_alone(batch):
+    batch.volume("in/a.npy")
+    batch("riesz", "in", "-o", "out")
+    batch.volume("in/b.npy")
+    batch.volume("c.npy")
+    batch("riesz", "in", "c.npy", "-o", "out")
+    assert set(batch.files()) == {"a_riesz.npy", "b_riesz.npy", "c_riesz.npy"}
+
+
+def test_an_output_folder_named_after_the_subject_does_not_repeat_it(batch):
+    batch.volume("sub-01/anat/t1.npy")
+    batch("riesz", "sub-01/anat", "-o", "out/sub-01")
+    assert list(batch.files()) == ["sub-01/t1_riesz.npy"]
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("--include *_T1w.npy", "s1/anat/a_T1w s2/anat/b_T1w"),
+        ("--include *T1w* --include *bold* --exclude s2", "s1/anat/a_T1w s1/func/a_bold"),
+        ("--exclude anat/", "s1/func/a_bold"),
+        ("--include s?/anat/*T2w*", "s1/anat/a_T2w"),
+    ],
+)
+def test_include_and_exclude_match_names_and_folders(batch, options, expected):
+    for stem in ("s1/anat/a_T1w", "s1/anat/a_T2w", "s1/func/a_bold", "s2/anat/b_T1w"):
+        batch.volume(f"in/{stem}.npy")
+    assert batch("riesz", "in", "-o", "out", *options.split()).status == 0
+    assert set(batch.files()) == {f"{stem}_riesz.npy" for stem in expected.split()}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "path"),
+    [
+        ("{folder}/{stem}_ref.npy", "in/d@/s@_t1_ref.npy"),
+        ("{folder}/{subject}_ref.npy", "in/d@/s@_ref.npy"),
+        ("refs/{parent}/{x}{name}", "refs/d@/{x}s@_t1.npy"),
+    ],
+)
+def test_each_input_has_its_own_reference_by_a_pattern(batch, daemon, pattern, path):
+    expected = {}
+    for n in (1, 2):
+        volume, own = batch.volume(f"in/d{n}/s{n}_t1.npy", n), batch.volume(path.replace("@", str(n)), 9 + n)
+        expected[f"d{n}/s{n}_t1_match.npy"] = daemon.post("match", volume, reference=own).body
+    batch.volume("in/d3/s3_t1.npy")
+    outcome = batch("match", f"reference=@{pattern}", "in", "-o", "out")
+    assert (outcome.counts, batch.files()) == ((2, 0, 1), expected)
+    assert path.replace("@", "3") + " cannot be read" in outcome.failures[0]

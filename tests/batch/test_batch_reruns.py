@@ -1,6 +1,8 @@
 """What a second run of freqnorm-batch does again, and how a batch outlives its server."""
 
 import contextlib
+import os
+import shutil
 import socket
 import socketserver
 import threading
@@ -105,13 +107,59 @@ def test_a_server_that_stays_away_stops_the_batch(tmp_path):
     assert "9 not done" in outcome.out
 
 
-def test_other_parameters_are_done_again_but_not_another_order(batch, daemon):
+def test_other_parameters_leave_the_earlier_results_unless_told(batch, daemon):
     volume = batch.volume("a.npy")
+    first, second, third = (daemon.post("riesz", volume, dx=dx, dy=3).body for dx in (2, 10, 5))
     assert batch("riesz", "dx=2", "dy=3", "a.npy", "-o", "out").counts == (1, 0, 0)
-    assert batch("riesz", "dy=3", "dx=2", "a.npy", "-o", "out").counts == (0, 1, 0)
     assert batch("riesz", "dy=3", "dx=1e+1", "a.npy", "-o", "out").counts == (1, 0, 0)
-    assert batch.files() == {"a_riesz.npy": daemon.post("riesz", volume, dx=10, dy=3).body}
-    assert batch("riesz", "dx=2", "dy=3", "a.npy", "-o", "out").counts == (1, 0, 0)
+    assert batch.files() == {"a_riesz.npy": first, "a_riesz-2.npy": second}
+    assert batch("riesz", "dy=3", "dx=2", "a.npy", "-o", "out").counts == (0, 1, 0)
+    assert batch("riesz", "dx=5", "dy=3", "a.npy", "-o", "out", "--replace").counts == (1, 0, 0)
+    assert batch.files() == {"a_riesz.npy": third, "a_riesz-2.npy": second}
+
+
+@pytest.mark.parametrize("options", [[], ["--replace", "outputs=x"]])
+def test_an_edited_result_is_never_replaced(batch, daemon, options):
+    batch.volume("a.npy")
+    batch("riesz", "a.npy", "-o", "out")
+    result = batch.folder / "out/a_riesz.npy"
+    before, edited = result.stat(), result.read_bytes()[:-4] + b"mine"
+    result.write_bytes(edited)
+    os.utime(result, ns=(before.st_atime_ns, before.st_mtime_ns))
+    batch.volume("a.npy", seed=1)
+    outcome = batch("riesz", "a.npy", "-o", "out", *options)
+    assert (outcome.status, outcome.counts) == (0, (1, 0, 0))
+    assert "a_riesz.npy was edited" in outcome.err
+    assert (result.read_bytes(), set(batch.files())) == (edited, {"a_riesz.npy", "a_riesz-2.npy"})
+    assert batch("riesz", "a.npy", "-o", "out", *options).counts == (0, 1, 0)
+
+
+@pytest.mark.parametrize("by_renaming", [True, False])
+def test_swapped_inputs_of_one_size_and_time_are_done_again(batch, daemon, by_renaming):
+    def give_one_time():
+        for path in (a, b):
+            os.utime(path, (1e9, 1e9))
+
+    a, b, spare = (batch.folder / name for name in ("in/a.npy", "in/b.npy", "spare"))
+    first, second = batch.volume("in/a.npy", 1), batch.volume("in/b.npy", 2)
+    give_one_time()
+    batch("riesz", "in", "-o", "out")
+    for source, target in ((a, spare), (b, a), (spare, b)):
+        (os.rename if by_renaming else shutil.copyfile)(source, target)
+    give_one_time()
+    assert batch("riesz", "in", "-o", "out").counts == (2, 0, 0)
+    assert batch.files() == {
+        "a_riesz.npy": daemon.post("riesz", second).body,
+        "b_riesz.npy": daemon.post("riesz", first).body,
+    }
+
+
+def test_touched_inputs_and_copied_results_are_up_to_date(batch):
+    batch.volume("a.npy")
+    batch("riesz", "a.npy", "-o", "out")
+    os.utime(batch.folder / "a.npy", (1e9, 1e9))
+    shutil.copytree(batch.folder / "out", batch.folder / "copy", copy_function=shutil.copyfile)
+    assert batch("riesz", "a.npy", "-o", "copy").counts == (0, 1, 0)
 
 
 def test_operations_share_an_output_folder(batch):
@@ -125,7 +173,6 @@ def test_operations_share_an_output_folder(batch):
     "change",
     [
         pytest.param(lambda batch: batch.volume("in/a.npy", 7, (4, 4, 4)), id="input"),
-        pytest.param(lambda batch: batch.write("out/a_riesz.npy", b"cut"), id="result cut"),
         pytest.param(lambda batch: (batch.folder / "out/a_riesz.npy").unlink(), id="result removed"),
     ],
 )
