@@ -1,4 +1,5 @@
-# Builds build/freqnormd and build/libfreqnorm.so. The other targets live beside their subjects, in the *.mk files included below.
+# Builds build/freqnormd, build/freqnorm-batch and build/libfreqnorm.so. The other targets live beside their subjects,
+# in the *.mk files included below.
 #
 #   CC=gcc-16     the C compiler; by default the first that has C23, see docs/building.md
 #   CUDA=0        leave out the CUDA engine (the default where there is no nvcc)
@@ -19,7 +20,7 @@ CUDA_BUILD ?= $(BUILD)
 .DEFAULT_GOAL := all
 include packaging/toolchain.mk
 
-LIBRARIES := libmicrohttpd jansson libisal libtiff-4 expat libsystemd gnutls
+LIBRARIES := libmicrohttpd jansson libisal libtiff-4 expat libsystemd gnutls libcurl
 
 CFLAGS ?= -O2 -g
 PROJECT_FLAGS := -I. -Idaemon -Ilibrary -D_GNU_SOURCE -DFREQNORM_VERSION='"$(VERSION)"' \

@@ -11,6 +11,7 @@ package_of.libtiff-4 := libtiff-dev
 package_of.zlib := zlib1g-dev
 package_of.expat := libexpat1-dev
 package_of.libsystemd := libsystemd-dev
+package_of.libcurl := libcurl4-gnutls-dev
 package_of.gnutls := libgnutls28-dev
 packages_of = $(foreach library,$1,$(or $(package_of.$(library)),$(error no package is known for $(library))))
 

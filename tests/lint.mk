@@ -1,10 +1,10 @@
 # make lint    checks all code, tests included, with every formatter and linter
 # make format  reformats the C, CUDA and Python
 
-CODE_FOLDERS := $(wildcard .ci bench common config daemon docs kernels library packaging systemd tests)
+CODE_FOLDERS := $(wildcard .ci batch bench common config daemon docs kernels library packaging systemd tests)
 code_files = $(sort $(shell find $(CODE_FOLDERS) -type f \( $1 \)))
 # The daemon's sources depend on which engines are built, and bench/device_time.c needs CUDA's headers.
-TIDY_SOURCES = $(filter %.c,$(SOURCES)) \
+TIDY_SOURCES = $(filter %.c,$(SOURCES)) $(BATCH_SOURCES) \
 	$(filter-out $(if $(filter 1,$(CUDA)),,bench/device_time.c),$(filter tests/% bench/%,$(call code_files,-name '*.c')))
 FORMATTED_SOURCES = $(call code_files,-name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
 

@@ -1,10 +1,11 @@
 """The parts of the benchmark, in the order in which they are timed."""
 
-from bench.sections import cpu, device, formats, operations, planning, scaling, script, survey, wire
+from bench.sections import batch, cpu, device, formats, operations, planning, scaling, script, survey, wire
 
 SECTIONS = {
     "wire": wire.SECTION,
     "script": script.SECTION,
+    "batch": batch.SECTION,
     "device": device.SECTION,
     "planning": planning.SECTION,
     "cpu": cpu.SECTION,

@@ -12,7 +12,7 @@ date=$(date -Ru ${SOURCE_DATE_EPOCH:+-d "@$SOURCE_DATE_EPOCH"})
 
 command -v dpkg-shlibdeps >/dev/null || { echo "make deb needs the package dpkg-dev" >&2 && exit 1; }
 
-strip --remove-section=.comment "$stage/usr/bin/freqnormd"
+strip --remove-section=.comment "$stage"/usr/bin/*
 strip --remove-section=.comment --strip-unneeded "$stage"/usr/lib/*/libfreqnorm.so.*
 { cat "$docs/NOTICE.md" && echo && cat "$docs/LICENSE"; } >"$docs/copyright"
 printf 'freqnorm (%s) unstable; urgency=medium\n\n  * See CHANGELOG.md.\n\n -- %s  %s\n' \
@@ -34,7 +34,7 @@ cp "$docs/changelog.gz" "$stage/.." && gunzip "$stage/../changelog.gz"
 cufft=$(grep -aoE 'libcufft\.so\.[0-9]+' "$stage/usr/bin/freqnormd" | head -n 1)
 (
     cd "$stage/../.."
-    dpkg-shlibdeps debian/freqnorm/usr/bin/freqnormd debian/freqnorm/usr/lib/*/libfreqnorm.so.*
+    dpkg-shlibdeps debian/freqnorm/usr/bin/* debian/freqnorm/usr/lib/*/libfreqnorm.so.*
     dpkg-gencontrol -Pdebian/freqnorm -Vcuda:Recommends="${cufft:+$cufft | libcufft${cufft##*.}}"
 )
 dpkg-deb --root-owner-group --build "$stage" "$output"

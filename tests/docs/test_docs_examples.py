@@ -15,7 +15,7 @@ import pytest
 
 from manual import PAGES, examples, page_name
 from support.client import TIMEOUT_SECONDS
-from support.environment import BINARY, ENGINE, ROOT
+from support.environment import BINARY, ENGINE
 
 pytestmark = pytest.mark.unsanitized
 
@@ -46,7 +46,7 @@ def folder(tmp_path, daemon):
             (tmp_path / f"{stem}.{extension}").write_bytes(sample)
     (tmp_path / "build").mkdir()
     (tmp_path / "build/freqnormd").symlink_to(BINARY)
-    (tmp_path / "packaging").symlink_to(ROOT / "packaging")
+    (tmp_path / "build/freqnorm-batch").symlink_to(BINARY.with_name("freqnorm-batch"))
     return tmp_path
 
 
@@ -76,7 +76,7 @@ def run_examples(folder, daemon):
         deaf.bind(("127.0.0.1", 0))
         proxy = f"http://127.0.0.1:{deaf.getsockname()[1]}"
         variables = os.environ | {
-            "PATH": f"{folder}/build:{folder}/packaging:{os.environ['PATH']}",
+            "PATH": f"{folder}/build:{os.environ['PATH']}",
             "FREQNORM_URL": daemon.url,
             "FREQNORM_LISTEN": "127.0.0.1:0",
             "FREQNORM_ENGINE": ENGINE,

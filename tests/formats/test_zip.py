@@ -12,7 +12,7 @@ import pytest
 
 from format_files import convert, mrc_file, nifti_file, voxels
 from support.client import npy_bytes
-from support.environment import BINARY, ENGINE, ROOT
+from support.environment import BINARY, ENGINE
 
 VOLUME = voxels((5, 7, 9))  # an odd count, so that no channel but the first is aligned
 
@@ -93,7 +93,7 @@ def test_run_and_batch_write_what_unzip_opens(daemon, tmp_path):
         ([BINARY, "run", "--engine", ENGINE, "riesz", "map.mrc", "one.zip"], "one.zip"),
         (
             [
-                ROOT / "packaging/freqnorm-batch",
+                BINARY.with_name("freqnorm-batch"),
                 "-s",
                 daemon.url,
                 "riesz",
