@@ -1,9 +1,22 @@
 """The parts of the benchmark, in the order in which they are timed."""
 
-from bench.sections import batch, cpu, device, formats, operations, planning, scaling, script, survey, wire
+from bench.sections import (
+    batch,
+    cpu,
+    device,
+    formats,
+    operations,
+    paths,
+    planning,
+    scaling,
+    script,
+    survey,
+    wire,
+)
 
 SECTIONS = {
     "wire": wire.SECTION,
+    "paths": paths.SECTION,
     "script": script.SECTION,
     "batch": batch.SECTION,
     "device": device.SECTION,
