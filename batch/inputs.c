@@ -196,7 +196,7 @@ void inputs_keep_sources(struct inputs *inputs, const struct options *options, s
             list_add(&sources, path);
     }
     if (sieve.foreign_count)
-        say("left out %zu results of other batches; to process them, name them alone", sieve.foreign_count);
+        say("results of other batches left out: %zu; to process them, name them alone", sieve.foreign_count);
     if (!sources.count)
         die("all the inputs are masks, references or results; to process results, name their folder as the "
             "input and another as the output");

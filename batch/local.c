@@ -183,7 +183,7 @@ static const char *convert(struct job *job, const struct freqnorm_bytes *parts, 
 
     const char *fault = file ? write_draft(file, draft) : text_of("%s", err.detail);
 
-    if (!fault) {
+    if (file && !fault) {
         job->entry.of_input.checksum = checksum_of_pieces(&parts[FREQNORM_VOLUME], 1);
         job->entry.of_result.checksum = checksum_of_pieces(file->pieces, file->piece_count);
         job->entry.resolved = resolved_parameters(freqnorm_job_info(call));

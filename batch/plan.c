@@ -159,6 +159,6 @@ struct plan plan_make(const struct options *options, const struct inputs *inputs
     FOR_EACH (struct job, job, jobs)
         plan_job(&p, job);
     if (p.plan.stale)
-        say("%zu results are stale, and stay as they are; --replace makes them again", p.plan.stale);
+        say("stale results left as they are: %zu; --replace makes them again", p.plan.stale);
     return p.plan;
 }

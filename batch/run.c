@@ -65,9 +65,12 @@ static const char *put_in_place(const struct journal *journal, struct job *job, 
 {
     const char *target = journal_path_of(journal, job->entry.name);
     bool exists = path_exists(target);
+    struct stat old;
 
     if (exists && !(job->replaces && result_is_untouched(journal, job->replaces, true)))
         return text_of("%s was changed while the batch ran, so it stays; run the batch again", target);
+    if (exists && stat(target, &old) == 0)
+        chmod(draft, old.st_mode & ACCESSPERMS); /* a private result stays private */
     job->entry.of_result.stamp = stamp_of_result(draft);
     if ((exists && is_of_format_1(job->replaces) && !set_aside(journal, job->entry.name)) ||
         !make_folders_for(target) || !journal_write(journal, &job->entry) || rename(draft, target) != 0)

@@ -6,6 +6,7 @@ import os
 import resource
 import signal
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -93,7 +94,7 @@ def test_an_interruption_ends_jobs_that_are_under_way(batch):
         batch.volume(f"in/{seed}.npy")
     process = batch.start("riesz", "fault=held", "in", "-o", "out", "--local", "-j", "2")
     deadline = time.monotonic() + TIMEOUT_SECONDS
-    while len(os.listdir(f"/proc/{process.pid}/task")) < 2:
+    while len(list(Path(f"/proc/{process.pid}/task").iterdir())) < 2:
         assert process.poll() is None and time.monotonic() < deadline
         time.sleep(0.005)
     process.send_signal(signal.SIGINT)

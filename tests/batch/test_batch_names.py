@@ -1,8 +1,8 @@
 """Which files freqnorm-batch takes, what it calls the results, and what it leaves alone."""
 
-import glob
 import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -224,8 +224,8 @@ def test_another_batchs_results_are_no_inputs(batch, first_output, named):
     batch("riesz", "in", "-o", first_output)
     outcome = batch("whiten", *named, "-o", "out")
     assert outcome.counts == (1, 0, 0)
-    assert "left out 1 results" in outcome.err
-    assert [os.path.basename(name) for name in batch.files()] == ["a_whiten.npy"]
+    assert "other batches left out: 1" in outcome.err
+    assert [Path(name).name for name in batch.files()] == ["a_whiten.npy"]
 
 
 @pytest.mark.parametrize("named", ["in/white", "in/white/a_whiten.npy"])
@@ -243,7 +243,7 @@ def test_subjects_that_arrive_one_by_one_get_one_layout(batch, pattern, prefix, 
     for number in (1, 2):
         batch.volume(f"study/{prefix}{number}/anat/t1.npy", number)
         expected.add(f"{prefix}{number}/anat/t1_riesz.npy")
-        named = sorted(glob.glob(pattern, root_dir=batch.folder))
+        named = sorted(path.relative_to(batch.folder) for path in batch.folder.glob(pattern))
         assert batch("riesz", *named, "-o", "out", *options).counts == (1, number - 1, 0)
         if number > 1 or options or prefix == "sub-":
             assert set(batch.files()) == expected

@@ -154,6 +154,15 @@ def test_swapped_inputs_of_one_size_and_time_are_done_again(batch, daemon, by_re
     }
 
 
+def test_a_replaced_result_keeps_its_permissions(batch):
+    for seed in (0, 1):
+        batch.volume("a.npy", seed)
+        assert batch("riesz", "a.npy", "-o", "out").counts == (1, 0, 0)
+        if seed == 0:
+            (batch.folder / "out/a_riesz.npy").chmod(0o600)
+    assert (batch.folder / "out/a_riesz.npy").stat().st_mode & 0o777 == 0o600
+
+
 def test_touched_inputs_and_copied_results_are_up_to_date(batch):
     batch.volume("a.npy")
     batch("riesz", "a.npy", "-o", "out")
