@@ -1,6 +1,5 @@
 """A folder of .nii.gz scans through freqnorm-batch --local, beside the time of gzip alone."""
 
-import contextlib
 import functools
 import os
 import shutil
@@ -56,9 +55,14 @@ def measure(session: Session) -> None:
         return 1e3 * seconds
 
     session.wait_for_turn()
-    with contextlib.closing(session.start_daemon()) as daemon:
+    with session.start_daemon() as daemon:
         served = timed_ms("--server", daemon.url)
-    row = Row(f"riesz, {count} int16 .nii.gz of {shape}, --local", timed_ms("--local"))
+    alone = timed_ms("--local", "--include", f"{count - 1}.nii.gz")
+    row = Row(
+        f"riesz, {count} int16 .nii.gz of {shape}, --local",
+        timed_ms("--local"),
+        details={"one scan alone": alone},
+    )
     floor = 1e3 * gzip_seconds(session, scans / "0.nii.gz", kept) * count / core_count()
     session.add(row.versus("gzip alone", floor, TIMES, at_most=1.3))
     session.add(row.versus("the batch through a server", served, AS_FAST))
