@@ -91,9 +91,9 @@ def measure(session: Session) -> None:
 
 SECTION = Section(
     "Files on the server",
-    """Float32 npy to a new npy file, in /dev/shm where that has 8 GiB free; medians, with the three taking turns.
-    The job on paths and the upload go to one daemon, are timed by curl, and were checked to agree. The floor only
-    moves the file to the device and back to a new file, on 16 threads. `receive` is our reading, and `send` our
-    writing.""",
+    """Float32 npy to a new npy file, in /dev/shm where that has 8 GiB free; medians, with the three taking
+    turns. The job on paths and the upload go to one daemon, are timed by curl, and were checked to agree. The
+    floor only moves the file to the device and back to a new file, on 16 threads. `receive` is our reading,
+    and `send` our writing.""",
     measure,
 )
