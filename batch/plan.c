@@ -59,7 +59,8 @@ static bool is_same_request(const struct entry *made, const struct entry *wanted
 
 static bool is_stale(const struct entry *made, const struct entry *wanted)
 {
-    return strcmp(made->formulas, wanted->formulas) != 0 || strcmp(made->settings, wanted->settings) != 0;
+    return strcmp(made->formulas, wanted->formulas) != 0 ||
+           (!is_of_format_1(made) && strcmp(made->settings, wanted->settings) != 0);
 }
 
 /* Files that were copied or touched are read once, and then known by their new stamps. */

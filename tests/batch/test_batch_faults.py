@@ -213,6 +213,15 @@ def test_results_go_stale_when_the_server_changes(batch, server, change, word):
     assert batch.files() == RESULTS
 
 
+def test_results_of_the_release_are_fresh_for_a_server_of_the_release(batch, server):
+    server.formulas = None
+    os.utime(batch.folder / "in/a.npy", (1e9, 1e9))
+    batch.write("out/a_riesz.npy", b"old")
+    line = f"a_riesz.npy\t3\t{batch.folder}/in/a.npy\triesz.\t5@1000000000.000000000 ?dx=2.0\n"
+    batch.write("out/.freqnorm-batch/journal", line.encode())
+    assert batch(*COMMAND, "dx=2.0").counts == (1, 1, 0)
+
+
 def test_typing_the_earlier_default_keeps_results_fresh(batch, server):
     batch(*COMMAND)
     server.formulas["defaults"]["pad"] = "16"
