@@ -35,7 +35,7 @@ def test_files_of_many_sizes_are_right_and_a_damaged_one_harms_no_other(batch):
 
 
 def test_a_lane_that_uses_its_memory_again_gives_right_results(batch):
-    """Large enough to be pinned on a GPU. Volumes of other sizes follow, more than a lane keeps blocks for."""
+    """Large enough to be pinned on a GPU. More sizes follow than a lane keeps blocks for."""
     shapes = [(80, 84, 90)] * 3 + [(2, 3, int(4 * 1.3**n)) for n in range(30)]
     volumes = [batch.volume(f"in/{n:02}.npy", n, shape) for n, shape in enumerate(shapes)]
     assert batch("riesz", "in", "-o", "out", "--local", "-j", "1").counts == (len(shapes), 0, 0)
