@@ -1,6 +1,7 @@
 """The parts of the benchmark, in the order in which they are timed."""
 
 from bench.sections import (
+    batch,
     cpu,
     device,
     formats,
@@ -18,6 +19,7 @@ SECTIONS = {
     "wire": wire.SECTION,
     "paths": paths.SECTION,
     "script": script.SECTION,
+    "batch": batch.SECTION,
     "device": device.SECTION,
     "python": python.SECTION,
     "planning": planning.SECTION,
