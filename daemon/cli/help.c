@@ -24,7 +24,8 @@ static const char usage[] =
     "grid and sample, which need none.\n"
     "\n"
     "Example:\n"
-    "  curl -fT t1.nii.gz 'localhost:8340/v1/congruency?scales=4' -o edges.nii.gz\n";
+    "  curl -fw '%header{freqnorm-error}\\n' --remove-on-error -T t1.nii.gz \\\n"
+    "    'localhost:8340/v1/congruency?scales=4' -o edges.nii.gz\n";
 
 /* The term at the left, and the text beside it, broken between words. */
 static void print_entry(const char *term, const char *text)

@@ -30,7 +30,8 @@ void region_give_up(struct region *region)
 static void add_block(struct region *region, size_t capacity)
 {
     if (capacity > MAX_BYTES - region->bytes) {
-        error_set(region->err, ERR_TOO_LARGE, "this chain has too many steps and channels; send it in two parts");
+        error_set(region->err, ERR_TOO_LARGE,
+                  "this chain has too many steps and channels; send it in two parts");
         region_give_up(region);
     }
 

@@ -14,8 +14,10 @@ struct region {
     jmp_buf escape;
 };
 
-/* Calls work(context), in which the calls below may be made. False if one of them failed, which ends `work`. */
-[[nodiscard]] bool region_try(struct region *region, void (*work)(void *context), void *context, struct error *err);
+/* Calls work(context), in which the calls below may be made. False if one of them failed, which ends `work`.
+ */
+[[nodiscard]] bool region_try(struct region *region, void (*work)(void *context), void *context,
+                              struct error *err);
 
 /* Zeroed, or a copy of `from` if that is not nullptr. */
 void *region_take(struct region *region, size_t bytes, const void *from);

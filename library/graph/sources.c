@@ -1,5 +1,5 @@
-/* Brings one frame of a stored volume to the engine, dense and in the machine's byte order, with as few copies as
- * its layout allows. */
+/* Brings one frame of a stored volume to the engine, dense and in the machine's byte order, with as few
+ * copies as its layout allows. */
 #include "graph/planning.h"
 
 /* Whether the first `axes` axes are packed, x fastest. */
@@ -23,7 +23,8 @@ static bool is_dense(const struct volume *volume, size_t bytes)
     return span == bytes && !volume->has_slice_offsets;
 }
 
-static struct buffer *stored_buffer(struct planner *p, const struct volume *volume, enum home home, size_t bytes)
+static struct buffer *stored_buffer(struct planner *p, const struct volume *volume, enum home home,
+                                    size_t bytes)
 {
     struct buffer *buffer = new_buffer(p, bytes);
 
@@ -33,32 +34,40 @@ static struct buffer *stored_buffer(struct planner *p, const struct volume *volu
 }
 
 /* From `from`, which is laid out as `volume` says. */
-static void add_gather(struct planner *p, enum action_kind kind, const struct volume *volume, struct buffer *from, struct buffer *to)
+static void add_gather(struct planner *p, enum action_kind kind, const struct volume *volume,
+                       struct buffer *from, struct buffer *to)
 {
     const size_t *stride = volume->stride_bytes;
     struct gather_args layout = { .stride = { stride[0], stride[1], stride[2] },
-                                  .n = { (int32_t)volume->n[0], (int32_t)volume->n[1], (int32_t)volume->n[2] },
+                                  .n = { (int32_t)volume->n[0], (int32_t)volume->n[1],
+                                         (int32_t)volume->n[2] },
                                   .swapped = volume->swapped,
                                   .z_before_y = !volume->has_slice_offsets && stride[2] < stride[1] };
     const struct sweep sweep = { .pass = PASS_gather,
                                  .variant = __builtin_ctzl(sample_bytes(volume->type)),
-                                 .extent = layout.z_before_y ? (struct extent){ layout.n[0], layout.n[2], layout.n[1] } : extent_of(layout.n) };
+                                 .extent = layout.z_before_y
+                                               ? (struct extent){ layout.n[0], layout.n[2], layout.n[1] }
+                                               : extent_of(layout.n) };
 
     if (kind == ACTION_COPY_SLICES)
         layout.stride[0] = sample_bytes(volume->type);
 
-    struct gather_args *gather = add_action(p, (struct action){ .kind = kind, .args = &layout, .sweep = sweep }, sizeof layout);
+    struct gather_args *gather =
+        add_action(p, (struct action){ .kind = kind, .args = &layout, .sweep = sweep }, sizeof layout);
 
     refer(p, &gather->from, from);
-    refer(p, &gather->slice_offsets, volume->has_slice_offsets ? stored_buffer(p, volume, HOME_SLICE_OFFSETS, 0) : nullptr);
+    refer(p, &gather->slice_offsets,
+          volume->has_slice_offsets ? stored_buffer(p, volume, HOME_SLICE_OFFSETS, 0) : nullptr);
     refer(p, &gather->to, to);
 }
 
-static void upload(struct planner *p, const struct volume *volume, struct buffer *stored, struct buffer *dense)
+static void upload(struct planner *p, const struct volume *volume, struct buffer *stored,
+                   struct buffer *dense)
 {
     const bool in_slices = is_packed(volume, 2);
 
-    if (!in_slices && !is_dense(volume, dense->bytes)) { /* among other frames, which are to stay off the device */
+    if (!in_slices &&
+        !is_dense(volume, dense->bytes)) { /* among other frames, which are to stay off the device */
         struct buffer *staged = stored_buffer(p, nullptr, HOME_STAGING, dense->bytes);
 
         add_gather(p, ACTION_HOST_PASS, volume, stored, staged);

@@ -2,8 +2,8 @@
 #include <complex.h>
 #include <stdlib.h>
 
-#include "common/size.h"
 #include "check.h"
+#include "common/size.h"
 #include "engine/cpu/line_fft.h"
 
 #if FREQNORM_CPU
