@@ -22,7 +22,7 @@ static struct freqnorm_array device_array(const float *voxels)
 
 static struct freqnorm_result device_result(float *memory, cudaStream_t on)
 {
-    return (struct freqnorm_result){ memory, sizeof result, true, on };
+    return (struct freqnorm_result){ memory, sizeof result, true, on, nullptr };
 }
 
 /* It also wipes the memory, for the next test. */
