@@ -4,10 +4,15 @@
 #include "base/parallel.h"
 #include "kernels/cpu/loops.h"
 
+/* A source of one frame serves every frame. */
+static size_t frame_of(const struct volume *source, const struct walk *walk)
+{
+    return source->frames > 1 ? walk->frame : 0;
+}
+
 static const void *address_of(const struct buffer *buffer, const struct walk *walk)
 {
     const struct volume *source = buffer->source;
-    const size_t frame = source && source->frames > 1 ? walk->frame : 0;
 
     switch (buffer->home) {
     case HOME_ENGINE:
@@ -19,9 +24,11 @@ static const void *address_of(const struct buffer *buffer, const struct walk *wa
     case HOME_REPORT:
         return (unsigned char *)walk->lane->report + buffer->offset;
     case HOME_SOURCE:
-        return source->data + (ptrdiff_t)(source->has_slice_offsets ? 0 : frame * source->frame_stride_bytes);
+        return source->data + (ptrdiff_t)(source->has_slice_offsets
+                                              ? 0
+                                              : frame_of(source, walk) * source->frame_stride_bytes);
     default:
-        return source->slice_offsets + frame * source->n[2];
+        return source->slice_offsets + frame_of(source, walk) * source->n[2];
     }
 }
 
