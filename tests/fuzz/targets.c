@@ -11,8 +11,6 @@
 #define FUZZ_TARGET "npy"
 #endif
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
 /* Makes the input the description of a TIFF file of 12 pages, by pointing that tag at the file's end. */
 static void exercise_description(struct bytes text)
 {

@@ -93,7 +93,8 @@ static inline void padding_is_found_anew(struct freqnorm_context *context,
                                          const float *(*place)(const float *voxels), bool on_device)
 {
     struct freqnorm_job *job = JOB_OF("match");
-    float volume[VOXELS], reference[VOXELS], whole[VOXELS], padded[VOXELS], cropped[VOXELS];
+    float volume[VOXELS] = {}, reference[VOXELS] = {}, whole[VOXELS] = {}, padded[VOXELS] = {},
+          cropped[VOXELS] = {};
     struct freqnorm_array parts[] = { dense_array(volume), dense_array(nullptr) };
     struct freqnorm_shape shape;
     double change = 0;
