@@ -27,7 +27,7 @@ test-sanitized:
 	@$(MAKE) $(SUBMAKE_FLAGS) $(SANITIZED_BUILD) run-cpu-tests MARKS='not unsanitized'
 
 test-floor: $(TOOLS)/gcc-13
-	@$(MAKE) $(SUBMAKE_FLAGS) BUILD=$(BUILD)/floor CUDA_BUILD=$(CUDA_BUILD) CC=$< FAULTS=1 every-program
+	@$(MAKE) $(SUBMAKE_FLAGS) BUILD=$(BUILD)/floor CUDA_BUILD=$(CUDA_BUILD) CC=$< CFLAGS=-O0 FAULTS=1 every-program
 	$(BUILD)/floor/freqnormd --version
 	! readelf --dynamic $(BUILD)/floor/freqnormd | grep -F $(TOOLS)
 

@@ -77,11 +77,13 @@ def test_voxels_spacing_frames_and_riesz(daemon, name):
     spacing = np.linalg.norm(steps, axis=0)
     assert sorted(spacing) == pytest.approx(sorted(spacing_in(name)), rel=1e-5)
 
-    reply = assert_reads(daemon, file, volume, spacing)
+    reply = assert_reads(daemon, file, volume, spacing, nonfinite="zero")
     assert (reply.info["frames"], reply.info["nonfinite"]) == (len(frames), facts["non_finite"])
+    kept = convert(daemon, file, format="npy").array
+    np.testing.assert_array_equal(np.isnan(kept), ~np.isfinite(data).reshape(kept.shape))
     # As one vector, and without the axes along which nothing varies: such a component is only rounding.
     outputs = ",".join(letter for axis, letter in enumerate("zyx", 1) if np.ptp(frames, axis).any())
-    result = daemon.post("riesz", file, outputs=outputs, format="npy").array
+    result = daemon.post("riesz", file, outputs=outputs, format="npy", nonfinite="zero").array
     assert_near(result, reference.run("riesz", volume, outputs=outputs, steps=steps))
 
 

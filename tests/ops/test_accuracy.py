@@ -9,6 +9,8 @@ from support.accuracy import assert_right, check
 from support.jobs import BOUNDARIES, EVERY_CHANNEL, IN_SPACE, ON_VOXELS, OPERATIONS, required, thorough
 from support.volumes import SKEWED_STEPS, coloured_noise, noise, scene, with_steps
 
+pytestmark = pytest.mark.unsanitized
+
 SHAPES = [
     (16, 20, 24),
     (15, 21, 9),

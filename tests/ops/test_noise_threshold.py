@@ -10,6 +10,8 @@ from support.reference import congruency
 from support.reference.noise import NOISE_ENERGY
 from support.volumes import noise, scene
 
+pytestmark = pytest.mark.unsanitized
+
 CUBE = (48, 48, 48)
 BLURS = [0, 0.5, 0.75, 1, (0, 1, 1), (1, 0, 0)]
 

@@ -7,6 +7,8 @@ from scipy import integrate, special
 from support.accuracy import assert_near
 from support.volumes import wave_angle
 
+pytestmark = pytest.mark.unsanitized
+
 
 def log_gabor(frequency, wavelength):
     """With the bandwidth that Kovesi and Bridge both use."""

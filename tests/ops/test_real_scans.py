@@ -6,6 +6,8 @@ import pytest
 from support.accuracy import assert_right, result_of
 from support.nifti_scans import scan
 
+pytestmark = pytest.mark.unsanitized
+
 SCANS = [
     "stripped head",
     "thick slices",

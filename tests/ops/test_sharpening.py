@@ -10,6 +10,8 @@ import pytest
 from support.accuracy import assert_near
 from support.volumes import coloured_noise, noise, radial_frequency, scene, wave_angle, with_steps
 
+pytestmark = pytest.mark.unsanitized
+
 VOXEL = 0.834
 
 

@@ -7,6 +7,8 @@ from scipy import ndimage
 from support.environment import shared_path
 from support.volumes import noise
 
+pytestmark = pytest.mark.unsanitized
+
 
 def rim(inside):
     return inside & ~ndimage.binary_erosion(inside, border_value=1)
