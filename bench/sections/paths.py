@@ -79,11 +79,11 @@ def measure(session: Session) -> None:
     daemon = session.start_daemon(roots=session.scratch, token_file=token_file, idle_seconds=3600)
     url = session.enter_context(daemon).url
     uploaded = curl.Job(url, OPERATION, {}, {}, session.scratch / "result.npy", token)
+    # The largest case takes half of an H100's memory, which other sections need while they prepare.
+    session.wait_for_turn()
     cases = [
         prepare(session, uploaded, shape) for shape in (ROUNDS if session.options.engine == "cuda" else [MRI])
     ]
-
-    session.wait_for_turn()
     for case in cases:
         time_case(session, case)
         case.floor.close()

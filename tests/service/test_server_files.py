@@ -298,7 +298,8 @@ def test_files_count_against_the_budget_and_wait_their_turn(root, folder, tmp_pa
         with begin(daemon, "congruency", folder / "large.npy", boundary="periodic", fault="held"):
             await_state(daemon, "compute")
             held = metric(daemon, "freqnorm_memory_used_bytes")
-            with begin(daemon, "congruency", folder / "large.npy", folder / "out.npy", boundary="periodic"):
+            # Held too, since a GPU would otherwise let it pass as a light job.
+            with begin(daemon, "congruency", folder / "large.npy", folder / "out.npy", fault="held"):
                 await_metric(daemon, "freqnorm_jobs_queued", 1)
                 assert metric(daemon, "freqnorm_memory_used_bytes") >= held + 4 * MIB
                 assert_right(run(daemon, "riesz", folder / "in.npy").array, "riesz", volume)
