@@ -18,7 +18,7 @@ SCANS = [
 ]
 
 
-@pytest.mark.parametrize("operation", ["monogenic", "congruency", "whiten", "spectrum"])
+@pytest.mark.parametrize("operation", ["grid", "riesz", "monogenic", "congruency", "whiten", "spectrum"])
 @pytest.mark.parametrize("name", SCANS)
 def test_default_jobs_on_a_scan(daemon, name, operation):
     image = scan(name)
