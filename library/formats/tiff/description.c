@@ -26,11 +26,6 @@ size_t description_page_count(const struct tiff_description *description)
     return count;
 }
 
-bool description_has_axis(const struct tiff_description *description, char letter)
-{
-    return memchr(description->letters, letter, description->axis_count) != nullptr;
-}
-
 void description_set_unit(struct tiff_description *description, int axis, const char *text)
 {
     description->units[axis] = unit_multiple_of_text(text, &description->unit_multiples[axis]);

@@ -32,7 +32,7 @@ struct tiff_description {
 /* Axes of length 1 are left out, and those past MAX_PAGE_AXES merged into the last. */
 void description_add_axis(struct tiff_description *description, char letter, size_t length);
 size_t description_page_count(const struct tiff_description *description);
-bool description_has_axis(const struct tiff_description *description, char letter);
+
 void description_set_unit(struct tiff_description *description, int axis, const char *text);
 
 /* Whether the file is laid out as one directory for a whole stack, whose pixels then continue. */
