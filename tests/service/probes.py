@@ -1,5 +1,6 @@
 """Ways to misbehave as a client, and to watch what the daemon does about it."""
 
+import contextlib
 import http.client
 import re
 import socket
@@ -106,3 +107,15 @@ class RawRequest:
 def start_job(daemon, path, body):
     """A whole request whose reply has yet to be read."""
     return RawRequest(daemon, path, len(body)).send(body)
+
+
+@contextlib.contextmanager
+def running_proxy(command, client):
+    """Runs a proxy until the block ends, and gives its client once it answers."""
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        try:
+            eventually(lambda: process.poll() is not None or curl(f"{client.url}/readyz", check=False).stdout)
+            assert process.poll() is None
+            yield client
+        finally:
+            process.kill()

@@ -3,13 +3,12 @@
 import io
 import re
 import shutil
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from probes import MIB, RawRequest, await_state, curl, eventually, free_port, metric, start_job
+from probes import MIB, RawRequest, await_state, curl, eventually, free_port, metric, running_proxy, start_job
 from support.accuracy import assert_right
 from support.client import Client
 from support.environment import ROOT
@@ -32,16 +31,10 @@ def proxy(daemons, tmp_path):
     text, count = re.subn(r"(?m)^( +server \w+) \S+", lambda line: f"{line[1]} {next(servers)}", text)
     assert count == 2
     (tmp_path / "haproxy.cfg").write_text(text)
-    with subprocess.Popen(
-        [HAPROXY, "-db", "-f", tmp_path / "haproxy.cfg"], stdout=subprocess.DEVNULL
-    ) as process:
-        client = Client(f"http://127.0.0.1:{port}")
-        try:
-            eventually(lambda: process.poll() is not None or curl(f"{client.url}/readyz", check=False).stdout)
-            assert process.poll() is None
-            yield client
-        finally:
-            process.kill()
+    with running_proxy(
+        [HAPROXY, "-db", "-f", tmp_path / "haproxy.cfg"], Client(f"http://127.0.0.1:{port}")
+    ) as client:
+        yield client
 
 
 def test_killing_one_daemon_in_mid_batch_loses_no_result(proxy, daemons, tmp_path):

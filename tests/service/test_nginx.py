@@ -3,12 +3,21 @@
 import io
 import re
 import shutil
-import subprocess
 
 import numpy as np
 import pytest
 
-from probes import MIB, RawRequest, await_metric, await_state, curl, eventually, free_port, start_job
+from probes import (
+    MIB,
+    RawRequest,
+    await_metric,
+    await_state,
+    curl,
+    eventually,
+    free_port,
+    running_proxy,
+    start_job,
+)
 from support.accuracy import assert_right
 from support.client import Client, npy_bytes
 from support.environment import ROOT
@@ -40,13 +49,8 @@ def proxy(behind, tmp_path):
     text = SHIPPED.replace(":8341", f":{client.port}").replace(":8340", f":{behind.port}")
     (tmp_path / "freqnorm.conf").write_text(text.replace("/var/log/nginx", str(tmp_path)))
     (tmp_path / "nginx.conf").write_text(MAIN)
-    with subprocess.Popen([NGINX, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]) as nginx:
-        try:
-            eventually(lambda: nginx.poll() is not None or curl(f"{client.url}/readyz", check=False).stdout)
-            assert nginx.poll() is None
-            yield client
-        finally:
-            nginx.kill()
+    with running_proxy([NGINX, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"], client):
+        yield client
 
 
 def test_timeouts_outlast_the_longest_wait():
